@@ -1,0 +1,1 @@
+"""What is simulated: the scene schema, fabrics and topology, as plain NumPy data."""

@@ -1,0 +1,104 @@
+"""All the cloths of a scene, placed in the world and joined into one set of arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.errors import ClothsimError
+from clothsim.model.grid import grid_positions, grid_triangles, regrid_vertices
+from clothsim.model.motion import euler_rotation
+from clothsim.model.scene import Cloth, Pin, Scene
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where one cloth lies in the assembly's arrays."""
+
+    vertices: slice
+    triangles: slice
+    pins: tuple[NDArray[np.int32], ...]  # the vertices of each of the cloth's `pins`
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """The constant geometry of a scene, cloths in scene order."""
+
+    rest: NDArray[np.float64]  # (vertices, 3), m
+    positions: NDArray[np.float32]  # the same, as the simulation starts from it
+    triangles: NDArray[np.int32]  # (faces, 3)
+    uvs: NDArray[np.float32]  # (vertices, 2), in metres of cloth
+    pinned: NDArray[np.int32]  # (pins,) vertex indices
+    vertex_cloth: NDArray[np.int32]  # (vertices,) index into the scene's cloths
+    parts: tuple[Part, ...]
+
+
+def assemble(scene: Scene) -> Assembly:
+    """Build the scene's starting geometry."""
+    positions, triangles, uvs, parts = [], [], [], []
+    vertex_start = triangle_start = 0
+    for number, cloth in enumerate(scene.cloth):
+        local, faces, cloth_uvs = _local_shape(cloth)
+        placed = local @ (euler_rotation(cloth.rotate).T * cloth.scale) + cloth.position
+        pins = []
+        for pin_number, pin in enumerate(cloth.pins):
+            vertices = _pinned_vertices(pin, cloth, placed)
+            if not len(vertices):
+                low, high = (
+                    np.round(bound, 3).tolist() for bound in (placed.min(0), placed.max(0))
+                )
+                raise ClothsimError(
+                    f"cloth.{number}.pins.{pin_number}: the box holds no vertex; it is in world "
+                    f"space, where the cloth spans {low} to {high}"
+                )
+            pins.append(vertices + vertex_start)
+        vertex_end, triangle_end = vertex_start + len(placed), triangle_start + len(faces)
+        parts.append(
+            Part(slice(vertex_start, vertex_end), slice(triangle_start, triangle_end), tuple(pins))
+        )
+        positions.append(placed)
+        triangles.append(faces + vertex_start)
+        uvs.append(cloth_uvs * cloth.scale)
+        vertex_start, triangle_start = vertex_end, triangle_end
+    rest = np.concatenate(positions)
+    all_pins = [np.empty(0, np.int32), *(pin for part in parts for pin in part.pins)]
+    return Assembly(
+        rest=rest,
+        positions=rest.astype(np.float32),
+        triangles=np.concatenate(triangles),
+        uvs=np.concatenate(uvs).astype(np.float32),
+        pinned=np.unique(np.concatenate(all_pins)),
+        vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), [len(p) for p in positions]),
+        parts=tuple(parts),
+    )
+
+
+def _local_shape(
+    cloth: Cloth,
+) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.float64]]:
+    if cloth.grid is not None:
+        positions = grid_positions(cloth.grid)
+        return positions, grid_triangles(cloth.grid), positions[:, ::2] - positions[0, ::2]
+    assert cloth.mesh is not None
+    mesh = cloth.mesh
+    # Without usable UVs, project along the axis in which the mesh is thinnest.
+    uvs = np.delete(mesh.positions, np.ptp(mesh.positions, axis=0).argmin(), axis=1)
+    if mesh.uvs is not None:
+        corners = mesh.positions[mesh.triangles]
+        uv_length = np.linalg.norm(mesh.uvs[:, 1] - mesh.uvs[:, 0], axis=1).sum()
+        if uv_length > 0:
+            length = np.linalg.norm(corners[:, 1] - corners[:, 0], axis=1).sum()
+            uvs[mesh.triangles] = mesh.uvs * (length / uv_length)
+    return mesh.positions, mesh.triangles, uvs
+
+
+def _pinned_vertices(pin: Pin, cloth: Cloth, positions: NDArray[np.float64]) -> NDArray[np.int32]:
+    vertices = np.array(pin.vertices, np.int64)
+    if pin.grid and cloth.grid:
+        vertices = regrid_vertices(pin.vertices, pin.grid, cloth.grid.vertices)
+    if pin.box is not None:
+        low, high = np.sort(pin.box, axis=0)
+        # A box drawn exactly on an edge of the cloth should catch it despite rounding.
+        inside = ((positions >= low - 1e-9) & (positions <= high + 1e-9)).all(axis=1)
+        vertices = np.append(vertices, np.flatnonzero(inside))
+    return np.unique(vertices).astype(np.int32)

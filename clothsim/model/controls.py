@@ -1,0 +1,211 @@
+"""The values that a user tunes live, each with its unit, range and meaning."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from clothsim.model.editing import with_resolution, with_values
+from clothsim.model.scene import Scene
+
+Edit = Callable[[Scene, float], Scene]
+
+
+@dataclass(frozen=True)
+class Control:
+    """One slider. `value` is the scene's own, which a scene file may set outside the range."""
+
+    name: str
+    label: str
+    unit: str
+    help: str
+    minimum: float
+    maximum: float
+    value: float
+    edit: Edit
+    logarithmic: bool = False
+    integer: bool = False
+
+    def apply(self, scene: Scene, value: float) -> Scene:
+        """The scene with this control at `value`, which is first brought into range."""
+        if math.isnan(value):
+            return scene
+        value = min(max(value, self.minimum), self.maximum)
+        return self.edit(scene, round(value) if self.integer else value)
+
+
+def cloth_controls(scene: Scene, cloth_index: int) -> list[Control]:
+    """The material's sliders, which drive whichever model the cloth uses."""
+    if scene.cloth[cloth_index].model == "springs":
+        return _spring_controls(scene, cloth_index)
+    return _shell_controls(scene, cloth_index)
+
+
+def world_controls(scene: Scene) -> list[Control]:
+    """The scene-wide sliders. `substeps` has the value 0 while it is "auto"."""
+    world = scene.world
+    controls = [
+        Control(
+            "substeps",
+            "Substeps",
+            "per frame",
+            "More substeps carry stiffer cloth, and cost time in proportion.",
+            minimum=1,
+            maximum=1000,
+            value=0 if world.substeps == "auto" else world.substeps,
+            edit=_setting("world.substeps"),
+            logarithmic=True,
+            integer=True,
+        ),
+        Control(
+            "gravity",
+            "Gravity",
+            "m/s²",
+            "9.81 on Earth, 1.62 on the Moon.",
+            minimum=0,
+            maximum=30,
+            value=math.hypot(*world.gravity),
+            edit=_resizing("gravity", (0, -1, 0)),
+        ),
+    ]
+    if world.air_density > 0:
+        controls += [
+            Control(
+                "wind",
+                "Wind",
+                "m/s",
+                "3 is a light breeze, 10 flies a flag, 30 is a storm.",
+                minimum=0,
+                maximum=30,
+                value=math.hypot(*world.wind),
+                edit=_resizing("wind", (0.8, 0, -0.6)),
+            ),
+            Control(
+                "gusts",
+                "Gusts",
+                "× wind",
+                "How much the wind varies from place to place and moment to moment.",
+                minimum=0,
+                maximum=1,
+                value=world.gusts,
+                edit=_setting("world.gusts"),
+            ),
+        ]
+    if scene.resolution is not None:
+        controls.append(
+            Control(
+                "resolution",
+                "Resolution",
+                "vertices",
+                "Vertices along the cloth's width. Changing it restarts the scene.",
+                minimum=4,
+                maximum=512,
+                value=scene.resolution,
+                edit=lambda edited, value: with_resolution(edited, int(value)),
+                logarithmic=True,
+                integer=True,
+            )
+        )
+    return controls
+
+
+def _spring_controls(scene: Scene, cloth_index: int) -> list[Control]:
+    cloth = scene.cloth[cloth_index]
+    return [
+        Control(
+            "stiffness",
+            "Stiffness",
+            "N/m",
+            "The force in each spring for a metre of extension.",
+            minimum=1,
+            maximum=1e5,
+            value=cloth.spring_stiffness,
+            edit=_setting(f"cloth.{cloth_index}.springs.stiffness"),
+            logarithmic=True,
+        ),
+        Control(
+            "damping",
+            "Damping",
+            "N·s/m",
+            "The force in each spring for a metre a second of extension.",
+            minimum=0,
+            maximum=100,
+            value=cloth.spring_damping,
+            edit=_setting(f"cloth.{cloth_index}.springs.damping"),
+            logarithmic=True,
+        ),
+    ]
+
+
+def _shell_controls(scene: Scene, cloth_index: int) -> list[Control]:
+    fabric = scene.cloth[cloth_index].fabric
+    key = f"cloth.{cloth_index}.fabric"
+
+    def set_stiffness(edited: Scene, value: float) -> Scene:
+        current = edited.cloth[cloth_index].fabric
+        factor = value / current.stretch[0]
+        weft = min(max(current.stretch[1] * factor, 0.01), 1e7)
+        shear = min(current.shear * factor, 1e7)
+        return with_values(edited, {f"{key}.stretch": (value, weft), f"{key}.shear": shear})
+
+    return [
+        Control(
+            "stiffness",
+            "Stiffness",
+            "N/m",
+            "Resistance to stretching along the warp. Weft and shear keep their ratio to it.",
+            minimum=1,
+            maximum=1e5,
+            value=fabric.stretch[0],
+            edit=set_stiffness,
+            logarithmic=True,
+        ),
+        Control(
+            "damping",
+            "Damping",
+            "s",
+            "Internal friction: how long folds take to relax. It leaves rigid motion alone.",
+            minimum=0,
+            maximum=1,
+            value=fabric.damping,
+            edit=_setting(f"{key}.damping"),
+            logarithmic=True,
+        ),
+        Control(
+            "bending",
+            "Bending",
+            "µN·m",
+            "Resistance to folding: about 1 for silk, 100 for denim.",
+            minimum=0.1,
+            maximum=1e4,
+            value=fabric.bending * 1e6,
+            edit=_setting(f"{key}.bending", 1e-6),
+            logarithmic=True,
+        ),
+        Control(
+            "density",
+            "Weight",
+            "g/m²",
+            "Mass per area, as on a fabric's label.",
+            minimum=10,
+            maximum=3000,
+            value=fabric.density * 1e3,
+            edit=_setting(f"{key}.density", 1e-3),
+            logarithmic=True,
+        ),
+    ]
+
+
+def _setting(key: str, unit: float = 1) -> Edit:
+    return lambda scene, value: with_values(scene, {key: value * unit})
+
+
+def _resizing(name: str, default_direction: tuple[float, float, float]) -> Edit:
+    """Sets the length of one of the world's vectors and keeps its direction."""
+
+    def edit(scene: Scene, value: float) -> Scene:
+        vector = getattr(scene.world, name)
+        direction = vector if math.hypot(*vector) > 1e-9 else default_direction
+        factor = value / math.hypot(*direction)
+        return with_values(scene, {f"world.{name}": [part * factor for part in direction]})
+
+    return edit

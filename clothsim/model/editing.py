@@ -1,0 +1,65 @@
+"""Edited copies of a scene."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from clothsim.errors import ClothsimError
+from clothsim.model.mesh import MAXIMUM_VERTICES
+from clothsim.model.scene import Scene
+from clothsim.model.schema import Section
+from clothsim.model.validation import validate_scene
+
+
+def with_values(scene: Scene, values: Mapping[str, Any]) -> Scene:
+    """Set dotted keys, such as `cloth.0.fabric.density`. With no number, all cloths are meant."""
+    data: Any = scene
+    for key, value in values.items():
+        plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        data = _assigned(data, key.split("."), plain, key)
+    return validate_scene(dict(data))
+
+
+def with_resolution(scene: Scene, resolution: int) -> Scene:
+    """Give the first grid this many columns, and every grid the same density of vertices."""
+    if scene.resolution is None:
+        raise ClothsimError("this scene has no grid, so it has no resolution to set")
+    if not 2 <= resolution <= MAXIMUM_VERTICES**0.5:
+        raise ClothsimError(
+            f"a resolution of {resolution} is out of range; choose 2 to {MAXIMUM_VERTICES**0.5:.0f}"
+        )
+    values: dict[str, Any] = {}
+    for number, cloth in enumerate(scene.cloth):
+        if cloth.grid is None:
+            continue
+        values[f"cloth.{number}.grid.vertices"] = [
+            max(2, round(count * resolution / scene.resolution)) for count in cloth.grid.vertices
+        ]
+        for pin_number, pin in enumerate(cloth.pins):
+            if pin.vertices and pin.grid is None:
+                values[f"cloth.{number}.pins.{pin_number}.grid"] = cloth.grid.vertices
+    return with_values(scene, values)
+
+
+def _assigned(node: Any, path: list[str], value: Any, key: str) -> Any:
+    if not path:
+        return value
+    head, *rest = path
+    if isinstance(node, tuple | list):
+        if not head.isdecimal():
+            if not node:
+                raise ClothsimError(f"{key}: the scene has none of these to set {head!r} on")
+            return [_assigned(item, path, value, key) for item in node]
+        if int(head) >= len(node):
+            raise ClothsimError(f"{key}: there is no item {head}; the list has {len(node)}")
+        items = list(node)
+        items[int(head)] = _assigned(items[int(head)], rest, value, key)
+        return items
+    if head == "preset" or isinstance(node, str):
+        # A new preset replaces the old one's values; a preset's name may be refined by a value.
+        node = {} if head == "preset" else {"preset": node}
+    if node is not None and not isinstance(node, Section | dict):
+        raise ClothsimError(f"{key}: a plain value has no key {head!r}")
+    table = dict(node or {})
+    return table | {head: _assigned(table.get(head), rest, value, key)}

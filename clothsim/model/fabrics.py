@@ -1,0 +1,42 @@
+"""A fabric in the units of its data sheet, and the presets in `assets/fabrics`."""
+
+import tomllib
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from clothsim.model.schema import OneOrTwo, Section
+from clothsim.resources import ASSETS
+
+Stiffness = Annotated[float, Field(ge=0.01, le=1e7)]
+
+
+def preset_names() -> list[str]:
+    """The names that a scene may give as a cloth's `fabric`."""
+    return sorted(path.stem for path in (ASSETS / "fabrics").glob("*.toml"))
+
+
+class Fabric(Section):
+    """Material constants. A `preset` supplies every value that is not given beside it."""
+
+    preset: str | None = None
+    density: float = Field(0.2, ge=1e-3, le=1e3)  # kg/m²
+    stretch: Annotated[tuple[Stiffness, Stiffness], OneOrTwo] = (1000.0, 1000.0)  # warp, weft, N/m
+    shear: float = Field(500.0, ge=0, le=1e7)  # N/m
+    bending: float = Field(1e-5, ge=0, le=1e3)  # N·m
+    damping: float = Field(0.01, ge=0, le=10)  # s: viscous stress over elastic stress, per rate
+    friction: float = Field(0.4, ge=0, le=10)  # Coulomb μ
+    thickness: float = Field(0.004, ge=1e-4, le=1)  # m kept between two cloth surfaces
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            value = {"preset": value}
+        if not isinstance(value, dict) or value.get("preset") is None:
+            return value
+        name = str(value["preset"]).lower()
+        if name not in preset_names():
+            raise ValueError(f"no fabric is called {name!r}; choose {', '.join(preset_names())}")
+        preset = tomllib.loads((ASSETS / "fabrics" / f"{name}.toml").read_text("utf-8"))
+        return preset["fabric"] | value | {"preset": name}

@@ -1,0 +1,82 @@
+"""Scripted motion: keyframes and steady rotation."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, field_validator
+
+from clothsim.model.schema import Length, Section, Triple
+
+
+def rotation_about(degrees: ArrayLike) -> NDArray[np.float64]:
+    """The (3, 3) rotation about a vector, by its length in degrees."""
+    x, y, z = vector = np.radians(np.asarray(degrees, np.float64))
+    angle = np.linalg.norm(vector)
+    if angle == 0:
+        return np.eye(3)
+    turn = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) / angle
+    matrix: NDArray[np.float64] = (
+        np.eye(3) + np.sin(angle) * turn + (1 - np.cos(angle)) * turn @ turn
+    )
+    return matrix
+
+
+def euler_rotation(degrees: ArrayLike) -> NDArray[np.float64]:
+    """The (3, 3) rotation about X, then Y, then Z."""
+    about_x, about_y, about_z = (rotation_about(row) for row in np.diag(np.asarray(degrees)))
+    # Rounding makes quarter turns exact, so that a vertical sheet is exactly flat.
+    return np.round(about_z @ about_y @ about_x, 15)
+
+
+class Keyframe(Section):
+    """A pose relative to the starting one: scale, then rotate about the pivot, then move."""
+
+    time: float = Field(ge=0)  # s
+    move: Triple = (0.0, 0.0, 0.0)  # m
+    rotate: Triple = (0.0, 0.0, 0.0)  # degrees about X, Y, Z; may exceed a full turn
+    scale: tuple[Length, Length, Length] = (1.0, 1.0, 1.0)
+
+
+class Moving(Section):
+    """Anything that a scene can animate."""
+
+    keyframes: tuple[Keyframe, ...] = ()
+    ease: bool = False  # start and stop gently at each keyframe
+    loop: bool = False  # start over after the last keyframe
+    spin: Triple = (0.0, 0.0, 0.0)  # angular velocity, degrees/s
+    pivot: Triple | None = None  # m, world space; the thing's own centre by default
+
+    @field_validator("keyframes")
+    @classmethod
+    def _check_order(cls, keyframes: tuple[Keyframe, ...]) -> tuple[Keyframe, ...]:
+        if any(later.time <= earlier.time for earlier, later in pairwise(keyframes)):
+            raise ValueError("list the keyframes in order of time, each time once")
+        return keyframes
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.keyframes) or any(self.spin)
+
+    def transform(self, time: float, centre: ArrayLike) -> NDArray[np.float64]:
+        """The (3, 4) affine map from the starting pose to the pose at `time` seconds."""
+        move, rotate, scale = self._keyed_pose(time)
+        linear = rotation_about(np.multiply(self.spin, time)) @ euler_rotation(rotate) * scale
+        pivot = np.asarray(centre if self.pivot is None else self.pivot, np.float64)
+        return np.column_stack([linear, pivot - linear @ pivot + move])
+
+    def _keyed_pose(self, time: float) -> NDArray[np.float64]:
+        keyframes = self.keyframes
+        if not keyframes or keyframes[0].time > 0:
+            keyframes = (Keyframe(time=0), *keyframes)
+        times = [keyframe.time for keyframe in keyframes]
+        poses = np.array([(key.move, key.rotate, key.scale) for key in keyframes], np.float64)
+        if self.loop and times[-1] > 0:
+            time %= times[-1]
+        place = float(np.interp(time, times, np.arange(len(times))))
+        earlier, share = int(place), place % 1
+        if self.ease:
+            share = share * share * (3 - 2 * share)
+        later = min(earlier + 1, len(times) - 1)
+        pose: NDArray[np.float64] = (1 - share) * poses[earlier] + share * poses[later]
+        return pose

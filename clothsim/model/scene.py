@@ -1,0 +1,165 @@
+"""The scene schema. SI units, Y up, angles in degrees."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from clothsim.model.fabrics import Fabric, Stiffness
+from clothsim.model.mesh import MAXIMUM_VERTICES, Mesh
+from clothsim.model.motion import Moving
+from clothsim.model.schema import Colour, Length, OneOrTwo, Section, Share, Triple
+
+FORMAT_VERSION = 1
+FRAME_SECONDS = 1 / 60
+MAXIMUM_SUBSTEPS = 20_000
+
+
+def _check_substeps(value: Any) -> Any:
+    if value != "auto" and not (type(value) is int and 1 <= value <= MAXIMUM_SUBSTEPS):
+        raise ValueError(f'give "auto" or a whole number from 1 to {MAXIMUM_SUBSTEPS}')
+    return value
+
+
+Substeps = Annotated[int | Literal["auto"], BeforeValidator(_check_substeps)]
+VertexCounts = Annotated[tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]], OneOrTwo]
+
+
+class World(Section):
+    gravity: Triple = (0.0, -9.81, 0.0)  # m/s²
+    wind: Triple = (0.0, 0.0, 0.0)  # m/s
+    gusts: Share = 0.25  # root mean square of each component's variation, over the wind speed
+    seed: int = Field(0, ge=0)  # picks the gusts
+    air_density: float = Field(1.2, ge=0, le=2000)  # kg/m³; 0 is a vacuum
+    drag: float = Field(0.0, ge=0, le=1e6)  # 1/s, uniform loss of velocity
+    substeps: Substeps = "auto"  # a frame's cost is proportional to it
+
+
+class Grid(Section):
+    """A rectangle in the XZ plane: columns along +X (the warp), rows along +Z."""
+
+    vertices: VertexCounts = (32, 32)  # columns, rows
+    size: Annotated[tuple[Length, Length], OneOrTwo] = (1.0, 1.0)  # m
+    spacing: Length | None = None  # m; overrides `size`, so that more vertices make more cloth
+    origin: Literal["centre", "corner"] = "centre"
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """Width and depth, m."""
+        if self.spacing is None:
+            return self.size
+        return self.spacing * (self.vertices[0] - 1), self.spacing * (self.vertices[1] - 1)
+
+
+class Springs(Section):
+    """Constants of the `springs` model. Those left out are derived from the fabric."""
+
+    stiffness: Stiffness | None = None  # N/m
+    damping: float | None = Field(None, ge=0, le=1e6)  # N·s/m
+    vertex_mass: float | None = Field(None, ge=1e-9, le=1e6)  # kg
+
+
+class Pin(Moving):
+    """Vertices that the scene holds still or moves."""
+
+    vertices: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    box: tuple[Triple, Triple] | None = None  # opposite corners, world space, at the start
+    grid: VertexCounts | None = None  # the grid that `vertices` count in, if not the cloth's own
+
+    @model_validator(mode="after")
+    def _check_selection(self) -> Self:
+        if not self.vertices and self.box is None:
+            raise ValueError("a pin needs `vertices` or a `box`")
+        return self
+
+
+class Cloth(Section):
+    model: Literal["shell", "springs"] = "shell"
+    grid: Grid | None = None
+    mesh: Mesh | None = None
+    scale: Length = 1.0
+    rotate: Triple = (0.0, 0.0, 0.0)
+    position: Triple = (0.0, 0.0, 0.0)
+    fabric: Fabric = Fabric()
+    springs: Springs = Springs()
+    pins: tuple[Pin, ...] = ()
+    color: Colour = (0.72, 0.2, 0.22)
+    back_color: Colour = (0.9, 0.78, 0.6)
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if (self.grid is None) == (self.mesh is None):
+            raise ValueError("a cloth needs either a `grid` or a `mesh`")
+        for pin in self.pins:
+            if pin.grid and self.grid is None:
+                raise ValueError("a pin's `grid` only applies to a cloth that is a grid")
+            count = pin.grid[0] * pin.grid[1] if pin.grid else self.vertex_count
+            if pin.vertices and max(pin.vertices) >= count:
+                raise ValueError(
+                    f"vertex {max(pin.vertices)} is pinned, but they run from 0 to {count - 1}"
+                )
+        return self
+
+    @property
+    def vertex_count(self) -> int:
+        if self.grid is not None:
+            return self.grid.vertices[0] * self.grid.vertices[1]
+        return len(self.mesh or ())
+
+    @property
+    def spring_stiffness(self) -> float:
+        """N/m. A grid of springs is about five times as stiff as one of them."""
+        return self.springs.stiffness or sum(self.fabric.stretch) / 2 / 5
+
+    @property
+    def spring_damping(self) -> float:
+        """N·s/m. The default calms the grid without asking for many more substeps."""
+        if self.springs.damping is None:
+            return self.spring_stiffness * 1e-4
+        return self.springs.damping
+
+
+class Camera(Section):
+    azimuth: float = 30.0  # degrees; 0 looks from +Z
+    elevation: float = Field(15.0, ge=-89, le=89)
+    target: Triple | None = None  # m; by default the view frames the cloth
+    distance: Length | None = None
+
+
+class Scene(Section):
+    """Everything that defines a simulation. Immutable."""
+
+    version: int = Field(FORMAT_VERSION, ge=1)
+    name: str = "scene"
+    description: str = ""
+    world: World = World()
+    camera: Camera = Camera()
+    cloth: tuple[Cloth, ...]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_version(cls, value: Any) -> Any:
+        # Before the keys are checked: a newer format's keys would only look misspelt.
+        version = value.get("version") if isinstance(value, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(
+                f"the scene has format version {version}, and this clothsim reads up to "
+                f"{FORMAT_VERSION}; upgrade clothsim"
+            )
+        return value
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        if not self.cloth:
+            raise ValueError("a scene needs at least one [[cloth]]")
+        count = sum(cloth.vertex_count for cloth in self.cloth)
+        if count > MAXIMUM_VERTICES:
+            raise ValueError(
+                f"{count:,} vertices are more than the limit of {MAXIMUM_VERTICES:,}; "
+                "lower the resolution"
+            )
+        return self
+
+    @property
+    def resolution(self) -> int | None:
+        """The columns of the first grid; None where every cloth is a mesh."""
+        return next((cloth.grid.vertices[0] for cloth in self.cloth if cloth.grid), None)

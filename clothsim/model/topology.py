@@ -1,0 +1,55 @@
+"""How the triangles of a mesh connect."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int32]
+
+
+def _side_keys(triangles: Indices) -> NDArray[np.int64]:
+    """(3 × faces,): a number for the edge opposite each corner, the same from either side."""
+    start, end = triangles[:, [1, 2, 0]].ravel(), triangles[:, [2, 0, 1]].ravel()
+    return np.minimum(start, end).astype(np.int64) << 32 | np.maximum(start, end)
+
+
+def unique_edges(triangles: Indices) -> Indices:
+    """(edges, 2), each once, the lower index first."""
+    keys = np.sort(_side_keys(triangles))
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+
+
+def facing_corners(triangles: Indices) -> Indices:
+    """(faces, 3): for each corner, the corner (`3 * face + k`) across the edge opposite it.
+
+    It is -1 at a border. Where more than two triangles share an edge they are joined in pairs.
+    """
+    keys = _side_keys(triangles)
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    place = np.arange(len(keys))
+    run_start = np.maximum.accumulate(np.where(np.diff(keys, prepend=-1) != 0, place, 0))
+    first = np.flatnonzero((keys[1:] == keys[:-1]) & ((place - run_start)[:-1] % 2 == 0))
+    one, other = order[first], order[first + 1]
+    distinct = triangles.ravel()[one] != triangles.ravel()[other]  # not a doubled face
+    facing = np.full(len(keys), -1, np.int32)
+    facing[one[distinct]], facing[other[distinct]] = other[distinct], one[distinct]
+    return facing.reshape(-1, 3)
+
+
+def mesh_springs(triangles: Indices) -> Indices:
+    """(springs, 2): along every edge, and across it between the two facing corners."""
+    facing, corners = facing_corners(triangles).ravel(), triangles.ravel()
+    once = facing > np.arange(len(facing))
+    across = np.sort(np.column_stack([corners[once], corners[facing[once]]]), axis=1)
+    return np.unique(np.concatenate([unique_edges(triangles), across]), axis=0)
+
+
+def gather_table(owners: NDArray[np.integer], count: int) -> Indices:
+    """(widest, count): for each owner, the places in `owners` that name it, in order, then -1."""
+    order = np.argsort(owners, kind="stable")
+    sizes = np.bincount(owners, minlength=count)
+    slots = np.arange(len(owners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    table = np.full((max(int(sizes.max()), 1), count), -1, np.int32)
+    table[slots, owners[order]] = order
+    return table

@@ -1,0 +1,64 @@
+"""Checks plain data against the scene schema, and words what is wrong with it."""
+
+import difflib
+import typing
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from clothsim.errors import ClothsimError
+from clothsim.model.scene import Scene
+from clothsim.model.schema import Section
+
+_PLAIN_WORDS = {
+    "tuple_type": "should be a list, such as [0, 1, 0]",
+    "model_type": "should be a table of keys",
+    "missing": "is missing",
+}
+
+
+def validate_scene(data: dict[str, Any], origin: str | None = None) -> Scene:
+    """Build a scene, or raise an error that names `origin` (a file), the key and the cure."""
+    try:
+        return Scene.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key usually explains the other complaints.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        key = ".".join(str(part) for part in first["loc"])
+        raise ClothsimError(": ".join(filter(None, [origin, key, _describe(first)]))) from None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The nearest valid spelling, or else every choice."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(word.lower(), choices, 1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+
+
+def _describe(error: ErrorDetails) -> str:
+    location = error["loc"]
+    if error["type"] == "extra_forbidden":
+        return f"unknown key; {suggest(str(location[-1]), _keys_at(location[:-1]))}"
+    if error["type"] == "missing" and isinstance(location[-1], int):
+        return "the list is too short"
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    words = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Input ")
+    if isinstance(error["input"], int | float | str):
+        words += f", not {error['input']!r:.40}"
+    return words
+
+
+def _keys_at(location: Sequence[int | str]) -> list[str]:
+    section: type[Section] = Scene
+    for part in location:
+        if isinstance(part, str):
+            annotation = section.model_fields[part].annotation
+            section = next(
+                kind
+                for kind in (annotation, *typing.get_args(annotation))
+                if isinstance(kind, type) and issubclass(kind, Section)
+            )
+    return list(section.model_fields)
