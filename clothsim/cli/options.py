@@ -1,0 +1,97 @@
+"""The flags that `play`, `run` and `record` share."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from clothsim.model.scene import Scene
+
+# Over four hours of cloth: more is a slip of the keyboard.
+_MOST_FRAMES = 1_000_000
+
+
+def add_scene_options(parser: argparse.ArgumentParser) -> None:
+    """Add SCENE, --backend, --device, --resolution, --substeps and --set."""
+    from clothsim.backends.table import BACKENDS, DEVICES
+
+    parser.add_argument(
+        "scene",
+        nargs="?",
+        default="default",
+        metavar="SCENE",
+        help="a built-in scene's name or a .toml file (default: default)",
+    )
+    group = parser.add_argument_group("simulation")
+    for flag, names in (("--backend", BACKENDS), ("--device", DEVICES)):
+        group.add_argument(
+            flag,
+            default="auto",
+            type=str.lower,
+            metavar="NAME",
+            help=f"{', '.join(name for name in names if name != 'auto')}, "
+            "or auto for the fastest that works here (default)",
+        )
+    group.add_argument(
+        "--resolution", type=_whole_number, metavar="N", help="vertices along a grid's side"
+    )
+    group.add_argument(
+        "--substeps",
+        type=_substeps,
+        metavar="N|auto",
+        help="substeps a frame; too few soften the cloth",
+    )
+    group.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="assignments",
+        metavar="KEY=VALUE",
+        help="change any scene key, such as world.drag=0.5; may be repeated",
+    )
+
+
+def scene_from(arguments: argparse.Namespace) -> Scene:
+    """Load the scene and apply --set, then --substeps and --resolution."""
+    from clothsim.model.editing import with_resolution, with_values
+    from clothsim.model.loading import load_scene, parse_assignment
+
+    scene = load_scene(arguments.scene)
+    values = dict(parse_assignment(text) for text in arguments.assignments)
+    if arguments.substeps is not None:
+        values["world.substeps"] = arguments.substeps
+    if values:
+        scene = with_values(scene, values)
+    if arguments.resolution is not None:
+        scene = with_resolution(scene, arguments.resolution)
+    return scene
+
+
+def add_frames_option(parser: argparse.ArgumentParser, default: int, minimum: int) -> None:
+    """Add --frames."""
+
+    def frames(text: str) -> int:
+        count = _whole_number(text)
+        if not minimum <= count <= _MOST_FRAMES:
+            raise argparse.ArgumentTypeError(f"{count} is not from {minimum} to {_MOST_FRAMES:,}")
+        return count
+
+    parser.add_argument(
+        "--frames",
+        type=frames,
+        default=default,
+        metavar="N",
+        help=f"how many frames of 1/60 s (default: {default})",
+    )
+
+
+def _whole_number(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number") from None
+
+
+def _substeps(text: str) -> int | str:
+    return "auto" if text.lower() == "auto" else _whole_number(text)

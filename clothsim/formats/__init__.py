@@ -1,0 +1,1 @@
+"""Files that clothsim writes. Everything here takes plain arrays."""

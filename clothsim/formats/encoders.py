@@ -1,0 +1,187 @@
+"""The codecs behind `VideoWriter`, set up so that each frame reaches the disk at once."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Protocol
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.output import safe_output
+
+# FFmpeg's numbers for BT.709, the sRGB curve and limited range. Untagged video is guessed at.
+_BT709, _SRGB_CURVE, _LIMITED_RANGE = 1, 13, 1
+_CENTISECOND = Fraction(1, 100)
+# Browsers show a GIF frame with a delay under 2 cs for 10 cs.
+_FASTEST_GIF_RATE = 50
+
+
+class Encoder(Protocol):
+    def write(self, pixels: NDArray[np.uint8], index: int) -> None: ...
+
+    def close(self, frames: int) -> None: ...
+
+
+def _open(path: Path, container: str, **options: str) -> OutputContainer:
+    # The path is absolute, so FFmpeg never takes a name such as "rtmp:clip.mp4" for an address.
+    return av.open(
+        str(path.absolute()), "w", format=container, options={"flush_packets": "1", **options}
+    )
+
+
+def _picture(pixels: NDArray[np.uint8]) -> av.VideoFrame:
+    layout = "rgb24" if pixels.shape[2] == 3 else "rgba"
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout)
+
+
+class _Compressed:
+    """What MP4 and WebM share: 4:2:0 video in BT.709 at a constant rate."""
+
+    def __init__(
+        self, container: OutputContainer, stream: VideoStream, width: int, height: int, rate: int
+    ) -> None:
+        self._container, self._stream, self._tick = container, stream, Fraction(1, rate)
+        self._reformatter = av.video.reformatter.VideoReformatter()
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        codec = stream.codec_context
+        codec.gop_size = rate
+        codec.colorspace = codec.color_primaries = _BT709
+        codec.color_trc, codec.color_range = _SRGB_CURVE, _LIMITED_RANGE
+
+    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
+        frame = self._reformatter.reformat(
+            _picture(pixels), format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+        )
+        frame.pts, frame.time_base = index, self._tick
+        self._container.mux(self._stream.encode(frame))
+
+    def close(self, frames: int) -> None:
+        with self._container:
+            if frames:
+                self._container.mux(self._stream.encode(None))
+
+
+class _Mp4(_Compressed):
+    """H.264. An odd side grows by a pixel: the profiles that play everywhere have no odd sizes."""
+
+    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+        # A plain MP4 has no index until it is closed; each fragment carries its own.
+        container = _open(
+            path, "mp4", movflags="empty_moov+default_base_moof", frag_duration="100000"
+        )
+        options = {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
+        stream = container.add_stream("libx264", rate, options)
+        assert isinstance(stream, VideoStream)
+        super().__init__(container, stream, width + width % 2, height + height % 2, rate)
+        self._path = path
+        self._padding = ((0, height % 2), (0, width % 2), (0, 0))
+
+    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
+        if any(after for _, after in self._padding):
+            pixels = np.pad(pixels, self._padding, mode="edge")
+        super().write(pixels, index)
+
+    def close(self, frames: int) -> None:
+        super().close(frames)
+        if frames:
+            with suppress(ClothsimError):  # No room for a copy: the fragments play too.
+                self._join_fragments()
+
+    def _join_fragments(self) -> None:
+        """Rewrite the file as a plain MP4, which editors seek in and know the length of."""
+        with (
+            safe_output(self._path) as joined,
+            av.open(str(self._path.absolute())) as source,
+            _open(joined, "mp4", movflags="faststart", flush_packets="0") as target,
+        ):
+            stream = target.add_stream_from_template(source.streams.video[0])
+            for packet in source.demux():
+                if packet.dts is not None:
+                    packet.stream = stream
+                    target.mux(packet)
+
+
+class _WebM(_Compressed):
+    """VP9, with no look-ahead to lose in a kill."""
+
+    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+        container = _open(path, "webm", cluster_time_limit="100")
+        options = {
+            "crf": "24",
+            "b": "0",
+            "deadline": "realtime",
+            "cpu-used": "8",
+            "lag-in-frames": "0",
+            "row-mt": "1",
+        }
+        stream = container.add_stream("libvpx-vp9", rate, options)
+        assert isinstance(stream, VideoStream)
+        super().__init__(container, stream, width, height, rate)
+
+
+class _Gif:
+    """A looping GIF with a palette for each frame; one for them all would hold them all in memory.
+
+    A GIF counts in centiseconds, so 60 frames a second become 30, shown for 3, 4, 3, ... cs.
+    """
+
+    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+        self._rate, self._stride = rate, -(-rate // _FASTEST_GIF_RATE)
+        self._container = _open(path, "gif")
+        self._stream = self._container.add_stream("gif", 100)
+        self._stream.width, self._stream.height, self._stream.pix_fmt = width, height, "pal8"
+        self._graph = graph = av.filter.Graph()
+        source = graph.add_buffer(
+            width=width, height=height, format=av.VideoFormat("rgb24"), time_base=_CENTISECOND
+        )
+        split = graph.add("split")
+        choose = graph.add("palettegen", "stats_mode=single")
+        # An ordered dither stands still from frame to frame; error diffusion crawls.
+        apply = graph.add("paletteuse", "new=1:dither=bayer:bayer_scale=4")
+        source.link_to(split)
+        split.link_to(apply, 0, 0)
+        split.link_to(choose, 1, 0)
+        choose.link_to(apply, 0, 1)
+        apply.link_to(graph.add("buffersink"))
+        graph.configure()
+
+    def _centiseconds(self, index: int) -> int:
+        return round(100 * index / self._rate)
+
+    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
+        if index % self._stride == 0:
+            frame = _picture(pixels[..., :3])
+            frame.pts, frame.time_base = self._centiseconds(index), _CENTISECOND
+            frame.duration = self._centiseconds(index + self._stride) - frame.pts
+            self._graph.vpush(frame)
+            self._drain()
+
+    def _drain(self) -> None:
+        while True:
+            try:
+                frame = self._graph.vpull()
+            except (av.BlockingIOError, av.EOFError):
+                return
+            for packet in self._stream.encode(frame):
+                packet.duration = frame.duration  # The only source of the last frame's delay.
+                self._container.mux(packet)
+
+    def close(self, frames: int) -> None:
+        with self._container:
+            if frames:
+                self._graph.vpush(None)
+                self._drain()
+                self._container.mux(self._stream.encode(None))
+
+
+ENCODERS: dict[str, Callable[[Path, int, int, int], Encoder]] = {
+    ".mp4": _Mp4,
+    ".webm": _WebM,
+    ".gif": _Gif,
+}

@@ -1,0 +1,115 @@
+"""Video export: MP4, WebM, GIF or numbered PNGs, chosen by the file name."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.encoders import ENCODERS, Encoder
+from clothsim.formats.output import (
+    FrameWriter,
+    check_writable,
+    claim_partial,
+    publish,
+    write_errors,
+)
+from clothsim.formats.pictures import PictureSequence, check_sequence
+
+SUFFIXES = (*ENCODERS, ".png")
+SMALLEST_SIDE = 16
+LARGEST_SIDE = 8192
+
+
+def check_video(path: str | Path, width: int, height: int) -> Path:
+    """Refuse a name or size that `VideoWriter` would refuse, without writing anything."""
+    if not SMALLEST_SIDE <= min(width, height) <= max(width, height) <= LARGEST_SIDE:
+        raise ClothsimError(
+            f"cannot record at {width}x{height}: each side must be from {SMALLEST_SIDE} "
+            f"to {LARGEST_SIDE} pixels"
+        )
+    names_folder = str(path).endswith(("/", os.sep))
+    path = Path(path)
+    if names_folder or (path.suffix.lower() not in SUFFIXES and os.path.isdir(path)):  # noqa: PTH112
+        path /= "frame.png"
+    if path.suffix.lower() not in SUFFIXES:
+        raise ClothsimError(
+            f"cannot tell the video format of {path}: end the name in {', '.join(SUFFIXES)}"
+        )
+    return check_sequence(path) if path.suffix.lower() == ".png" else check_writable(path)
+
+
+class _Movie:
+    """One video file, written in place if it is new and beside the old one otherwise."""
+
+    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+        self.path = path
+        self._target = path.resolve()
+        try:
+            self._target.touch(exist_ok=False)
+            self.live_path = self._target
+        except FileExistsError:
+            self.live_path = claim_partial(self._target)
+        try:
+            self._encoder: Encoder = ENCODERS[path.suffix.lower()](
+                self.live_path, width, height, rate
+            )
+        except BaseException:
+            self.live_path.unlink()
+            raise
+
+    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
+        self._encoder.write(pixels, index)
+
+    def finish(self, frames: int, *, replace: bool) -> None:
+        try:
+            self._encoder.close(frames)
+        finally:
+            if not frames:
+                self.live_path.unlink(missing_ok=True)
+        if frames and replace and self.live_path != self._target:
+            publish(self.live_path, self._target)
+
+
+class VideoWriter(FrameWriter):
+    """Writes pictures of one size, `rate` to the second, holding only a few in memory.
+
+    Each frame reaches the disk as it is written, so a killed process leaves a playable file at
+    `live_path`. An existing file is replaced only by `close`.
+    """
+
+    def __init__(self, path: str | Path, width: int, height: int, rate: int = 60) -> None:
+        path = check_video(path, width, height)
+        self.width, self.height, self.rate = width, height, rate
+        self._open = True
+        with write_errors(path):
+            self._sink = (
+                PictureSequence(path)
+                if path.suffix.lower() == ".png"
+                else _Movie(path, width, height, rate)
+            )
+        self.path, self.live_path = self._sink.path, self._sink.live_path
+
+    def write(self, pixels: NDArray[np.uint8]) -> None:
+        """Append a picture: (height, width, 3 or 4) sRGB, top row first. Alpha is ignored."""
+        if not self._open:
+            raise ValueError("the video is closed")
+        if pixels.shape not in ((self.height, self.width, 3), (self.height, self.width, 4)):
+            raise ValueError(f"a {self.width}x{self.height} video cannot take {pixels.shape}")
+        with write_errors(self.path):
+            self._sink.write(pixels, self.frames)
+        self.frames += 1
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            with write_errors(self.path):
+                self._sink.finish(self.frames, replace=True)
+
+    def abort(self) -> None:
+        if self._open:
+            self._open = False
+            with suppress(OSError):  # The failure that led here is the one to report.
+                self._sink.finish(self.frames, replace=False)

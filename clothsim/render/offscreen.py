@@ -1,0 +1,45 @@
+"""An OpenGL context with no window on screen."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyglet
+
+from clothsim.errors import ClothsimError
+
+_LINUX_CURE = (
+    "Install EGL and Mesa; on Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
+)
+
+
+@contextmanager
+def offscreen_context() -> Iterator[None]:
+    """Make an OpenGL 3.3 context current: EGL on Linux, a hidden window elsewhere.
+
+    pyglet picks its platform once a process, when `pyglet.gl` is first imported. If that has
+    happened already, this uses the same one; if not, the process can open no X11 window afterwards.
+    """
+    if "pyglet.gl" not in sys.modules:
+        pyglet.options.debug_gl = False
+        pyglet.options.shadow_window = False
+        pyglet.options.headless = sys.platform == "linux"
+    try:
+        window = _hidden_window()
+    except Exception as error:  # pyglet's failures to load or configure GL share no base class.
+        cure = _LINUX_CURE if sys.platform == "linux" else "Update the graphics driver"
+        cause = str(error).rstrip(".") or type(error).__name__
+        raise ClothsimError(f"cannot start OpenGL 3.3: {cause}. {cure}") from error
+    try:
+        window.switch_to()
+        yield
+    finally:
+        window.close()
+
+
+def _hidden_window() -> Any:
+    from pyglet import gl
+
+    config = gl.Config(major_version=3, minor_version=3, forward_compatible=True)
+    return pyglet.window.Window(16, 16, visible=False, config=config)

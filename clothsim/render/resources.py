@@ -1,0 +1,185 @@
+"""The OpenGL objects that passes are built from, and their one owner."""
+
+import ctypes
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pyglet import gl
+from pyglet.graphics.shader import Shader
+
+from clothsim.errors import ClothsimError
+
+_SHADERS = Path(__file__).parent / "shaders"
+
+
+def integer(name: int) -> int:
+    """Read one integer of the context's state or limits."""
+    value = gl.GLint()
+    gl.glGetIntegerv(name, value)
+    return value.value
+
+
+def upload(buffer: int, array: NDArray[Any], usage: int = gl.GL_STATIC_DRAW) -> None:
+    """Replace a buffer's contents."""
+    array = np.ascontiguousarray(array)
+    gl.glBindBuffer(gl.GL_ARRAY_BUFFER, buffer)
+    gl.glBufferData(gl.GL_ARRAY_BUFFER, array.nbytes, array.ctypes.data, usage)
+
+
+def bind_texture(unit: int, texture: int, kind: int = gl.GL_TEXTURE_2D) -> None:
+    gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
+    gl.glBindTexture(kind, texture)
+
+
+class Program:
+    """A linked shader program. (pyglet's own knows no buffer or shadow samplers.)"""
+
+    def __init__(self, name: int, vertex: str, fragment: str) -> None:
+        self._name = name
+        self._locations: dict[str, int] = {}
+        shared = (_SHADERS / "studio.glsl").read_text(encoding="utf-8")
+        vertex_source, fragment_source = (
+            f"#version 330 core\n{shared}\n#line 1\n{(_SHADERS / file).read_text(encoding='utf-8')}"
+            for file in (vertex, fragment)
+        )
+        shaders = [Shader(vertex_source, "vertex"), Shader(fragment_source, "fragment")]
+        for shader in shaders:
+            gl.glAttachShader(name, shader.id)
+        gl.glLinkProgram(name)
+        for shader in shaders:
+            shader.delete()
+        linked = gl.GLint()
+        gl.glGetProgramiv(name, gl.GL_LINK_STATUS, linked)
+        if not linked.value:
+            log = ctypes.create_string_buffer(4096)
+            gl.glGetProgramInfoLog(name, len(log), None, log)
+            raise RuntimeError(f"{vertex} and {fragment} do not link: {log.value.decode()}")
+
+    def use(self, **uniforms: ArrayLike) -> None:
+        """Make this the current program and set uniforms. An `int` is a texture unit or a flag."""
+        gl.glUseProgram(self._name)
+        for key, value in uniforms.items():
+            if key not in self._locations:
+                self._locations[key] = gl.glGetUniformLocation(self._name, key.encode())
+            location = self._locations[key]
+            if location < 0:
+                continue
+            if isinstance(value, int):
+                gl.glUniform1i(location, value)
+                continue
+            array = np.ascontiguousarray(value, dtype=np.float32)
+            numbers = array.ctypes.data_as(ctypes.POINTER(gl.GLfloat))
+            if array.ndim == 2:
+                getattr(gl, f"glUniformMatrix{len(array)}fv")(location, 1, gl.GL_TRUE, numbers)
+            else:
+                getattr(gl, f"glUniform{len(array)}fv")(location, 1, numbers)
+
+
+@dataclass(frozen=True)
+class Target:
+    """A framebuffer, and the texture that it fills (0 if it has none)."""
+
+    framebuffer: int
+    width: int
+    height: int
+    texture: int = 0
+
+    def bind(self) -> None:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self.framebuffer)
+        gl.glViewport(0, 0, self.width, self.height)
+
+
+class Resources(ExitStack):
+    """Creates GL objects, and deletes them all on `close`."""
+
+    def _create(self, generate: Callable[..., None], delete: Callable[..., None]) -> int:
+        name = gl.GLuint()
+        generate(1, name)
+        self.callback(delete, 1, name)
+        return name.value
+
+    def program(self, vertex: str, fragment: str) -> Program:
+        name = gl.glCreateProgram()
+        self.callback(gl.glDeleteProgram, name)
+        return Program(name, vertex, fragment)
+
+    def buffer(self, array: NDArray[Any]) -> int:
+        name = self._create(gl.glGenBuffers, gl.glDeleteBuffers)
+        upload(name, array)
+        return name
+
+    def vertex_array(self, *attributes: tuple[int, int], per_instance: bool = False) -> int:
+        """Bind a new vertex array whose attributes are (float32 buffer, components), in order."""
+        name = self._create(gl.glGenVertexArrays, gl.glDeleteVertexArrays)
+        gl.glBindVertexArray(name)
+        for location, (buffer, components) in enumerate(attributes):
+            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, buffer)
+            gl.glEnableVertexAttribArray(location)
+            gl.glVertexAttribPointer(location, components, gl.GL_FLOAT, gl.GL_FALSE, 0, None)
+            gl.glVertexAttribDivisor(location, int(per_instance))
+        return name
+
+    def buffer_texture(self, buffer: int, layout: int) -> int:
+        """A view through which shaders index a buffer."""
+        name = self._create(gl.glGenTextures, gl.glDeleteTextures)
+        bind_texture(0, name, gl.GL_TEXTURE_BUFFER)
+        gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, layout, buffer)
+        return name
+
+    def texture_target(self, width: int, height: int, *, depth: bool = False) -> Target:
+        """A framebuffer that fills an RGBA8 texture, or a depth texture for shadow look-ups."""
+        texture = self._create(gl.glGenTextures, gl.glDeleteTextures)
+        bind_texture(0, texture)
+        layout, channels, kind, attachment = (
+            (gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, gl.GL_DEPTH_ATTACHMENT)
+            if depth
+            else (gl.GL_RGBA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, gl.GL_COLOR_ATTACHMENT0)
+        )
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, layout, width, height, 0, channels, kind, None)
+        for key, value in (
+            (gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR),
+            (gl.GL_TEXTURE_MAG_FILTER, gl.GL_LINEAR),
+            (gl.GL_TEXTURE_WRAP_S, gl.GL_CLAMP_TO_EDGE),
+            (gl.GL_TEXTURE_WRAP_T, gl.GL_CLAMP_TO_EDGE),
+            (gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE if depth else gl.GL_NONE),
+        ):
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, key, value)
+        target = self._framebuffer(width, height, texture)
+        gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, gl.GL_TEXTURE_2D, texture, 0)
+        if depth:
+            gl.glDrawBuffer(gl.GL_NONE)
+            gl.glReadBuffer(gl.GL_NONE)
+        return _complete(target)
+
+    def scene_target(self, width: int, height: int, samples: int) -> Target:
+        """A framebuffer with RGBA8 colour and depth; multisampled unless `samples` is 0."""
+        target = self._framebuffer(width, height)
+        for layout, attachment in (
+            (gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0),
+            (gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_ATTACHMENT),
+        ):
+            storage = self._create(gl.glGenRenderbuffers, gl.glDeleteRenderbuffers)
+            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, storage)
+            gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, samples, layout, width, height)
+            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, storage)
+        return _complete(target)
+
+    def _framebuffer(self, width: int, height: int, texture: int = 0) -> Target:
+        name = self._create(gl.glGenFramebuffers, gl.glDeleteFramebuffers)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
+        return Target(name, width, height, texture)
+
+
+def _complete(target: Target) -> Target:
+    status = gl.glCheckFramebufferStatus(gl.GL_FRAMEBUFFER)
+    gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
+    if status != gl.GL_FRAMEBUFFER_COMPLETE:
+        raise ClothsimError(
+            f"the graphics driver cannot draw at {target.width}x{target.height}; use a smaller size"
+        )
+    return target

@@ -1,0 +1,24 @@
+// Prepended to every shader: the view, the lights and the way to the screen.
+
+uniform mat4 world_to_clip;
+uniform mat3 camera_axes;  // columns right, up, back
+uniform vec3 eye;
+uniform vec2 view_slopes;  // half the view's width and height at unit depth
+
+uniform vec3 stage_centre;  // the point of the floor under the cloth
+uniform float stage_size;   // the cloth's longest side, m
+
+uniform vec3 key_light;  // unit vector towards it
+uniform mat4 world_to_light;
+uniform vec2 shadow_texel;  // its size in the map, and in metres
+
+vec3 light_coordinates(vec3 point) {
+    return (world_to_light * vec4(point, 1.0)).xyz * 0.5 + 0.5;
+}
+
+// Linear light to sRGB, with a shoulder that keeps highlights from clipping. Two square roots
+// stand in for the power, which costs far more in software.
+vec3 to_display(vec3 light) {
+    vec3 root = sqrt(light * inversesqrt(1.0 + 0.45 * light * light));
+    return mix(root, sqrt(root), 0.13);
+}
