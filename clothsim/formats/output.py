@@ -98,7 +98,7 @@ class FrameWriter(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Finish the output and put it in place. With no frames, nothing is left or replaced."""
+        """Finish the output and put it in place."""
 
     @abstractmethod
     def abort(self) -> None:

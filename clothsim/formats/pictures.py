@@ -23,7 +23,7 @@ _NUMBER_FIELD = re.compile(r"%0?(\d?)d")
 def save_picture(path: str | Path, pixels: NDArray[np.uint8]) -> None:
     """Save (height, width, 3 or 4) sRGB pixels, top row first, as a PNG without alpha."""
     with safe_output(path) as partial:
-        Image.fromarray(pixels[..., :3]).save(partial, format="PNG", compress_level=3)
+        Image.fromarray(pixels[..., :3]).save(partial, format="PNG", compress_level=1)
 
 
 def _pattern(path: Path) -> Path:

@@ -68,7 +68,7 @@ class ClothPass:
         gl.glPolygonOffset(1.0, 2.0)
         mesh.draw()
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
-        self._lines.use(transform=view["world_to_clip"], color=(1.0, 1.0, 1.0, wire_opacity))
+        self._lines.use(transform=view["world_to_clip"], color=[wire_opacity] * 4)
         gl.glEnable(gl.GL_BLEND)
         gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE)
         mesh.draw()

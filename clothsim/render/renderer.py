@@ -10,10 +10,12 @@ from pyglet import gl
 from clothsim.errors import ClothsimError
 from clothsim.render.camera import Camera
 from clothsim.render.cloth import ClothMesh, ClothPass
+from clothsim.render.layer import Layer
 from clothsim.render.markers import MarkerPass
-from clothsim.render.resources import Resources, Target, integer
+from clothsim.render.resources import Resources, Target, copy_picture, integer
 from clothsim.render.shadow import ShadowPass
 from clothsim.render.stage import Stage, outline_indices
+from clothsim.render.studio import StudioPass
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _PIN_COLOR, _PIN_RADIUS = (0.95, 0.62, 0.16), 0.008
@@ -33,7 +35,7 @@ class Renderer:
     """Draws a stage with the current OpenGL 3.3 context, which must stay current.
 
     Call `set_stage` when the mesh changes, `set_positions` when it moves, then `draw`, then
-    `blit` or `read_pixels`. `samples` is the anti-aliasing; 0 turns it off.
+    `blit` or `read_pixels`. `samples` is the multisampling; with 0, edges get a cheaper blur.
     """
 
     def __init__(self, width: int, height: int, samples: int = 4) -> None:
@@ -41,11 +43,11 @@ class Renderer:
         self.software = any(word in self.name.lower() for word in _SOFTWARE_RENDERERS)
         self.samples = min(samples, integer(gl.GL_MAX_SAMPLES))
         self._lasting, self._sized, self._staged = Resources(), Resources(), Resources()
-        self._shadows = ShadowPass(self._lasting, 512 if self.software else 2048)
+        self._shadows = ShadowPass(self._lasting, *((512, 2) if self.software else (2048, 12)))
+        self._layer = Layer(self._lasting, self.samples)
         self._cloth = ClothPass(self._lasting)
         self._markers = MarkerPass(self._lasting)
-        self._studio = self._lasting.program("screen.vert", "studio.frag")
-        self._no_vertices = self._lasting.vertex_array()
+        self._studio = StudioPass(self._lasting)
         self._stage: Stage | None = None
         self.width = self.height = 0
         self.resize(width, height)
@@ -59,8 +61,9 @@ class Renderer:
         if max(width, height) > largest:
             raise ClothsimError(f"{self.name} draws at most {largest} pixels a side; use fewer")
         self._sized.close()
-        self._scene = self._sized.scene_target(width, height, self.samples)
-        self._picture = self._sized.texture_target(width, height) if self.samples else self._scene
+        self._picture = self._sized.texture_target(width, height)
+        self._layer.resize(self._sized, width, height)
+        self._studio.resize(self._sized, width, height)
         self.width, self.height = width, height
 
     def set_stage(self, stage: Stage) -> None:
@@ -68,9 +71,11 @@ class Renderer:
         self._stage = None
         self._staged.close()
         self._mesh = ClothMesh(self._staged, stage)
-        self._outline = outline_indices(stage.positions)
+        # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
+        self._outline = slice(None) if self.software else outline_indices(stage.positions)
         self._size = max(float(np.ptp(stage.positions[self._outline], axis=0).max()), 1e-6)
         self._centre, self._radius = np.zeros(3), self._size
+        self._middle = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
         self._stage = stage
         self.set_positions(stage.positions)
 
@@ -80,7 +85,7 @@ class Renderer:
             raise ValueError("the positions do not belong to the stage that was set")
         self._mesh.move(np.asarray(positions, dtype=np.float32))
         self._pins = positions[self._stage.pinned]
-        outline = positions[self._outline].astype(np.float64)
+        self._extent = outline = positions[self._outline].astype(np.float64)
         if np.isfinite(outline).all():
             low, high = outline.min(axis=0), outline.max(axis=0)
             self._centre = (low + high) / 2
@@ -105,27 +110,20 @@ class Renderer:
         view = self._view(camera) | self._shadows.draw(
             self._mesh.draw, self._centre, self._radius, self._stage.light_azimuth
         )
-        self._scene.bind()
-        gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
-        self._studio.use(**view)
-        gl.glBindVertexArray(self._no_vertices)
-        gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
-        gl.glEnable(gl.GL_DEPTH_TEST)
-        self._cloth.draw(self._mesh, view, self._wire_opacity(camera) if wireframe else 0.0)
-        if pins:
-            self._markers.draw(view, self._pins, _PIN_COLOR, _PIN_RADIUS)
-        gl.glDisable(gl.GL_DEPTH_TEST)
+        self._studio.draw(self._picture, view)
+        with self._layer.over(self._picture, self._screen_box(camera)):
+            self._cloth.draw(self._mesh, view, self._wire_opacity(camera) if wireframe else 0.0)
+            if pins:
+                self._markers.draw(view, self._pins, _PIN_COLOR, _PIN_RADIUS)
         if handle is not None:
             self._markers.draw(view, handle, _HANDLE_COLOR, _HANDLE_RADIUS)
-        if self._picture is not self._scene:
-            _copy(self._scene, self._picture)
         _leave_state()
 
     def blit(self, width: int | None = None, height: int | None = None) -> None:
         """Copy the picture to the window, stretched if its framebuffer has another size."""
         window = Target(0, width or self.width, height or self.height)
         gl.glDisable(gl.GL_SCISSOR_TEST)
-        _copy(self._picture, window)
+        copy_picture(self._picture, window)
         window.bind()
 
     def read_pixels(self) -> NDArray[np.uint8]:
@@ -163,9 +161,22 @@ class Renderer:
             "camera_axes": camera.axes.T,
             "eye": camera.eye,
             "view_slopes": camera.slopes(aspect),
-            "stage_centre": (self._centre[0], self._floor, self._centre[2]),
+            "stage_centre": (self._middle[0], self._floor, self._middle[2]),
             "stage_size": self._size,
         }
+
+    def _screen_box(self, camera: Camera) -> tuple[int, int, int, int]:
+        """Left, bottom, width and height of a part of the picture that holds everything solid."""
+        size = (self.width, self.height)
+        if not self.software or not np.isfinite(self._extent).all():
+            return 0, 0, *size
+        screen = camera.project(self._extent, size)
+        if screen[:, 2].min() <= 0:
+            return 0, 0, *size
+        margin = 2 * _PIN_RADIUS * self.height + 4
+        left, top = np.clip(screen[:, :2].min(axis=0) - margin, 0, size).astype(int).tolist()
+        right, bottom = np.clip(screen[:, :2].max(axis=0) + margin, 0, size).astype(int).tolist()
+        return left, self.height - bottom, right - left, bottom - top
 
     def _wire_opacity(self, camera: Camera) -> float:
         """Fainter as the edges crowd together, so that a fine mesh does not turn white."""
@@ -175,18 +186,6 @@ class Renderer:
         return float(np.clip(pixels / 30, 0.04, 0.4))
 
 
-def _copy(source: Target, target: Target) -> None:
-    gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, source.framebuffer)
-    gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, target.framebuffer)
-    same_size = (source.width, source.height) == (target.width, target.height)
-    gl.glBlitFramebuffer(
-        *(0, 0, source.width, source.height),
-        *(0, 0, target.width, target.height),
-        gl.GL_COLOR_BUFFER_BIT,
-        gl.GL_NEAREST if same_size else gl.GL_LINEAR,
-    )
-
-
 def _enter_state() -> None:
     """Undo whatever the panels, which share the context, may have left on."""
     for feature in (gl.GL_BLEND, gl.GL_CULL_FACE, gl.GL_SCISSOR_TEST):
@@ -194,7 +193,7 @@ def _enter_state() -> None:
     gl.glDepthFunc(gl.GL_LEQUAL)
     gl.glDepthMask(gl.GL_TRUE)
     gl.glBlendEquation(gl.GL_FUNC_ADD)
-    gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+    gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)  # Shaders give premultiplied alpha.
 
 
 def _leave_state() -> None:

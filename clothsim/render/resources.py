@@ -94,6 +94,19 @@ class Target:
         gl.glViewport(0, 0, self.width, self.height)
 
 
+def copy_picture(source: Target, target: Target) -> None:
+    """Copy colour, averaging the samples of a multisampled source."""
+    gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, source.framebuffer)
+    gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, target.framebuffer)
+    same_size = (source.width, source.height) == (target.width, target.height)
+    gl.glBlitFramebuffer(
+        *(0, 0, source.width, source.height),
+        *(0, 0, target.width, target.height),
+        gl.GL_COLOR_BUFFER_BIT,
+        gl.GL_NEAREST if same_size else gl.GL_LINEAR,
+    )
+
+
 class Resources(ExitStack):
     """Creates GL objects, and deletes them all on `close`."""
 

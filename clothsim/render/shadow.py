@@ -12,7 +12,7 @@ from clothsim.render.resources import Resources, bind_texture
 
 _DEPTH_UNIT, _SILHOUETTE_UNIT = 0, 1
 _SILHOUETTE_SIZE = 128
-_LIGHT_ELEVATION = 48.0
+_LIGHT_ELEVATION = 42.0
 # The blur needs an empty border to fade out in.
 _MARGIN = 1.25
 
@@ -20,7 +20,9 @@ _MARGIN = 1.25
 class ShadowPass:
     """Draws the shadow casters from the key light."""
 
-    def __init__(self, resources: Resources, size: int) -> None:
+    def __init__(self, resources: Resources, size: int, taps: int) -> None:
+        """`size` is the depth map's side; `taps` the look-ups a pixel, at least 2."""
+        self._taps = taps
         self._depth = resources.texture_target(size, size, depth=True)
         self._half_blurred = resources.texture_target(_SILHOUETTE_SIZE, _SILHOUETTE_SIZE)
         self._silhouette = resources.texture_target(_SILHOUETTE_SIZE, _SILHOUETTE_SIZE)
@@ -42,7 +44,7 @@ class ShadowPass:
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
-        gl.glPolygonOffset(1.5 * math.sqrt(2), 4.0)  # As far as the look-up's taps reach.
+        gl.glPolygonOffset(math.sqrt(self._taps), 4.0)  # As far as the look-up's taps reach.
         self._caster.use(transform=transform)
         draw_casters()
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
@@ -60,6 +62,7 @@ class ShadowPass:
         return {
             **units,
             "world_to_light": transform,
+            "shadow_taps": self._taps,
             "key_light": axes[2],
             "shadow_texel": (1 / self._depth.width, 2 * half_width / self._depth.width),
         }

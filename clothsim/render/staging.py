@@ -13,7 +13,7 @@ from clothsim.render.stage import Stage, outline_indices
 _SWING = (0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
 _STRETCH_ALLOWANCE = 1.04
 _FLOOR_GAP = 0.04  # of the cloth's size
-_LIGHT_OFFSET = -42.0  # degrees from the start camera: light from the side shows the folds
+_LIGHT_OFFSET = -68.0  # degrees from the start camera: light from the side shows the folds
 
 
 def stage_scene(scene: Scene, assembly: Assembly, aspect: float = 16 / 9) -> tuple[Stage, Camera]:

@@ -1,6 +1,7 @@
 // Two-sided fabric: soft diffuse light, some of it shining through, a sheen and a woven check.
 
 uniform sampler2DShadow shadow_depth;
+uniform int shadow_taps;
 
 in vec3 point;
 in vec3 front_normal;
@@ -10,7 +11,7 @@ flat in vec3 front_color;
 flat in vec3 back_color;
 out vec4 pixel;
 
-const vec3 KEY = vec3(1.25, 1.17, 1.05);
+const vec3 KEY = vec3(1.5, 1.4, 1.25);
 const vec3 FILL = vec3(0.24, 0.27, 0.33);
 const vec3 SKY = vec3(0.30, 0.33, 0.38);
 const vec3 GROUND = vec3(0.15, 0.145, 0.14);
@@ -27,10 +28,14 @@ float key_visibility(vec3 normal) {
     // Looking up from just off the lit side keeps the surface from shadowing itself.
     vec3 lifted = point + normal * (dot(normal, key_light) > 0.0 ? 2.5 : -2.5) * shadow_texel.y;
     vec3 at = light_coordinates(lifted);
-    vec3 across = vec3(1.2, 0.5, 0.0) * shadow_texel.x;
-    vec3 down = vec3(-across.y, across.x, 0.0);
-    return 0.25 * (texture(shadow_depth, at + across) + texture(shadow_depth, at - across)
-                 + texture(shadow_depth, at + down) + texture(shadow_depth, at - down));
+    const mat2 GOLDEN_TURN = mat2(-0.7374, 0.6755, -0.6755, -0.7374);
+    vec2 direction = vec2(0.8, 0.6) * shadow_texel.x;
+    float lit = 0.0;
+    for (int tap = 0; tap < shadow_taps; ++tap) {
+        lit += texture(shadow_depth, at + vec3(direction * sqrt(float(tap) + 0.5), 0.0));
+        direction = GOLDEN_TURN * direction;
+    }
+    return lit / float(shadow_taps);
 }
 
 void main() {

@@ -16,6 +16,14 @@ vec3 light_coordinates(vec3 point) {
     return (world_to_light * vec4(point, 1.0)).xyz * 0.5 + 0.5;
 }
 
+// How much of the floor shows at a point of it: a pool of light around the cloth. It melts away as
+// the eye comes down to it, instead of vanishing at once.
+float floor_presence(vec3 point) {
+    vec2 offset = (point.xz - stage_centre.xz) / stage_size;
+    float pool = 1.0 / (1.0 + 0.11 * dot(offset, offset));
+    return pool * pool * clamp((eye.y - stage_centre.y) / stage_size * 4.0, 0.0, 1.0);
+}
+
 // Linear light to sRGB, with a shoulder that keeps highlights from clipping. Two square roots
 // stand in for the power, which costs far more in software.
 vec3 to_display(vec3 light) {

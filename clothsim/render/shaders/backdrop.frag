@@ -1,7 +1,6 @@
 // The backdrop and an endless floor that fades into it, found by casting the pixel's ray.
 // Colours here are sRGB.
 
-uniform sampler2D silhouette;
 in vec2 screen;
 out vec4 pixel;
 
@@ -16,20 +15,15 @@ void main() {
 
     float height = max(eye.y - stage_centre.y, 0.0);
     vec3 point = eye + ray * (height / max(-ray.y, 1e-4));
-    vec2 offset = (point.xz - stage_centre.xz) / stage_size;
-    float pool = 1.0 / (1.0 + 0.11 * dot(offset, offset));
-    // The floor melts away as the eye comes down to it, instead of vanishing at once.
-    float presence = pool * pool * clamp(-ray.y * 12.0, 0.0, 1.0) * min(height / stage_size * 8.0, 1.0);
+    float presence = ray.y < 0.0 ? floor_presence(point) : 0.0;
 
-    // Lines a round number of metres apart give the scale and make the camera's motion legible.
+    // Faint lines give the scale and make the camera's motion legible.
     float spacing = exp2(floor(log2(stage_size * 0.3)));
     vec2 cell = point.xz / spacing;
     vec2 width = fwidth(cell) + 1e-6;
     vec2 lines = clamp(1.0 - abs(fract(cell + 0.5) - 0.5) / width, 0.0, 1.0) * clamp(1.0 - 5.0 * width, 0.0, 1.0);
     color = mix(color, FLOOR * (1.0 - 0.08 * max(lines.x, lines.y)), presence);
 
-    float shadow = textureLod(silhouette, light_coordinates(point).xy, 0.0).r;
-    color *= 1.0 - 0.4 * shadow * min(presence * 2.0, 1.0);
     color *= 1.0 - 0.07 * dot(screen, screen);
 
     // Half a level of fixed noise keeps the dark gradients from banding.

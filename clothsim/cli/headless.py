@@ -1,0 +1,81 @@
+"""What `run` and `record` share: starting the simulation, the frame loop and its progress."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeRemainingColumn,
+)
+
+from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
+from clothsim.formats.output import FrameWriter
+from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.simulation import Simulation
+
+Writer = TypeVar("Writer", bound=FrameWriter)
+
+
+def _console() -> Console:
+    """Standard error, printing file and scene names as they are."""
+    return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def start_simulation(scene: Scene, backend: str, device: str) -> Simulation:
+    """Build the simulation, with a spinner while its kernels compile."""
+    console = _console()
+    with console.status("Starting the simulation (the first start compiles kernels)"):
+        simulation = Simulation(scene, backend=backend, device=device)
+    delivery = simulation.delivery
+    if delivery.stiffness_share < 0.99:
+        console.print(
+            f"clothsim: {delivery.substeps} substeps deliver {delivery.stiffness_share:.0%} of "
+            f"the stiffness; --substeps {delivery.needed_substeps} delivers it all"
+        )
+    return simulation
+
+
+def write_frames(
+    simulation: Simulation,
+    frames: int,
+    open_writer: Callable[[], Writer],
+    write_frame: Callable[[Writer], None],
+) -> int:
+    """Call `write_frame` `frames` times, or until Ctrl-C; finish the file; return the exit code."""
+    console = _console()
+    progress = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("frames"),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    where = f"{simulation.backend} on {simulation.device}"
+    with deferred_interrupt() as interrupted:
+        writer = open_writer()
+        try:
+            with progress, writer:
+                if console.is_terminal and writer.live_path.name != writer.path.name:
+                    console.print(f"Writing to {writer.live_path} until it is finished")
+                task = progress.add_task(f"{writer.path.name} ({where})", total=frames)
+                while writer.frames < frames and not interrupted():
+                    write_frame(writer)
+                    progress.advance(task)
+                if frames and not writer.frames:
+                    writer.abort()
+                    raise KeyboardInterrupt
+        except Exception:
+            if writer.frames:
+                console.print(f"clothsim: the frames so far are in {writer.live_path}")
+            raise
+    complete = writer.frames == frames
+    count = f"{frames:,}" if complete else f"interrupted after {writer.frames:,} of {frames:,}"
+    print(f"Wrote {writer.path}: {count} frames, {writer.frames * FRAME_SECONDS:.2f} s, {where}")
+    return 0 if complete else INTERRUPTED

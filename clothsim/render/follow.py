@@ -1,0 +1,43 @@
+"""Keeping a cloth in view when it goes further than the start camera allowed for."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.render.camera import Camera
+from clothsim.render.stage import Stage, outline_indices
+
+_FILL = 0.9
+_HARD_FILL = 0.98
+# Shares a frame of 1/60 s: the camera eases over about a third of a second.
+_EASING = 0.05
+_LOOK_AHEAD_FRAMES = 12
+
+
+class Follower:
+    """Eases a camera back and across when the cloth nears the picture's edge, and only then."""
+
+    def __init__(self, stage: Stage, camera: Camera, aspect: float) -> None:
+        self._camera, self._aspect = camera, aspect
+        self._outline = outline_indices(stage.positions)
+        self._previous = stage.positions[self._outline].astype(np.float64)
+        self._goal = Camera(camera.target, camera.distance, camera.azimuth, camera.elevation)
+        self._goal.field_of_view = camera.field_of_view
+
+    def follow(self, positions: NDArray[np.float32]) -> None:
+        """Move the camera for the next frame's (vertices, 3) positions."""
+        points = positions[self._outline].astype(np.float64)
+        if not np.isfinite(points).all():
+            return
+        camera, goal = self._camera, self._goal
+        # Only the cloth's drift as a whole is extrapolated; a whipping hem would overshoot.
+        drift = _LOOK_AHEAD_FRAMES * (points - self._previous).mean(axis=0)
+        self._previous = points
+        if goal.distance_to_see(points, self._aspect, _FILL) > goal.distance:
+            distance = goal.distance
+            goal.frame(np.concatenate([points, points + drift]), self._aspect, 0.9 * _FILL)
+            goal.distance = max(goal.distance, distance)
+        camera.target = camera.target + _EASING * (goal.target - camera.target)
+        camera.distance = max(
+            camera.distance + _EASING * (goal.distance - camera.distance),
+            camera.distance_to_see(points, self._aspect, _HARD_FILL),
+        )
