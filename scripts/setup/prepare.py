@@ -8,13 +8,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import environment
 import system_packages
 from environment import ROOT, VENV, say
 
 
-def main(group: str, program: str, *arguments: str) -> int:
+def main(group: str, program: str, *arguments: str) -> NoReturn:
     try:
         VENV.mkdir(exist_ok=True)
         guard = os.open(VENV, os.O_RDONLY)
@@ -25,10 +26,10 @@ def main(group: str, program: str, *arguments: str) -> int:
     except (OSError, subprocess.CalledProcessError, environment.SetupError) as error:
         cause = "pip stopped; see above" if isinstance(error, subprocess.SubprocessError) else error
         say(f"failed: {cause}")
-        return 2
+        sys.exit(2)
     except KeyboardInterrupt:
         say("interrupted; run the same command to start again")
-        return 130
+        sys.exit(130)
 
     if program == "pytest" and not any(map(_is_local_test, arguments)):
         os.chdir(ROOT)
@@ -52,4 +53,4 @@ def _is_local_test(argument: str) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])
