@@ -1,0 +1,80 @@
+"""Opening the operating system's window, or saying why there cannot be one."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import sys
+from typing import Any
+
+import pyglet
+
+from clothsim.errors import ClothsimError
+from clothsim.resources import ASSETS
+
+_SIZE = (1280, 720)
+_SMALLEST_SIZE = (800, 480)
+
+
+def missing_display() -> str | None:
+    """Why no window can open, or None. Leaves pyglet free to start without a display."""
+    if sys.platform != "linux":
+        return None
+    name = os.environ.get("DISPLAY")
+    if not name:
+        return "DISPLAY is not set"
+    try:
+        xlib = ctypes.CDLL("libX11.so.6")
+    except OSError:
+        return "libX11 is not installed"
+    xlib.XOpenDisplay.restype = ctypes.c_void_p
+    # Left open: a server with no other client resets when its last one leaves.
+    return None if xlib.XOpenDisplay(None) else f"the display {name} does not answer"
+
+
+def open_window() -> pyglet.window.BaseWindow:
+    """A window with a current OpenGL 3.3 core context. Call it before importing `pyglet.gl`."""
+    pyglet.options.debug_gl = False
+    pyglet.options.shadow_window = False
+    try:
+        screen = pyglet.display.get_display().get_default_screen()
+        _tolerate_fractional_dpi(screen)
+        # macOS counts in points; elsewhere a window is sized in pixels.
+        scale = 1.0 if sys.platform == "darwin" else screen.get_scale()
+        if sys.platform == "darwin":
+            pyglet.options.dpi_scaling = "stretch"
+        config = pyglet.gl.Config(  # type: ignore[abstract]
+            major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
+        )
+        window: pyglet.window.BaseWindow = pyglet.window.Window(
+            min(round(_SIZE[0] * scale), screen.width),
+            min(round(_SIZE[1] * scale), screen.height),
+            "clothsim",
+            resizable=True,
+            config=config,
+        )
+    except Exception as error:  # pyglet's failures to load or configure GL share no base class.
+        cause = str(error).rstrip(".") or type(error).__name__
+        raise ClothsimError(
+            f"cannot open an OpenGL 3.3 window: {cause}. `clothsim info` shows what is missing, "
+            "and `clothsim record` needs no window"
+        ) from error
+    window.set_minimum_size(*(round(side * scale) for side in _SMALLEST_SIZE))
+    window.set_icon(pyglet.image.load(str(ASSETS / "icon.png")))
+    return window
+
+
+def interface_scale(window: pyglet.window.BaseWindow) -> float:
+    """How much larger than at 96 dots an inch the panels must be, in the window's own units."""
+    return 1.0 if sys.platform == "darwin" else max(1.0, window.dpi / 96)
+
+
+def _tolerate_fractional_dpi(screen: Any) -> None:
+    """pyglet reads X11's `Xft.dpi` with `int`, and desktops write values such as 115.2."""
+    try:
+        screen.get_dpi()
+    except ValueError as error:
+        number = re.search(r"\d+\.\d*", str(error))
+        dpi = round(float(number[0])) if number else 96
+        type(screen).get_dpi = lambda self: dpi

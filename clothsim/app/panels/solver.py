@@ -1,0 +1,101 @@
+"""Where the simulation runs and how finely: backend, device, resolution and substeps."""
+
+import dataclasses
+
+from imgui_bundle import ImVec2, imgui
+
+from clothsim.app import theme
+from clothsim.app.panels import widgets
+from clothsim.app.session import Session, device_label
+from clothsim.app.workspace import Workspace
+from clothsim.backends.table import BACKENDS, DEVICES
+from clothsim.model.controls import Control, world_controls
+from clothsim.model.editing import with_values
+from clothsim.model.scene import MAXIMUM_SUBSTEPS
+
+SOLVER_CONTROLS = ("resolution", "substeps")
+_FULL_SHARE = 0.995
+
+
+def draw_solver(workspace: Workspace) -> None:
+    session = workspace.session
+    _draw_target(workspace)
+    controls = {control.name: control for control in world_controls(session.scene)}
+    if resolution := controls.get("resolution"):
+        value = widgets.slider(resolution, on_release=True)
+        if value is not None and round(value) != resolution.value:
+            session.edit(resolution.apply(session.scene, value))
+    _draw_substeps(session, controls["substeps"])
+    _draw_delivery(session)
+
+
+def _draw_target(workspace: Workspace) -> None:
+    session, survey = workspace.session, workspace.survey
+    backend, device = workspace.chosen_target()
+    best = {name: survey.best_device(name, device) for name in BACKENDS}
+    backends = [
+        widgets.Option(
+            name,
+            info.label,
+            f"Simulate with {info.label}. The motion carries on.",
+            None if best[name] else survey.obstacle(name, "cpu"),
+        )
+        for name, info in BACKENDS.items()
+    ]
+    if (chosen := widgets.segments("Backend", backends, backend)) and (target := best[chosen]):
+        session.switch(chosen, target)
+    devices = [
+        widgets.Option(
+            name,
+            device_label(name),
+            survey.description(backend, name),
+            survey.obstacle(backend, name) if backend in BACKENDS else "Still starting…",
+        )
+        for name in DEVICES
+    ]
+    if chosen := widgets.segments("Device", devices, device):
+        session.switch(backend, chosen)
+
+
+def _draw_substeps(session: Session, control: Control) -> None:
+    automatic = session.scene.world.substeps == "auto"
+    in_use = session.frame.delivery.substeps if session.frame else 1
+    if automatic:
+        control = dataclasses.replace(control, value=in_use)
+    width = theme.em(3)
+    value = widgets.slider(control, reserve=width + imgui.get_style().item_spacing.x)
+    imgui.same_line()
+    toggled = widgets.button("Auto", ImVec2(width, 0), theme.FILL if automatic else None)
+    widgets.tooltip("Use the substeps that the cloth needs, or as many as fit in real time.")
+    if toggled:
+        _set_substeps(session, in_use if automatic else "auto")
+    elif value is not None:
+        session.edit(control.apply(session.scene, value))
+
+
+def _draw_delivery(session: Session) -> None:
+    if session.frame is None:
+        return
+    delivery = session.frame.delivery
+    if min(delivery.stiffness_share, delivery.damping_share) >= _FULL_SHARE:
+        widgets.paragraph(f"{theme.Icon.DONE}  100% of the stiffness is delivered", theme.GOOD)
+        return
+    soft = delivery.stiffness_share < _FULL_SHARE
+    share = delivery.stiffness_share if soft else delivery.damping_share
+    percent = f"{share:.0%}" if share >= 0.01 else "under 1%"
+    what = f"Softened: {percent} of the stiffness" if soft else f"Only {percent} of the damping"
+    widgets.paragraph(f"{theme.Icon.WARNING}  {what} is delivered", theme.WARNING)
+    automatic = session.scene.world.substeps == "auto"
+    cause = (
+        "Auto takes only the substeps that fit in real time" if automatic else "Too few substeps"
+    )
+    widgets.tooltip(f"{cause}. Rather than blow up, the cloth is limited to what they can carry.")
+    needed = min(delivery.needed_substeps, MAXIMUM_SUBSTEPS)
+    if needed > delivery.substeps:
+        if widgets.button(f"Use the {needed:,} substeps needed###needed", ImVec2(-1, 0)):
+            _set_substeps(session, needed)
+        widgets.tooltip(f"A frame will take about {needed / delivery.substeps:.1f} times as long.")
+
+
+def _set_substeps(session: Session, substeps: int | str) -> None:
+    session.edit(with_values(session.scene, {"world.substeps": substeps}))

@@ -1,0 +1,242 @@
+"""One run of a scene, carried across workers: through backend switches and crashes alike."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from clothsim.app.notices import Notices
+from clothsim.app.worker import messages
+from clothsim.app.worker.client import Worker
+from clothsim.app.worker.ring import SLOTS
+from clothsim.backends.table import BACKENDS
+from clothsim.errors import ClothsimError
+from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.simulation import Snapshot
+
+_MOST_RESTARTS = 2
+_HEALTHY_FRAMES = 600
+"""A worker that lasts this long earns the automatic restarts back."""
+_SLOW_EDIT_SECONDS = 0.4
+_DEVICE_LABELS = {"cpu": "CPU", "cuda": "CUDA"}
+
+
+def device_label(device: str) -> str:
+    return _DEVICE_LABELS.get(device, device.capitalize())
+
+
+def describe(worker: Worker) -> str:
+    """Such as "Warp on CUDA"."""
+    if worker.backend not in BACKENDS or worker.device == "auto":
+        return "the simulation"
+    return f"{BACKENDS[worker.backend].label} on {device_label(worker.device)}"
+
+
+class Session:
+    """Holds what must survive a worker: the scene, the pace and the last state. Needs no GL."""
+
+    def __init__(self, scene: Scene, backend: str, device: str, notices: Notices) -> None:
+        self.scene = scene
+        """As the user has edited it; the worker follows within a frame or a rebuild."""
+        self.paused = False
+        self.mesh: messages.Mesh | None = None
+        self.frame: messages.Frame | None = None
+        self.worker: Worker | None = None
+        """The one that runs the scene."""
+        self.incoming: Worker | None = Worker(scene, backend, device)
+        """The one that is warming up to take over."""
+        self.backend, self.device = backend, device
+        """Of the worker that runs the scene, or last did."""
+        self._notices = notices
+        self._accepted_scene = scene
+        self._previous_frame: messages.Frame | None = None
+        self._next_mesh: messages.Mesh | None = None
+        self._lead = SLOTS
+        self.held = messages.Hold()
+        self._revision = 0
+        self._editing_since: float | None = None
+        self._handing_over = False
+        self._start_afresh = False
+        self._restarts = 0
+        self._frames_survived = 0
+
+    @property
+    def activity(self) -> tuple[str, float] | None:
+        """What the user is waiting for, and for how many seconds so far."""
+        now = time.monotonic()
+        if incoming := self.incoming:
+            verb = "Compiling kernels for" if incoming.resolved else "Loading"
+            return f"{verb} {describe(incoming)}", now - incoming.started
+        if self._editing_since and now - self._editing_since > _SLOW_EDIT_SECONDS:
+            return "Rebuilding the cloth", now - self._editing_since
+        return None
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the workers kept dying, and the user has to ask for another."""
+        return self.worker is None and self.incoming is None
+
+    def wait_until_resolved(self, interrupted: Callable[[], bool]) -> None:
+        """Block until the first backend and device are known to exist, or refuse them."""
+        while self.incoming and not (self.incoming.resolved or interrupted()):
+            self._poll_incoming()
+            time.sleep(0.01)
+
+    def edit(self, scene: Scene) -> None:
+        self.scene = scene
+        self._revision += 1
+        if self._send(messages.Edit(scene, self._revision)):
+            self._editing_since = self._editing_since or time.monotonic()
+
+    def reset(self) -> None:
+        self.held = messages.Hold()
+        self._start_afresh = not self._send(messages.Reset())
+
+    def set_paused(self, paused: bool) -> None:
+        self.paused = paused
+        self._send_pace()
+
+    def step(self) -> None:
+        self.set_paused(True)
+        self._send(messages.Step())
+
+    def keep_close(self, close: bool) -> None:
+        """Let the worker run only just ahead, for a window that draws every frame it gets."""
+        self._lead = 2 if close else SLOTS
+        self._send_pace()
+
+    def hold(self, hold: messages.Hold) -> None:
+        if hold != self.held:
+            self.held = hold
+            self._send(hold)
+
+    def switch(self, backend: str, device: str) -> None:
+        """Warm up another worker while this one runs on. A later choice replaces an earlier."""
+        if self.incoming:
+            if (self.incoming.backend, self.incoming.device) == (backend, device):
+                return
+            self.incoming.close()
+            self.incoming = None
+        # Going back calls the switch off, unless the old worker has already been told to stop.
+        running = self.worker is not None and not self._handing_over
+        if running and (backend, device) == (self.backend, self.device):
+            return
+        self._restarts = 0
+        self.incoming = Worker(self.scene, backend, device)
+
+    def poll(self) -> Iterator[messages.Frame]:
+        """Hear from the workers. Yields each new frame, once `mesh` and `frame` are set to it."""
+        if worker := self.worker:
+            for message in worker.receive():
+                if isinstance(message, messages.Frame):
+                    self._accept(message)
+                    yield message
+                else:
+                    self._hear(message)
+            if worker is self.worker and worker.failure:
+                self._recover(worker)
+        self._poll_incoming()
+
+    def close(self) -> None:
+        for worker in (self.worker, self.incoming):
+            if worker:
+                worker.close()
+        self.worker = self.incoming = None
+
+    def _send(self, command: object) -> bool:
+        """Whether a worker will obey. If none will, the next is briefed by `_promote`."""
+        if self.worker is None or self._handing_over:
+            return False
+        self.worker.send(command)
+        return True
+
+    def _send_pace(self) -> None:
+        self._send(messages.Pace(not self.paused, self._lead))
+
+    def _accept(self, frame: messages.Frame) -> None:
+        # A paused edit repeats the current frame, which says nothing new about the motion.
+        if self._next_mesh or not self.frame or frame.number != self.frame.number:
+            self._previous_frame = self.frame
+        self.mesh = self._next_mesh or self.mesh
+        self._next_mesh = None
+        self.frame = frame
+        self._frames_survived += 1
+        if self._frames_survived >= _HEALTHY_FRAMES:
+            self._restarts = 0
+
+    def _hear(self, message: object) -> None:
+        match message:
+            case messages.Mesh():
+                self._next_mesh = message
+            case messages.Edited(scene, revision, refusal):
+                self._accepted_scene = scene
+                if refusal:
+                    self._notices.warn(refusal)
+                if revision in (0, self._revision):
+                    self._editing_since = None
+                    if refusal:
+                        self.scene = scene
+            case messages.HandedOver(snapshot):
+                self._retire()
+                if self.incoming and self.incoming.ready:
+                    self._promote(snapshot)
+                elif self.incoming is None:
+                    self.incoming = Worker(self.scene, self.backend, self.device)
+
+    def _poll_incoming(self) -> None:
+        if (incoming := self.incoming) is None:
+            return
+        incoming.receive()
+        if failure := incoming.failure:
+            self.incoming = None
+            incoming.close()
+            if incoming.refused and self.frame is None:
+                raise ClothsimError(failure)
+            self._notices.warn(f"Could not start {describe(incoming)}: {failure}")
+        elif incoming.ready and self.worker is None:
+            self._promote(self._last_state())
+        elif incoming.ready and self._send(messages.HandOver()):
+            self._handing_over = True
+
+    def _promote(self, snapshot: Snapshot | None) -> None:
+        worker, self.incoming = self.incoming, None
+        assert worker is not None
+        if self.frame and (worker.backend, worker.device) != (self.backend, self.device):
+            self._notices.tell(f"Now running {describe(worker)}")
+        self.worker, self.backend, self.device = worker, worker.backend, worker.device
+        self._frames_survived = 0
+        worker.send(messages.Resume(self.scene, None if self._start_afresh else snapshot))
+        worker.send(self.held)
+        self._start_afresh = False
+        self._send_pace()
+
+    def _retire(self) -> None:
+        assert self.worker is not None
+        self.worker.close()
+        self.worker = self._editing_since = self._next_mesh = None
+        self._handing_over = False
+
+    def _recover(self, worker: Worker) -> None:
+        report = f"The worker running {describe(worker)} died ({worker.failure})."
+        if self._editing_since:
+            # The edit may be what killed it, such as a mesh too large for the memory.
+            self.scene = self._accepted_scene
+        self._retire()
+        if self.incoming is None and self._restarts >= _MOST_RESTARTS:
+            self._notices.warn(f"{report} It keeps dying, so it was not restarted.")
+            return
+        number = self.frame.number if self.frame else 0
+        self._notices.warn(f"{report} Carrying on from frame {number}.")
+        if self.incoming is None:
+            self._restarts += 1
+            self.incoming = Worker(self.scene, self.backend, self.device)
+
+    def _last_state(self) -> Snapshot | None:
+        """The last frame seen, with its mean velocity: reading velocities would slow each frame."""
+        frame, previous = self.frame, self._previous_frame
+        if frame is None or not np.isfinite(frame.positions).all():
+            return None
+        velocities = np.zeros_like(frame.positions)
+        if previous and previous.number == frame.number - 1:
+            velocities[:] = (frame.positions - previous.positions) / FRAME_SECONDS
+        return Snapshot(frame.number, frame.positions, velocities)

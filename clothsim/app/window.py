@@ -1,0 +1,102 @@
+"""The window's loop: input, the worker's frames, the picture, the panels."""
+
+import time
+from collections.abc import Callable
+
+import pyglet
+from imgui_bundle import imgui
+from pyglet import gl
+
+from clothsim.app import theme
+from clothsim.app.actions import obey_shortcuts
+from clothsim.app.display import interface_scale
+from clothsim.app.imgui_bridge import ImguiBridge
+from clothsim.app.panels import sidebar
+from clothsim.app.panels.performance import draw_performance
+from clothsim.app.panels.status import draw_status
+from clothsim.app.panels.toolbar import draw_help, draw_toolbar
+from clothsim.app.panels.viewport import Viewport
+from clothsim.app.panels.widgets import Area
+from clothsim.app.workspace import Workspace
+from clothsim.model.scene import FRAME_SECONDS
+
+
+class MainWindow:
+    def __init__(self, window: pyglet.window.BaseWindow, workspace: Workspace) -> None:
+        self.window = window
+        self.workspace = workspace
+        self._bridge = ImguiBridge(window)
+        self._viewport = Viewport(workspace)
+        theme.apply_theme(interface_scale(window))
+        window.push_handlers(on_close=self._on_close)
+
+    def run(self, interrupted: Callable[[], bool]) -> None:
+        """Return when the user quits or `interrupted()`, between two frames."""
+        due = time.perf_counter()
+        while not (self.workspace.quitting or interrupted()):
+            self.tick()
+            # Where the driver does not wait for the display, this keeps a core free. With
+            # nothing to show yet, the compiler has more use for it.
+            due += FRAME_SECONDS * (1 if self.workspace.session.frame else 2)
+            due = max(due, time.perf_counter())
+            time.sleep(max(0, due - time.perf_counter()))
+
+    def tick(self) -> None:
+        workspace = self.workspace
+        self.window.dispatch_events()
+        started = time.perf_counter()
+        new_frames = self._take_frames()
+        self._bridge.begin_frame()
+        self._draw_panels()
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
+        gl.glClearColor(theme.FIELD.x, theme.FIELD.y, theme.FIELD.z, 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        workspace.view.show()
+        self._bridge.end_frame()
+        # GL returns before it has drawn, and the flip also waits for the display.
+        gl.glFinish()
+        if new_frames:
+            workspace.timings.drawing_seconds = time.perf_counter() - started
+        self.window.flip()
+
+    def close(self) -> None:
+        self._bridge.close()
+
+    def _take_frames(self) -> int:
+        workspace = self.workspace
+        session, count = workspace.session, 0
+        for frame in session.poll():
+            if frame.simulation_seconds is not None:
+                workspace.timings.add_frame(frame.simulation_seconds, frame.transfer_seconds)
+                workspace.capture.add_frame()
+                count += 1
+        running = session.worker is not None and not session.paused
+        workspace.timings.tick(time.perf_counter(), running)
+        # The other backends can wait until the first has its cloth on screen, or has failed.
+        if session.frame or session.stopped:
+            workspace.survey.poll()
+        return count
+
+    def _draw_panels(self) -> None:
+        workspace, io = self.workspace, imgui.get_io()
+        obey_shortcuts(workspace)
+        width, height = io.display_size.x, io.display_size.y
+        side = min(round(theme.em(sidebar.WIDTH)), width // 2) if workspace.panels_shown else 0
+        area = Area(0, 0, width - side, height)
+        scale = io.display_framebuffer_scale
+        workspace.view.size = (max(1, round(area.width * scale.x)), max(1, round(height * scale.y)))
+        self._viewport.draw(area)
+        if workspace.panels_shown:
+            sidebar.draw_sidebar(workspace, Area(area.width, 0, side, height))
+            draw_performance(workspace, area)
+        draw_toolbar(workspace, area)
+        draw_status(workspace, area)
+        draw_help(workspace, area)
+        caption = f"{workspace.session.scene.name} – clothsim"
+        if caption != self.window.caption:
+            self.window.set_caption(caption)
+
+    def _on_close(self) -> bool:
+        # Left to pyglet, the GL context would go before the recording is finished.
+        self.workspace.quit()
+        return True

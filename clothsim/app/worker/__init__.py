@@ -1,0 +1,1 @@
+"""The simulation in a process of its own, and the window's end of the conversation with it."""

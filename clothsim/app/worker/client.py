@@ -1,0 +1,82 @@
+"""The window's handle on one worker process."""
+
+import time
+
+from clothsim.app.worker import messages
+from clothsim.app.worker.process import ChildProcess
+from clothsim.app.worker.ring import FrameRing
+from clothsim.app.worker.server import serve
+from clothsim.model.scene import Scene
+
+
+class Worker:
+    """One backend on one device. No method waits for the simulation."""
+
+    def __init__(self, scene: Scene, backend: str, device: str) -> None:
+        self.backend = backend
+        self.device = device
+        self.device_name = ""
+        self.started = time.monotonic()
+        self.resolved = False
+        """Whether the backend and device are known to exist, and neither is "auto" any more."""
+        self.ready = False
+        self.refused = False
+        """Whether `failure` is the fault of the request rather than of the program."""
+        self.failure: str | None = None
+        """Why the worker is gone, once it is."""
+        self._ring: FrameRing | None = None
+        self._process = ChildProcess(serve)
+        self.send(messages.Start(scene, backend, device))
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid
+
+    def send(self, command: object) -> None:
+        self._process.send(command)
+
+    def receive(self) -> list[object]:
+        """The `Mesh`, `Frame`, `Edited` and `HandedOver` messages that have arrived."""
+        received: list[object] = []
+        for message in self._process.receive():
+            match message:
+                case messages.Resolved(backend, device):
+                    self.backend, self.device, self.resolved = backend, device, True
+                case messages.Ready(device_name):
+                    self.device_name, self.ready = device_name, True
+                case messages.Refused(reason):
+                    self.failure, self.refused = reason, True
+                case messages.Crashed(reason):
+                    self.failure = reason
+                case messages.FrameWritten():
+                    received.append(self._take(message))
+                case messages.Mesh(_, assembly, ring):
+                    self._close_ring()
+                    self._ring = FrameRing(len(assembly.positions), ring)
+                    received.append(message)
+                case _:
+                    received.append(message)
+        self.failure = self.failure or self._process.ending
+        return received
+
+    def close(self) -> None:
+        self._process.kill()
+        # Opening a ring that was announced but not yet seen is what removes its name.
+        self.receive()
+        self._process.close()
+        self._close_ring()
+
+    def _take(self, written: messages.FrameWritten) -> messages.Frame:
+        assert self._ring is not None
+        started = time.perf_counter()
+        positions = self._ring.read(written.slot)
+        transfer = written.transfer_seconds + time.perf_counter() - started
+        self.send(messages.Taken())
+        return messages.Frame(
+            positions, written.number, written.delivery, written.simulation_seconds, transfer
+        )
+
+    def _close_ring(self) -> None:
+        if self._ring:
+            self._ring.close()
+            self._ring = None

@@ -1,0 +1,61 @@
+"""Chooses the number of substeps that a machine can hold in real time."""
+
+import statistics
+
+from clothsim.model.scene import FRAME_SECONDS
+
+FLOOR = 8
+"""Below this, cloth is too limp to be worth watching: slow motion is the lesser evil."""
+
+_AIM = 0.72 * FRAME_SECONDS
+# Between these two the count is left alone, because each change costs a graph capture and shows
+# as a small jump in stiffness.
+_TOO_SLOW = 0.95 * FRAME_SECONDS
+_TOO_FAST = 0.5 * FRAME_SECONDS
+_MOST_GROWTH = 4.0
+_FIRST_PATIENCE = 3
+_MOST_PATIENCE = 60
+
+
+class Governor:
+    """Turns measured frame costs into a cap on automatic substeps."""
+
+    def __init__(self) -> None:
+        self.limit = 2 * FLOOR
+        self._costs: list[float] = []
+        self._substeps: int | None = None
+        self._patience = _FIRST_PATIENCE
+
+    @property
+    def settled(self) -> bool:
+        """Whether the last verdict was to leave the limit alone."""
+        return self._patience == _MOST_PATIENCE
+
+    def unsettle(self) -> None:
+        """The cost of a substep has changed: judge again soon."""
+        self._costs.clear()
+        self._substeps = None
+        self._patience = _FIRST_PATIENCE
+
+    def observe(self, substeps: int, seconds: float) -> None:
+        """Note that a frame of `substeps` took `seconds`, and perhaps move `limit`."""
+        if substeps != self._substeps:
+            # The first frame at a new count pays for capturing its graph.
+            self._substeps = substeps
+            self._costs.clear()
+            return
+        self._costs.append(seconds)
+        # Frames that are far too slow are not worth sitting through sixty times.
+        crawling = len(self._costs) >= _FIRST_PATIENCE and sum(self._costs) > 1.5
+        if len(self._costs) < self._patience and not crawling:
+            return
+        cost = statistics.median(self._costs)
+        self._costs.clear()
+        limit = self.limit
+        if cost > _TOO_SLOW or (cost < _TOO_FAST and substeps >= limit):
+            limit = max(FLOOR, int(substeps * min(_AIM / max(cost, 1e-9), _MOST_GROWTH)))
+        if limit == self.limit:
+            self._patience = _MOST_PATIENCE
+        elif self._patience < _MOST_PATIENCE:
+            self._patience = min(self._patience + 2, _MOST_PATIENCE)
+        self.limit = limit

@@ -1,0 +1,152 @@
+"""What the window and the worker say to each other. Each side reads them in the order sent."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from clothsim.model.assembly import Assembly
+    from clothsim.model.scene import Scene
+    from clothsim.simulation import Delivery, Snapshot
+
+# From the window.
+
+
+@dataclass(frozen=True)
+class Start:
+    """The first command. Answered by `Resolved`, then `Ready`; or by `Refused`."""
+
+    scene: Scene
+    backend: str
+    device: str
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Take over the run, from `snapshot` if there is one that fits the scene."""
+
+    scene: Scene
+    snapshot: Snapshot | None
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Run in real time or stand still, at most `lead` frames ahead of the window."""
+
+    running: bool
+    lead: int
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Carry on under another scene. Answered by `Edited`."""
+
+    scene: Scene
+    revision: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """Simulate one frame while paused."""
+
+
+@dataclass(frozen=True)
+class Reset:
+    pass
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Hold a vertex at `target` (m), or let go if there is none."""
+
+    vertex: int | None = None
+    target: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Taken:
+    """The window has copied the oldest frame out of the ring."""
+
+
+@dataclass(frozen=True)
+class HandOver:
+    """Stop, and answer with `HandedOver`."""
+
+
+# From the worker.
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """The backend and device exist, with "auto" decided; compilation starts."""
+
+    backend: str
+    device: str
+
+
+@dataclass(frozen=True)
+class Ready:
+    device_name: str
+
+
+@dataclass(frozen=True)
+class Refused:
+    """The worker could not start, because of what was asked of it."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Crashed:
+    """The worker's last words."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Edited:
+    """`scene` is in force: the one asked for, or with a `refusal` the one before."""
+
+    scene: Scene
+    revision: int
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """The frames that follow belong to this mesh, and lie in the ring of this name."""
+
+    scene: Scene
+    assembly: Assembly
+    ring: str
+
+
+@dataclass(frozen=True)
+class FrameWritten:
+    slot: int
+    number: int
+    delivery: Delivery
+    simulation_seconds: float | None
+    """None for a state that no step produced, such as the one after a reset."""
+    transfer_seconds: float
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A `FrameWritten` as the client passes it on, with its own copy of the positions."""
+
+    positions: NDArray[np.float32]
+    """(vertices, 3), m."""
+    number: int
+    delivery: Delivery
+    simulation_seconds: float | None
+    transfer_seconds: float
+
+
+@dataclass(frozen=True)
+class HandedOver:
+    snapshot: Snapshot

@@ -1,0 +1,189 @@
+"""The worker process: owns the `Simulation`, steps it in real time and obeys the window."""
+
+import time
+import traceback
+from multiprocessing.connection import Connection
+
+from clothsim.app.worker import messages
+from clothsim.app.worker.governor import Governor
+from clothsim.app.worker.ring import SLOTS, FrameRing
+from clothsim.backends.table import resolve
+from clothsim.errors import ClothsimError
+from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.simulation import Simulation
+
+_CALIBRATION_SECONDS = 0.5
+_MOST_CATCH_UP = SLOTS * FRAME_SECONDS
+
+
+def serve(connection: Connection) -> None:
+    start: messages.Start = connection.recv()
+    try:
+        backend, device = resolve(start.backend, start.device)
+        connection.send(messages.Resolved(backend, device))
+        with Simulation(start.scene, backend, device) as simulation:
+            _Server(connection, simulation).run()
+    except ClothsimError as error:
+        connection.send(messages.Refused(str(error)))
+    except (EOFError, ConnectionError):
+        raise
+    except Exception as error:
+        traceback.print_exc()
+        connection.send(messages.Crashed(f"{type(error).__name__}: {error}"))
+
+
+class _Server:
+    def __init__(self, connection: Connection, simulation: Simulation) -> None:
+        self._connection = connection
+        self._simulation = simulation
+        self._governor = Governor()
+        self._pace = messages.Pace(running=False, lead=SLOTS)
+        self._due = 0.0
+        """When the next frame should start, on the `perf_counter` clock."""
+        self._single_steps = 0
+        self._held: int | None = None
+        self._mesh: messages.Mesh | None = None
+        self._rings: list[FrameRing] = []
+        """The last is in use. Windows frees an earlier one if it is closed before it is opened."""
+        self._written = 0
+        self._taken = 0
+        self._changed = False
+        """Whether the window has yet to see a state that no step produced."""
+
+    def run(self) -> None:
+        self._calibrate()
+        self._connection.send(messages.Ready(self._simulation.device_name))
+        while True:
+            self._connection.poll(self._idle_seconds())
+            self._obey_waiting_commands()
+            if self._idle_seconds() == 0:
+                self._produce_frame()
+
+    def _calibrate(self) -> None:
+        """Find the real-time substeps before anyone watches, so that a switch does not sag."""
+        self._simulation.substep_limit = self._governor.limit
+        self._simulation.step()
+        deadline = time.perf_counter() + _CALIBRATION_SECONDS
+        while self._governed and not self._governor.settled and time.perf_counter() < deadline:
+            self._step()
+        self._simulation.reset()
+
+    @property
+    def _governed(self) -> bool:
+        return self._simulation.scene.world.substeps == "auto"
+
+    def _idle_seconds(self) -> float | None:
+        """How long until there is a frame to produce; None if that takes a command."""
+        if self._written - self._taken >= self._pace.lead:
+            return None
+        if self._changed or self._single_steps:
+            return 0
+        return max(0, self._due - time.perf_counter()) if self._pace.running else None
+
+    def _obey_waiting_commands(self) -> None:
+        commands = []
+        while self._connection.poll():
+            commands.append(self._connection.recv())
+        # A moving slider sends edits faster than a slow frame; each holds the whole scene.
+        edits = [command for command in commands if isinstance(command, messages.Edit)]
+        for command in commands:
+            if not isinstance(command, messages.Edit):
+                self._obey(command)
+            elif command is edits[0]:
+                self._edit(edits[-1].scene, edits[-1].revision)
+
+    def _obey(self, command: object) -> None:
+        simulation = self._simulation
+        match command:
+            case messages.Taken():
+                self._taken += 1
+                while self._taken == self._written and len(self._rings) > 1:
+                    self._rings.pop(0).close()
+            case messages.Pace():
+                if not self._pace.running:
+                    self._due = time.perf_counter()
+                self._pace = command
+            case messages.Step():
+                self._single_steps += 1
+            case messages.Reset():
+                self._hold(messages.Hold())
+                simulation.reset()
+                self._changed = True
+            case messages.Hold():
+                self._hold(command)
+            case messages.Resume(scene, snapshot):
+                if scene != simulation.scene:
+                    self._edit(scene, revision=0)
+                if snapshot and snapshot.positions.shape == simulation.assembly.positions.shape:
+                    simulation.restore(snapshot)
+                self._changed = True
+            case messages.HandOver():
+                self._pace = messages.Pace(running=False, lead=0)
+                self._connection.send(messages.HandedOver(simulation.snapshot()))
+            case _:
+                raise TypeError(f"unknown command {command!r}")
+
+    def _edit(self, scene: Scene, revision: int) -> None:
+        simulation = self._simulation
+        assembly = simulation.assembly
+        refusal = None
+        try:
+            simulation.update(scene)
+        except ClothsimError as error:
+            refusal = str(error)
+        if simulation.assembly is not assembly:
+            self._hold(messages.Hold())
+            self._governor.unsettle()
+        # Paused, the window still needs the new mesh and the new share of stiffness.
+        self._changed |= simulation.assembly is not assembly or not self._pace.running
+        self._connection.send(messages.Edited(simulation.scene, revision, refusal))
+
+    def _hold(self, hold: messages.Hold) -> None:
+        simulation = self._simulation
+        vertex = hold.vertex
+        # The window may have picked it on a mesh that has since been replaced.
+        if vertex is not None and vertex >= len(simulation.assembly.positions):
+            vertex = None
+        if vertex != self._held:
+            simulation.release()
+            if vertex is not None:
+                simulation.grab(vertex)
+            self._held = vertex
+        if vertex is not None:
+            simulation.drag(hold.target)
+
+    def _step(self) -> float:
+        """Simulate a frame and return what it cost, in seconds."""
+        simulation = self._simulation
+        if simulation.substep_limit != self._governor.limit:
+            simulation.substep_limit = self._governor.limit
+        started = time.perf_counter()
+        simulation.step()
+        seconds = time.perf_counter() - started
+        if self._governed:
+            self._governor.observe(simulation.delivery.substeps, seconds)
+        return seconds
+
+    def _produce_frame(self) -> None:
+        simulation = self._simulation
+        seconds = None
+        if self._changed:
+            self._changed = False
+        else:
+            self._single_steps = max(0, self._single_steps - 1)
+            seconds = self._step()
+            # Lost time is made up only briefly: a stall must not be followed by fast-forward.
+            self._due = max(self._due + FRAME_SECONDS, time.perf_counter() - _MOST_CATCH_UP)
+        scene, assembly, mesh = simulation.scene, simulation.assembly, self._mesh
+        if mesh is None or mesh.assembly is not assembly or mesh.scene.name != scene.name:
+            self._rings.append(FrameRing(len(assembly.positions)))
+            self._mesh = messages.Mesh(scene, assembly, self._rings[-1].name)
+            self._connection.send(self._mesh)
+        started = time.perf_counter()
+        slot = self._written % SLOTS
+        self._rings[-1].write(slot, simulation.read_positions())
+        self._written += 1
+        transfer = time.perf_counter() - started
+        self._connection.send(
+            messages.FrameWritten(slot, simulation.frame, simulation.delivery, seconds, transfer)
+        )

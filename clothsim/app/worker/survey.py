@@ -1,0 +1,63 @@
+"""Finds out which backends and devices work here, without loading any into the window."""
+
+from multiprocessing.connection import Connection
+
+from clothsim.app.worker.process import ChildProcess
+from clothsim.backends.table import BACKENDS, Availability, probe
+
+
+class Survey:
+    """Probes one backend after another, each in a process that is free to crash."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], Availability] = {}
+        self._crashes: dict[str, str] = {}
+        self._waiting = list(BACKENDS)
+        self._child: ChildProcess | None = None
+
+    @property
+    def finished(self) -> bool:
+        return not self._waiting
+
+    def obstacle(self, backend: str, device: str) -> str | None:
+        """Why this pair cannot be chosen, or None if it can."""
+        if device not in BACKENDS[backend].devices:
+            return f"{BACKENDS[backend].label} does not run on this device."
+        if found := self._found.get((backend, device)):
+            return None if found.available else found.reason
+        return self._crashes.get(backend, "Still checking what this machine has…")
+
+    def description(self, backend: str, device: str) -> str:
+        found = self._found.get((backend, device))
+        return found.description if found else ""
+
+    def best_device(self, backend: str, current: str) -> str | None:
+        """The device to go with a newly chosen backend: a real GPU, else the CPU, else any."""
+        usable = [row for row in self._found.values() if row.backend == backend and row.available]
+        usable.sort(key=lambda row: (not row.accelerated, row.device not in (current, "cpu")))
+        return usable[0].device if usable else None
+
+    def poll(self) -> None:
+        if self.finished:
+            return
+        backend = self._waiting[0]
+        if self._child is None:
+            self._child = ChildProcess(_probe_one)
+            self._child.send(backend)
+        for row in self._child.receive():
+            assert isinstance(row, Availability)
+            self._found[row.backend, row.device] = row
+        if ending := self._child.ending:
+            self._crashes[backend] = f"The check for it ended without an answer ({ending})."
+            self._waiting.pop(0)
+            self.close()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+            self._child = None
+
+
+def _probe_one(connection: Connection) -> None:
+    for row in probe(connection.recv()):
+        connection.send(row)

@@ -1,0 +1,49 @@
+"""`clothsim play`: open a scene in a window."""
+
+import argparse
+import sys
+
+from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
+from clothsim.cli.options import add_scene_options, scene_from
+from clothsim.errors import ClothsimError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scene_options(parser)
+    parser.epilog = "With no display, a bare `clothsim` records the default scene to a video."
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from clothsim.app.display import missing_display
+    from clothsim.app.launch import play
+
+    scene = scene_from(arguments)
+    if reason := missing_display():
+        return _without_display(arguments, reason)
+    with deferred_interrupt() as interrupted:
+        play(scene, arguments.backend, arguments.device, interrupted)
+        return INTERRUPTED if interrupted() else 0
+
+
+def _without_display(arguments: argparse.Namespace, reason: str) -> int:
+    """A newcomer gets something to look at; whoever asked for more is told how to get it."""
+    from clothsim.app.naming import unused_path
+    from clothsim.backends.table import resolve
+    from clothsim.cli.record import record
+
+    defaults = argparse.ArgumentParser()
+    add_arguments(defaults)
+    if arguments != defaults.parse_args([]):
+        if (arguments.backend, arguments.device) != ("auto", "auto"):
+            resolve(arguments.backend, arguments.device)
+        raise ClothsimError(
+            f"there is no display for a window ({reason}). For a video instead, give the same "
+            "scene and options to `clothsim record --out clip.mp4`"
+        )
+    scene = scene_from(arguments)
+    path = unused_path(scene.name, ".mp4")
+    print(
+        f"clothsim: there is no display ({reason}), so the default scene is recorded to {path}",
+        file=sys.stderr,
+    )
+    return record(scene, path)

@@ -1,0 +1,154 @@
+"""A user at an X display: starts the window, sends it real input and watches what it does."""
+
+import contextlib
+import ctypes
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import av
+import psutil
+
+PATIENCE = 240
+"""Seconds. Only a failing test waits this long; a cold compile on a busy machine comes near."""
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return result
+
+
+def running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def read_video(path):
+    """The frames, as RGB arrays, and the time of each in seconds."""
+    with av.open(str(path)) as container:
+        frames = list(container.decode(video=0))
+    return [frame.to_ndarray(format="rgb24") for frame in frames], [frame.time for frame in frames]
+
+
+class App:
+    def __init__(self, display, folder, *arguments):
+        self.folder = folder
+        self._environment = os.environ | {"DISPLAY": display}
+        self._connection, far_end = multiprocessing.Pipe()
+        self._log = folder / "stderr.txt"
+        driver = Path(__file__).with_name("driver.py")
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, driver, str(far_end.fileno()), *arguments],
+                cwd=folder,
+                env=self._environment,
+                pass_fds=[far_end.fileno()],
+                stderr=log,
+                start_new_session=True,
+            )
+        far_end.close()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def ask(self, expression):
+        """Evaluate among the workspace's attributes, after the window's next frame."""
+        try:
+            self._connection.send(expression)
+            assert self._connection.poll(PATIENCE), f"the window hangs\n{self.log}"
+            return self._connection.recv()
+        except (EOFError, ConnectionError):
+            raise AssertionError(f"the window has gone\n{self.log}") from None
+
+    def until(self, expression):
+        return wait_for(lambda: self.ask(expression), expression)
+
+    def simulate(self, frames):
+        self.until(f"session.frame.number >= {self.ask('session.frame.number') + frames}")
+
+    def xdotool(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self._environment, check=True)
+
+    def move(self, x, y):
+        x, y = round(x), round(y)
+        self.xdotool("mousemove", "--window", self.ask("window._window"), x, y)
+        self.until(f"abs(imgui.get_mouse_pos().x - {x}) + abs(imgui.get_mouse_pos().y - {y}) < 3")
+
+    @contextlib.contextmanager
+    def holding(self, button=1):
+        down = f"imgui.is_mouse_down({ {1: 0, 2: 2, 3: 1}[button] })"
+        self.xdotool("mousedown", button)
+        self.until(down)
+        yield
+        self.xdotool("mouseup", button)
+        self.until(f"not {down}")
+
+    def drag(self, start, end, button=1):
+        self.move(*start)
+        with self.holding(button):
+            self.move(*end)
+
+    def place(self, widget, along=0.5):
+        """A point on a widget, once the layout has come to rest."""
+
+        def settled():
+            first, second = (self.ask(f"widgets.get({widget!r})") for _ in range(2))
+            return first == second and first
+
+        left, middle, width = wait_for(settled, widget)
+        return left + along * width, middle
+
+    def click(self, widget, along=0.5):
+        self.move(*self.place(widget, along))
+        with self.holding():
+            pass
+
+    def press(self, key):
+        # Without a window manager, nobody else gives the window the keyboard.
+        self.xdotool("windowfocus", self.ask("window._window"), "key", key)
+
+    def type_into(self, slider, text):
+        self.xdotool("windowfocus", self.ask("window._window"), "keydown", "ctrl")
+        self.until("imgui.get_io().key_ctrl")
+        self.click(slider)
+        self.xdotool("keyup", "ctrl")
+        self.until("imgui.get_io().want_text_input and not imgui.get_io().key_ctrl")
+        self.xdotool("type", "--", text)
+        self.press("Return")
+        self.until("not imgui.get_io().want_text_input")
+
+    def close_window(self):
+        """Send what a window manager sends when its close button is clicked."""
+        from pyglet.libs.x11 import xlib
+
+        display = xlib.XOpenDisplay(self._environment["DISPLAY"].encode())
+        event = xlib.XEvent()
+        message = event.xclient
+        message.type, message.format = xlib.ClientMessage, 32
+        message.window = self.ask("window._window")
+        message.message_type = xlib.XInternAtom(display, b"WM_PROTOCOLS", False)
+        message.data.l[0] = xlib.XInternAtom(display, b"WM_DELETE_WINDOW", False)
+        xlib.XSendEvent(display, message.window, False, 0, ctypes.byref(event))
+        xlib.XCloseDisplay(display)
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def shared_memory(self):
+        """The paths of the blocks that the window has mapped."""
+        lines = Path(f"/proc/{self.process.pid}/maps").read_text().splitlines()
+        return {Path(line.split()[5]) for line in lines if "/dev/shm/psm_" in line}
+
+    def finish(self):
+        self.process.kill()
+        self.process.wait()
+        self._connection.close()

@@ -1,0 +1,70 @@
+"""Runs the real `clothsim` command and answers questions about its window.
+
+Usage: driver.py DESCRIPTOR ARGUMENTS... Between two frames, it evaluates each expression that
+arrives on the inherited socket. It only looks: all input comes through the X server.
+"""
+
+import sys
+from multiprocessing.connection import Connection
+
+
+def main():
+    import pyglet
+
+    pyglet.options.debug_gl = False
+    pyglet.options.shadow_window = False
+    from imgui_bundle import imgui
+
+    from clothsim import cli
+    from clothsim.app.window import MainWindow
+
+    connection = Connection(int(sys.argv[1]))
+    widgets, texts = {}, []
+
+    def locating(function):
+        def wrapper(label, *arguments, **keywords):
+            low = imgui.get_cursor_screen_pos()
+            width = imgui.calc_item_width()
+            result = function(label, *arguments, **keywords)
+            # After an open combo, the "last item" is its pop-up.
+            if function.__name__ != "begin_combo":
+                width = imgui.get_item_rect_size().x
+            middle = low.y + imgui.get_text_line_height() / 2
+            widgets[label.rpartition("##")[2]] = (low.x, middle, width)
+            return result
+
+        return wrapper
+
+    def reading(function):
+        def wrapper(*arguments):
+            texts.append(str(arguments[-1]))
+            return function(*arguments)
+
+        return wrapper
+
+    for name in ("button", "slider_float", "begin_combo", "selectable"):
+        setattr(imgui, name, locating(getattr(imgui, name)))
+    for name in ("text", "text_colored", "text_disabled"):
+        setattr(imgui, name, reading(getattr(imgui, name)))
+
+    tick = MainWindow.tick
+
+    def observed_tick(self):
+        widgets.clear()
+        texts.clear()
+        tick(self)
+        if connection.poll():
+            names = vars(self.workspace) | {
+                "window": self.window,
+                "widgets": widgets,
+                "text": "\n".join(texts),
+                "imgui": imgui,
+            }
+            connection.send(eval(connection.recv(), names))
+
+    MainWindow.tick = observed_tick
+    return cli.main(sys.argv[2:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

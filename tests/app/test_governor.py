@@ -1,0 +1,59 @@
+"""Real-time substeps, against a model of a machine rather than a clock."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clothsim.app.timings import Timings
+from clothsim.app.worker.governor import FLOOR, Governor
+
+BUDGET = 1 / 60
+
+
+def run(governor, per_substep, frames, needed=20_000, overhead=1e-3):
+    """The substeps of each frame, on a noisy machine where a new count costs half a second."""
+    noise = np.random.default_rng(0)
+    counts = [0]
+    for _ in range(frames):
+        count = min(governor.limit, needed)
+        cost = (overhead + count * per_substep) * noise.uniform(0.9, 1.1)
+        hitch = count != counts[-1] or noise.random() < 0.02
+        governor.observe(count, cost + 0.5 * hitch)
+        counts.append(count)
+    return counts[1:]
+
+
+@given(st.floats(2e-6, 1e-3))
+def test_settles_on_a_count_that_uses_the_budget_and_fits_it(per_substep):
+    counts = run(Governor(), per_substep, 600)
+    assert len(set(counts[150:])) == 1
+    assert 0.45 * BUDGET < 1e-3 + counts[-1] * per_substep < BUDGET
+
+
+def test_follows_a_machine_that_slows_down_and_recovers():
+    governor = Governor()
+    free = run(governor, 5e-5, 200)[-1]
+    assert run(governor, 2e-4, 200)[-1] * 2e-4 < BUDGET
+    assert run(governor, 5e-5, 300)[-1] > 0.6 * free
+
+
+def test_a_hopeless_machine_keeps_the_floor():
+    assert run(Governor(), 0.05, 100)[-1] == FLOOR
+
+
+def test_the_limit_does_not_run_away_while_the_cloth_needs_little():
+    governor = Governor()
+    assert run(governor, 1e-4, 1000, needed=30)[-1] == 30
+    assert governor.limit * 1e-4 < BUDGET
+
+
+def test_the_real_time_factor_ignores_a_pause():
+    timings = Timings()
+    for start in (0, 100):
+        timings.tick(start - 1, running=False)
+        assert timings.real_time_factor is None
+        for frame in range(10):
+            timings.add_frame(0.03, 0.001)
+            timings.tick(start + frame / 30, running=True)
+        assert np.isclose(timings.real_time_factor, 0.5)
+    np.testing.assert_allclose(timings.typical(), (30, 1, 0))

@@ -1,0 +1,80 @@
+"""A session with real worker processes and no window."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from app.desktop import wait_for
+
+from clothsim import Simulation, load_scene
+from clothsim.app.notices import Notices
+from clothsim.app.session import Session
+from clothsim.model.editing import with_resolution, with_values
+
+
+@pytest.fixture
+def falling(sheet):
+    """A paused session of a sheet in free fall, whose state tells its time."""
+    values = {"cloth.0.pins": [], "world.drag": 0, "world.air_density": 0}
+    session = Session(with_values(load_scene(sheet), values), "numpy", "cpu", Notices())
+    session.set_paused(True)
+    until(session, lambda: session.frame)
+    yield session
+    session.close()
+
+
+def until(session, condition):
+    """Poll until the condition holds; return the frames that came meanwhile."""
+    frames = []
+    wait_for(lambda: frames.extend(session.poll()) or condition(), "the session")
+    return frames
+
+
+def step(session, count):
+    goal = session.frame.number + count
+    for _ in range(count):
+        session.step()
+    return until(session, lambda: session.frame.number == goal)
+
+
+def test_every_frame_arrives_as_the_simulation_made_it(falling):
+    frames = step(falling, 20)  # More than the ring holds.
+    with Simulation(falling.scene, "numpy") as simulation:
+        for frame in frames:
+            simulation.step()
+            assert frame.number == simulation.frame
+            np.testing.assert_array_equal(frame.positions, simulation.positions)
+
+
+def test_motion_and_edits_outlive_the_worker(falling):
+    before, last = (frame.positions for frame in step(falling, 30)[-2:])
+    os.kill(falling.worker.pid, signal.SIGKILL)
+    until(falling, lambda: falling.worker is None)
+    falling.edit(with_values(falling.scene, {"world.gravity": [0, 0, 0]}))
+    until(falling, lambda: falling.frame.simulation_seconds is None)
+    assert falling.frame.number == 30
+    step(falling, 1)
+    assert (last - before)[:, 1].max() < -0.07
+    np.testing.assert_allclose(falling.frame.positions - last, last - before, atol=1e-4)
+
+
+def test_a_burst_of_meshes_and_a_stale_grab_end_in_the_last_mesh(falling):
+    from clothsim.app.worker.messages import Hold
+
+    for resolution in (20, 5, 14, 4):
+        falling.edit(with_resolution(falling.scene, resolution))
+        falling.hold(Hold(80, (0, 0, 0)))
+        falling.step()
+    until(falling, lambda: len(falling.frame.positions) == 16)
+    assert len(falling.mesh.assembly.positions) == 16
+    assert falling.worker.failure is None
+
+
+def test_a_refused_switch_leaves_the_run_alone(falling, capsys):
+    worker = falling.worker
+    falling.switch("numpy", "cuda")
+    until(falling, lambda: falling.incoming is None)
+    assert "Could not start" in capsys.readouterr().err
+    assert falling.worker is worker
+    assert len(step(falling, 2)) == 2

@@ -1,0 +1,242 @@
+"""The real window, under Xvfb, driven by real mouse and keyboard events."""
+
+import importlib.util
+import os
+import signal
+
+import numpy as np
+import pytest
+from app.desktop import PATIENCE, read_video, running, wait_for
+from PIL import Image
+
+CENTRE = 40
+"""The middle vertex of the 9 × 9 sheet."""
+INSTALLED = [name for name in ("warp", "taichi") if importlib.util.find_spec(name)]
+
+
+def open_sheet(launch, sheet, *, small=False):
+    app = launch(str(sheet), "--backend", "numpy")
+    app.until("session.frame is not None")
+    if small:
+        resize(app, 800, 480)
+    return app
+
+
+def resize(app, width, height):
+    app.xdotool("windowsize", app.ask("window._window"), width, height)
+    app.until(f"view.size[1] == {height}")
+
+
+def positions(app):
+    return app.ask("session.frame.positions")
+
+
+def sag(app):
+    """How far the hem hangs below its unstretched height, once it has settled."""
+    app.simulate(100)
+    return -0.5 - positions(app)[-9:, 1].mean()
+
+
+def pause(app):
+    """Pause, and return the frame at which the worker came to a halt."""
+    app.press("space")
+    app.until("session.paused")
+    # The worker answers in order, so after this answer no step is on its way.
+    app.click("gravity", 0.33)
+    app.until("session.frame.simulation_seconds is None")
+    return app.ask("session.frame.number")
+
+
+def step(app):
+    number = app.ask("session.frame.number")
+    app.press("period")
+    app.until(f"session.frame.number == {number + 1}")
+
+
+def test_slider_drag_backends_and_recording(launch, sheet):
+    app = open_sheet(launch, sheet)
+
+    # Hooke's law: the sag follows the weight.
+    before = sag(app)
+    app.drag(app.place("gravity", 0.33), app.place("gravity", 0.66))
+    gravity = -app.ask("session.scene.world.gravity[1]")
+    assert gravity == pytest.approx(20, abs=1)
+    assert sag(app) / before == pytest.approx(gravity / 9.81, rel=0.15)
+
+    # The held vertex goes where the mouse does, and the camera stays.
+    rest, eye = positions(app), app.ask("view.camera.eye")
+    on_screen = f"view.camera.project(session.frame.positions[{CENTRE}], view.size)[:2]"
+    start = app.ask(on_screen)
+    app.move(*start)
+    with app.holding():
+        end = start + np.array([110, -120])
+        app.move(*end)
+        app.until(f"abs({on_screen} - {end.tolist()}).max() < 6")
+        assert positions(app)[CENTRE, 0] > rest[CENTRE, 0] + 0.1
+    assert np.array_equal(app.ask("view.camera.eye"), eye)
+    app.until(f"abs(session.frame.positions[{CENTRE}, 0]) < 0.02")
+
+    # In mid-fall, each backend takes over the same positions and the same velocities.
+    pause(app)
+    app.click("reset")
+    app.until("session.frame.number == 0")
+    app.until("survey.finished")
+    states = [positions(app)]
+    for backend in [*INSTALLED, "numpy"]:
+        step(app)
+        states.append(positions(app))
+        old = app.ask("session.worker.pid")
+        app.click(backend)
+        app.until("session.activity is not None and ('Loading' in text or 'Compiling' in text)")
+        app.until(f"session.backend == {backend!r} and session.frame.simulation_seconds is None")
+        assert app.ask("session.frame.number") == len(states) - 1
+        np.testing.assert_allclose(positions(app), states[-1], atol=1e-6)
+        assert old not in [child.pid for child in app.children()]
+    step(app)
+    states.append(positions(app))
+    app.press("r")
+    app.until("session.frame.number == 0")
+    for expected in states[1:]:
+        step(app)
+        np.testing.assert_allclose(positions(app), expected, atol=1e-5)
+    assert np.abs(states[-1] - states[0]).max() > 1e-3
+
+    # A clip holds every simulated frame at 60 a second, through a resize, and replaces nothing.
+    (app.folder / "sheet-001.mp4").write_text("precious")
+    first = app.ask("session.frame.number")
+    width, height = app.ask("view.size")
+    app.click("record")
+    app.press("space")
+    app.simulate(8)
+    resize(app, 1001, 701)
+    app.simulate(8)
+    last = pause(app)
+    app.press("v")
+    app.until("'Saved sheet-002.mp4' in text")
+    frames, times = read_video(app.folder / "sheet-002.mp4")
+    np.testing.assert_allclose(times, np.arange(last - first) / 60, atol=1e-3)
+    assert frames[-1].shape == (height - height % 2, width - width % 2, 3)
+    assert all(is_red(frame).mean() > 0.05 or is_cream(frame).mean() > 0.05 for frame in frames)
+    assert np.abs(frames[0].astype(int) - frames[-1]).max() > 60
+    assert (app.folder / "sheet-001.mp4").read_text() == "precious"
+
+    app.press("ctrl+q")
+    assert app.process.wait(PATIENCE) == 0
+    assert "Traceback" not in app.log
+
+
+def is_red(picture):
+    return picture[..., 0] > 1.5 * picture[..., 1].astype(float) + 10
+
+
+def is_cream(picture):
+    return picture[..., 0] > 1.15 * picture[..., 2].astype(float) + 10
+
+
+def test_camera_pictures_and_settings(launch, sheet):
+    app = open_sheet(launch, sheet)
+    pause(app)
+
+    pictures = []
+    for number in (1, 2):
+        app.press("s")
+        app.until(f"'Saved sheet-00{number}.png' in text")
+        pictures.append(np.asarray(Image.open(app.folder / f"sheet-00{number}.png"), int))
+        app.press("w")
+        app.until(f"view.wireframe == {number == 1}")
+    assert pictures[0].shape[1::-1] == app.ask("view.size")
+    assert 0.002 < (np.abs(pictures[0] - pictures[1]).max(axis=2) > 10).mean() < 0.2
+
+    app.drag((20, 400), (120, 430))
+    assert app.ask("view.camera.azimuth") < -10 and app.ask("view.camera.elevation") > 3
+    on_screen = "view.camera.project([0, 0, 0], view.size)[:2]"
+    before = app.ask(on_screen)
+    app.drag((400, 400), (460, 360), button=2)
+    np.testing.assert_allclose(app.ask(on_screen) - before, (60, -40), atol=4)
+    distance = app.ask("view.camera.distance")
+    app.xdotool("click", 4)
+    app.until(f"view.camera.distance < {distance}")
+
+    # A typed number is kept in range, and keys typed into it are not shortcuts.
+    app.type_into("stiffness", "1e30")
+    app.until("session.scene.cloth[0].spring_stiffness == 1e5")
+    app.type_into("gravity", "-5 w")
+    app.until("session.scene.world.gravity[1] == 0")
+    assert not app.ask("view.wireframe")
+
+    app.until("'Softened' in text")
+    needed = app.ask("session.frame.delivery.needed_substeps")
+    app.click("needed")
+    app.until(f"session.frame.delivery.substeps == {needed} and '100%' in text")
+
+    app.type_into("resolution", "12")
+    app.until("len(session.frame.positions) == 144")
+    app.click("shell")
+    app.until("session.scene.cloth[0].model == 'shell'")
+    app.click("Fabric")
+    app.click("silk")
+    app.until("session.scene.cloth[0].fabric.preset == 'silk'")
+    app.click("Auto")
+    app.until("session.scene.world.substeps == 'auto'")
+    step(app)
+    assert np.isfinite(positions(app)).all()
+
+    # A device that the backend lacks is greyed out, and says why.
+    app.click("cuda")
+    app.until("'NumPy does not run on this device' in text")
+    assert app.ask("session.incoming is None and session.device == 'cpu'")
+
+    app.click("Scene")
+    app.click("benchmark")
+    app.until("session.mesh.scene.name == 'benchmark' and session.frame.number == 0")
+    assert "Traceback" not in app.log
+
+
+def test_a_worker_that_keeps_dying_is_reported_and_then_left_to_the_user(launch, sheet):
+    app = open_sheet(launch, sheet, small=True)
+    app.simulate(20)
+    for _ in range(3):
+        worker, number = app.until("session.worker and (session.worker.pid, session.frame.number)")
+        os.kill(worker, signal.SIGKILL)
+        app.until(f"'died' in text and (session.worker is None or session.worker.pid != {worker})")
+        assert app.ask("session.frame.number") >= number
+    app.until("session.stopped and 'has stopped' in text")
+    number = app.ask("session.frame.number")
+    app.click("Try again")
+    assert app.until(f"session.frame.number != {number} and session.frame.number + 1") > number + 1
+
+
+@pytest.mark.parametrize(("ending", "code"), [("close", 0), ("interrupt", 130), ("kill", -9)])
+def test_ending_a_recording_leaves_the_video_and_nothing_else(launch, sheet, ending, code):
+    app = open_sheet(launch, sheet, small=True)
+    app.press("v")
+    seen = round(60 * app.until("capture.recorded_seconds > 0.5 and capture.recorded_seconds"))
+    children, blocks = app.children(), app.shared_memory()
+    assert children and blocks
+    if ending == "close":
+        app.close_window()
+    elif ending == "interrupt":
+        os.killpg(app.process.pid, signal.SIGINT)  # As a terminal does: to the workers too.
+    else:
+        app.process.kill()
+    assert app.process.wait(PATIENCE) == code
+    wait_for(lambda: not any(map(running, children)), "the workers to end")
+    assert not any(block.exists() for block in blocks)
+    frames, _ = read_video(app.folder / "sheet-001.mp4")
+    if ending == "kill":
+        assert len(frames) >= seen - 15
+    else:
+        assert len(frames) >= seen
+        assert app.log.startswith(f"Saved sheet-001.mp4: {len(frames)} frames")
+        assert len(app.log.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["--backend", "numpy", "--device", "cuda"], "cuda"), (["--backend", "wrap"], "wrap")],
+)
+def test_a_named_target_is_refused_rather_than_swapped(launch, arguments, cause):
+    app = launch("play", *arguments)
+    assert app.process.wait(PATIENCE) == 2
+    assert cause in app.log.lower()
+    assert len(app.log.splitlines()) == 1
