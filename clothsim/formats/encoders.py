@@ -9,14 +9,15 @@ from typing import Protocol
 import av
 import numpy as np
 from av.container import OutputContainer
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.output import safe_output
 
-# FFmpeg's numbers for BT.709, the sRGB curve and limited range. Untagged video is guessed at.
-_BT709, _SRGB_CURVE, _LIMITED_RANGE = 1, 13, 1
+# FFmpeg's numbers for BT.709 and the sRGB curve. Untagged video is guessed at.
+_BT709, _SRGB_CURVE = 1, 13
 _CENTISECOND = Fraction(1, 100)
 # Browsers show a GIF frame with a delay under 2 cs for 10 cs.
 _FASTEST_GIF_RATE = 50
@@ -47,16 +48,19 @@ class _Compressed:
         self, container: OutputContainer, stream: VideoStream, width: int, height: int, rate: int
     ) -> None:
         self._container, self._stream, self._tick = container, stream, Fraction(1, rate)
-        self._reformatter = av.video.reformatter.VideoReformatter()
+        self._reformatter = VideoReformatter()
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         codec = stream.codec_context
         codec.gop_size = rate
         codec.colorspace = codec.color_primaries = _BT709
-        codec.color_trc, codec.color_range = _SRGB_CURVE, _LIMITED_RANGE
+        codec.color_trc, codec.color_range = _SRGB_CURVE, ColorRange.MPEG
 
     def write(self, pixels: NDArray[np.uint8], index: int) -> None:
         frame = self._reformatter.reformat(
-            _picture(pixels), format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG"
+            _picture(pixels),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
         )
         frame.pts, frame.time_base = index, self._tick
         self._container.mux(self._stream.encode(frame))

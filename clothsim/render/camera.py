@@ -48,7 +48,8 @@ class Camera:
 
     def slopes(self, aspect: float) -> Vector:
         """Half the width and height of the view at unit depth, (2,)."""
-        return math.tan(math.radians(self.field_of_view) / 2) * np.array([aspect, 1.0])
+        slope = math.tan(math.radians(self.field_of_view) / 2)
+        return np.array([slope * aspect, slope])
 
     def orbit(self, azimuth: float, elevation: float) -> None:
         """Turn about the target by these angles."""
@@ -104,4 +105,4 @@ class Camera:
         view[:3, :3], view[:3, 3] = self.axes, -self.axes @ self.eye
         projection = np.diag([*(1 / self.slopes(aspect)), (far + near) / (near - far), 0.0])
         projection[2, 3], projection[3, 2] = 2 * far * near / (near - far), -1.0
-        return projection @ view
+        return np.asarray(projection @ view)

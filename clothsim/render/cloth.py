@@ -95,7 +95,7 @@ def _fans(stage: Stage) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
 
 
 def _looks(stage: Stage) -> NDArray[np.float32]:
-    """(cloths, 3, 4): linear front colour, linear back colour, and the centre and size of the UVs."""
+    """(cloths, 3, 4): linear front and back colour, and the centre and size of the UVs."""
     looks = np.zeros((len(stage.colors), 3, 4), np.float32)
     looks[:, :2, :3] = stage.colors**2.2
     for cloth, look in enumerate(looks):

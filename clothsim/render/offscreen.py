@@ -1,5 +1,6 @@
 """An OpenGL context with no window on screen."""
 
+import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,5 +42,23 @@ def offscreen_context() -> Iterator[None]:
 def _hidden_window() -> Any:
     from pyglet import gl
 
-    config = gl.Config(major_version=3, minor_version=3, forward_compatible=True)
-    return pyglet.window.Window(16, 16, visible=False, config=config)
+    config = gl.Config(major_version=3, minor_version=3, forward_compatible=True)  # type: ignore[abstract]
+    if not pyglet.options.headless:
+        return pyglet.window.Window(16, 16, visible=False, config=config)
+    # EGL lists devices that a container may not open, ahead of Mesa's software one, which works.
+    failure: Exception = RuntimeError("EGL has no device")
+    for device in range(pyglet.options.headless_device, _egl_device_count()):
+        pyglet.options.headless_device = device
+        try:
+            return pyglet.window.Window(16, 16, config=config, display=pyglet.display.Display())
+        except Exception as error:
+            failure = error
+    raise failure
+
+
+def _egl_device_count() -> int:
+    from pyglet.libs.egl import egl, eglext
+
+    count = egl.EGLint()
+    eglext.eglQueryDevicesEXT(0, None, ctypes.byref(count))
+    return count.value

@@ -43,7 +43,12 @@ class Renderer:
         self.software = any(word in self.name.lower() for word in _SOFTWARE_RENDERERS)
         self.samples = min(samples, integer(gl.GL_MAX_SAMPLES))
         self._lasting, self._sized, self._staged = Resources(), Resources(), Resources()
-        self._shadows = ShadowPass(self._lasting, *((512, 2) if self.software else (2048, 12)))
+        if not self.software:
+            self._shadows = ShadowPass(self._lasting, size=2048, taps=12)
+        elif samples:
+            self._shadows = ShadowPass(self._lasting, size=768, taps=4)
+        else:
+            self._shadows = ShadowPass(self._lasting, size=512, taps=2)
         self._layer = Layer(self._lasting, self.samples)
         self._cloth = ClothPass(self._lasting)
         self._markers = MarkerPass(self._lasting)

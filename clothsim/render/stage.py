@@ -32,7 +32,7 @@ class Stage:
 
 
 def outline_indices(positions: NDArray[np.float32]) -> NDArray[np.intp]:
-    """A few thousand vertices that stand for the shape, so that bounds cost the same at any size."""
+    """A few thousand vertices that stand for the shape, so that bounds stay cheap."""
     count = len(positions)
     if count <= _OUTLINE_VERTICES:
         return np.arange(count)

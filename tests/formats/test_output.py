@@ -1,0 +1,43 @@
+import errno
+import sys
+
+import pytest
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.output import check_writable, safe_output
+
+
+def test_a_full_disk_is_reported_and_spares_the_old_file(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("old")
+    with pytest.raises(ClothsimError, match="No space"), safe_output(path) as partial:
+        partial.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [entry.read_text() for entry in tmp_path.iterdir()] == ["old"]
+
+
+def test_what_a_killed_run_left_is_kept(tmp_path):
+    (tmp_path / "a.partial.txt").write_text("rescued")
+    with safe_output(tmp_path / "a.txt") as partial:
+        partial.write_text("new")
+    assert sorted(entry.read_text() for entry in tmp_path.iterdir()) == ["new", "rescued"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and permissions")
+def test_links_and_permissions_survive(tmp_path):
+    real, link = tmp_path / "real.txt", tmp_path / "link.txt"
+    real.write_text("old")
+    real.chmod(0o640)
+    link.symlink_to(real)
+    with safe_output(link) as partial:
+        partial.write_text("new")
+    assert link.is_symlink()
+    assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o640)
+
+
+def test_a_folder_or_a_path_through_a_file_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ClothsimError, match="is a folder"):
+        check_writable(tmp_path)
+    with pytest.raises(ClothsimError, match="no folder"):
+        check_writable(tmp_path / "file" / "a.txt")

@@ -1,0 +1,153 @@
+import subprocess
+import sys
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.video import VideoWriter, check_video
+
+MOVIES = [".mp4", ".webm", ".gif"]
+
+
+def picture(index, width=64, height=48):
+    """Red above, and below a grey that encodes the index."""
+    pixels = np.full((height, width, 3), 20 + 3 * (index % 70), np.uint8)
+    pixels[: height // 2] = (200, 40, 50)
+    return pixels
+
+
+def write(path, frames, width=64, height=48):
+    with VideoWriter(path, width, height) as video:
+        for index in range(frames):
+            video.write(picture(index, width, height))
+    return video
+
+
+def decode(path):
+    with av.open(str(path)) as container:
+        return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode()]
+
+
+def names(folder):
+    return sorted(entry.name for entry in folder.iterdir())
+
+
+@pytest.mark.parametrize("suffix", MOVIES)
+def test_each_picture_comes_back_at_its_time_in_its_colours(tmp_path, suffix):
+    write(tmp_path / f"clip{suffix}", 60)
+    frames = decode(tmp_path / f"clip{suffix}")
+    stride = 2 if suffix == ".gif" else 1
+    assert len(frames) == 60 // stride
+    for index, (time, pixels) in zip(range(0, 60, stride), frames, strict=True):
+        assert time == pytest.approx(index / 60, abs=0.005)
+        for row in (8, 40):
+            np.testing.assert_allclose(pixels[row, 30], picture(index)[row, 30].astype(int), atol=5)
+    assert names(tmp_path) == [f"clip{suffix}"]
+
+
+def test_a_finished_mp4_states_its_length(tmp_path):
+    write(tmp_path / "clip.mp4", 45)
+    with av.open(str(tmp_path / "clip.mp4")) as container:
+        assert container.streams.video[0].frames == 45
+        assert container.streams.video[0].average_rate == 60
+        assert container.duration / av.time_base == pytest.approx(0.75, abs=1e-3)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 7, 180])
+def test_gif_delays_add_up_to_the_simulated_time(tmp_path, frames):
+    write(tmp_path / "clip.gif", frames)
+    with Image.open(tmp_path / "clip.gif") as gif:
+        assert gif.info["loop"] == 0
+        delays = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
+    assert set(delays) <= {30, 40}
+    assert sum(delays) == pytest.approx(1000 * (frames + frames % 2) / 60, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "shape"), [(".mp4", (38, 52)), (".webm", (37, 51)), (".gif", (37, 51))]
+)
+def test_odd_sizes(tmp_path, suffix, shape):
+    write(tmp_path / f"odd{suffix}", 4, 51, 37)
+    pixels = decode(tmp_path / f"odd{suffix}")[0][1]
+    assert pixels.shape[:2] == shape
+    np.testing.assert_allclose(pixels[2, -1], (200, 40, 50), atol=6)
+
+
+@pytest.mark.parametrize(
+    ("given", "first"),
+    [("a.png", "a_0000.png"), ("f%02d.png", "f00.png"), ("new/", "new/frame_0000.png")],
+)
+def test_numbered_pictures_are_exact(tmp_path, given, first):
+    write(f"{tmp_path}/{given}", 3, 51, 37)
+    np.testing.assert_array_equal(Image.open(tmp_path / first), picture(0, 51, 37))
+    assert len(names((tmp_path / first).parent)) == 3
+
+
+def test_a_new_sequence_replaces_the_old_one_and_nothing_else(tmp_path):
+    write(tmp_path / "a.png", 5)
+    (tmp_path / "a_2024.png").write_text("a photograph")
+    write(tmp_path / "a.png", 2, 32, 32)
+    assert names(tmp_path) == ["a_0000.png", "a_0001.png", "a_2024.png"]
+    assert Image.open(tmp_path / "a_0001.png").size == (32, 32)
+
+
+@pytest.mark.parametrize("suffix", [*MOVIES, ".png"])
+@pytest.mark.parametrize("frames", [0, 6])
+def test_a_failure_spares_the_existing_output(tmp_path, suffix, frames):
+    old = tmp_path / ("clip_0000.png" if suffix == ".png" else f"clip{suffix}")
+    old.write_bytes(b"precious")
+    with pytest.raises(RuntimeError), VideoWriter(tmp_path / f"clip{suffix}", 64, 48) as video:
+        for index in range(frames):
+            video.write(picture(index))
+        raise RuntimeError
+    assert old.read_bytes() == b"precious"
+    assert len(names(tmp_path)) == (2 if frames else 1)
+    if frames:
+        assert len(decode(video.live_path)) == (3 if suffix == ".gif" else 6)
+
+
+@pytest.mark.parametrize("suffix", [*MOVIES, ".png"])
+def test_an_empty_recording_leaves_nothing(tmp_path, suffix):
+    write(tmp_path / f"clip{suffix}", 0)
+    assert names(tmp_path) == []
+
+
+@pytest.mark.parametrize("suffix", MOVIES)
+def test_sudden_death_loses_less_than_a_second(tmp_path, suffix):
+    script = (
+        "import os, sys, numpy as np\n"
+        "from clothsim.formats.video import VideoWriter\n"
+        "video = VideoWriter(sys.argv[1], 64, 48)\n"
+        "for index in range(119): video.write(np.full((48, 64, 3), index, np.uint8))\n"
+        "os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path / f"clip{suffix}"], check=True)
+    assert decode(tmp_path / f"clip{suffix}")[-1][0] > (119 - 15) / 60
+
+
+@pytest.mark.parametrize("name", ["Étoffe 100% [1].MP4", "take:1.webm", "50%d.gif"])
+def test_awkward_names(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write(name, 2)
+    assert names(tmp_path) == [name]
+    assert decode(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "cause"),
+    [
+        ("clip.avi", 64, r"\.mp4, \.webm"),
+        ("missing/clip.mp4", 64, "no folder"),
+        ("very/missing/clip.png", 64, "no folder"),
+        ("clip.mp4", 0, "each side"),
+        ("clip.mp4", 100_000, "each side"),
+        ("x" * 300 + ".mp4", 64, "cannot write"),
+    ],
+)
+def test_refusals(tmp_path, name, width, cause):
+    with pytest.raises(ClothsimError, match=cause):
+        check_video(tmp_path / name, width, 48)
+    assert names(tmp_path) == []

@@ -1,0 +1,156 @@
+"""Pictures are checked against the camera's own projection.
+
+pyglet fixes its platform once a process, so they are drawn in a child that runs this file.
+"""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from clothsim.render.camera import Camera
+from clothsim.render.stage import Stage
+
+SIZE = (241, 181)
+RED, GREEN, BLUE = np.eye(3, dtype=np.float32) * 0.7 + 0.1
+LEFT, RIGHT = (-0.4, 0.1, 0), (0.6, 0.3, 0)
+
+
+def two_squares(scale=1.0):
+    """Upright and facing +Z, with a gap between: red on the left, green on the right."""
+    square = np.array([[-1, -0.5, 0], [-0.1, -0.5, 0], [-0.1, 0.5, 0], [-1, 0.5, 0]], np.float32)
+    positions = np.concatenate([square, square + np.float32([1.1, 0, 0])]) * np.float32(scale)
+    return Stage(
+        positions=positions,
+        triangles=np.array([[0, 1, 2], [0, 2, 3], [4, 5, 6], [4, 6, 7]], np.int32),
+        uvs=positions[:, :2],
+        pinned=np.array([3], np.int32),
+        vertex_cloth=np.repeat(np.int32([0, 1]), 4),
+        colors=np.array([[RED, BLUE], [GREEN, BLUE]]),
+        reach=positions.astype(float),
+        floor_height=-0.6 * scale,
+        light_azimuth=-20.0,
+    )
+
+
+def view(azimuth=0.0, scale=1.0):
+    return Camera(distance=4.5 * scale, azimuth=azimuth, elevation=20)
+
+
+def draw_all(path):
+    from clothsim.render.offscreen import offscreen_context
+
+    pictures = {}
+    with offscreen_context():
+        from pyglet import gl
+
+        from clothsim.render.renderer import Renderer
+
+        def shoot(name, camera, **options):
+            renderer.draw(camera, **options)
+            pictures[name] = renderer.read_pixels()
+            assert gl.glGetError() == gl.GL_NO_ERROR, name
+
+        stage = two_squares()
+        with Renderer(*SIZE, samples=0) as renderer:
+            renderer.set_stage(stage)
+            shoot("unsampled", view())
+        with Renderer(64, 64) as renderer:
+            renderer.resize(*SIZE)
+            for scale in (0.05, 100.0):
+                renderer.set_stage(two_squares(scale))
+                shoot(f"scale {scale}", view(scale=scale))
+            renderer.set_stage(stage)
+            shoot("front", view())
+            shoot("back", view(180))
+            shoot("wireframe", view(), wireframe=True)
+            shoot("no pins", view(), pins=False)
+            shoot("handle", view(), handle=LEFT)
+            renderer.software = False
+            shoot("whole layer", view())
+            renderer.set_positions(np.full_like(stage.positions, np.nan))
+            shoot("empty", view())
+            renderer.set_positions(stage.positions + np.float32([0, 0.4, 0]))
+            shoot("raised", view())
+            # The right square moves in front of the left one, towards the light.
+            positions = stage.positions.copy()
+            positions[4:] += np.float32([-1.2, 0.6, 0.6])
+            renderer.set_stage(replace(stage, positions=positions))
+            shoot("shaded", view())
+    np.savez(path, **pictures)
+
+
+@pytest.fixture(scope="module")
+def pictures(tmp_path_factory):
+    path = tmp_path_factory.mktemp("render") / "pictures.npz"
+    subprocess.run([sys.executable, __file__, path], check=True)
+    with np.load(path) as stored:
+        return {name: pixels.astype(int) for name, pixels in stored.items()}
+
+
+def at(picture, point, camera=None):
+    x, y, _ = (camera or view()).project(point, SIZE)
+    return picture[int(y), int(x), :3]
+
+
+def changed(first, second):
+    return np.argwhere(np.abs(first - second).max(axis=2) > 8)[:, ::-1]
+
+
+@pytest.mark.parametrize("name", ["front", "unsampled"])
+def test_each_cloth_has_its_colour_where_the_camera_says(pictures, name):
+    picture = pictures[name]
+    assert picture.shape == (181, 241, 4) and (picture[..., 3] == 255).all()
+    assert at(picture, LEFT).argmax() == 0 and at(picture, RIGHT).argmax() == 1
+    assert np.ptp(at(picture, (0, 0, 0))) < 25
+
+
+def test_the_back_has_its_own_colour_and_is_lit(pictures):
+    color = at(pictures["back"], LEFT, view(180))
+    assert color[2] > 100 and color[2] > 1.5 * color[0]
+
+
+@pytest.mark.parametrize("name", ["scale 0.05", "scale 100.0", "whole layer"])
+def test_the_picture_depends_on_neither_scale_nor_the_software_shortcut(pictures, name):
+    assert len(changed(pictures[name], pictures["front"])) < 40
+
+
+@pytest.mark.parametrize(("name", "point"), [("no pins", (-1, 0.5, 0)), ("handle", LEFT)])
+def test_markers_sit_on_their_points(pictures, name, point):
+    pixels = changed(pictures[name], pictures["front"])
+    assert len(pixels) >= 4
+    np.testing.assert_allclose(pixels.mean(axis=0) + 0.5, view().project(point, SIZE)[:2], atol=1)
+
+
+def test_wireframe_draws_the_diagonal_and_leaves_the_faces(pictures):
+    pixels = changed(pictures["wireframe"], pictures["front"])
+    for point, on_an_edge in (((-0.55, 0, 0), True), ((-0.8, 0.25, 0), False)):
+        distance = np.linalg.norm(pixels - view().project(point, SIZE)[:2], axis=1).min()
+        assert (distance < 2) == on_an_edge
+
+
+def test_new_positions_are_drawn(pictures):
+    assert at(pictures["raised"], (-0.5, 0.8, 0)).argmax() == 0
+    assert at(pictures["front"], (-0.5, 0.8, 0)).argmax() != 0
+
+
+def test_shadows_fall_on_the_floor_and_on_other_cloth(pictures):
+    behind = (1.2, -0.6, -0.6)
+    assert at(pictures["front"], behind).sum() < 0.92 * at(pictures["empty"], behind).sum()
+    low = (-0.5, -0.25, 0)
+    assert at(pictures["shaded"], low).argmax() == 0
+    assert at(pictures["shaded"], low)[0] < 0.8 * at(pictures["front"], low)[0]
+
+
+@pytest.mark.parametrize("name", ["front", "unsampled"])
+def test_a_slanted_edge_has_pixels_between_cloth_and_studio(pictures, name):
+    x = int(view().project((-1, 0, 0), SIZE)[0])
+    patch = pictures[name][75:105, x - 5 : x + 6]
+    redness = patch[..., 0] - patch[..., 1]
+    assert ((redness > 25) & (redness < 0.65 * redness.max())).sum() >= 10
+
+
+if __name__ == "__main__":
+    draw_all(sys.argv[1])
