@@ -81,13 +81,11 @@ def run(arguments: argparse.Namespace) -> int:
     with deferred_interrupt():
         # Neither a closed pipe nor a full disk may cost the other copy of the results.
         try:
-            if any(row.status == "ok" for row in rows):
-                _save(rows, complete, outputs)
-            else:
-                # With no figure to offer, an earlier report is worth more than this one.
-                _save(rows, complete, {k: p for k, p in outputs.items() if not p.exists()})
+            notes = [_save(rows, complete, kind, path) for kind, path in outputs.items()]
         finally:
             print_results(rows, Console(highlight=False))
+    for note in notes:
+        print(note, file=sys.stderr)
     if not complete:
         print("clothsim: interrupted; the finished rows are kept", file=sys.stderr)
         return INTERRUPTED
@@ -135,16 +133,17 @@ def _outputs(arguments: argparse.Namespace) -> dict[str, Path]:
     return outputs
 
 
-def _save(rows: Sequence[ClothRow], complete: bool, outputs: dict[str, Path]) -> None:
+def _save(rows: Sequence[ClothRow], complete: bool, kind: str, path: Path) -> str:
+    """Write one report, and return what to tell the user."""
     from clothsim.bench.report import as_csv, as_json
 
+    if path.exists() and not any(row.status == "ok" for row in rows):
+        return f"left {path} as it was: this run has no good row"
     plain = [asdict(row) for row in rows]
-    for kind, path in outputs.items():
-        text = as_json(plain, complete) if kind == "json" else as_csv(plain)
-        with safe_output(path) as partial:
-            partial.write_text(text, encoding="utf-8", newline="")
-        with contextlib.suppress(OSError):
-            print(f"wrote {path}", file=sys.stderr)
+    text = as_json(plain, complete) if kind == "json" else as_csv(plain)
+    with safe_output(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+    return f"wrote {path}"
 
 
 def _chosen(names: Sequence[str]) -> list[str]:

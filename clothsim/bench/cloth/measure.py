@@ -1,7 +1,6 @@
 """Times one provider at one size. Ours and upstream's go through the same loop."""
 
 import contextlib
-import importlib
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,10 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.backends.table import resolve
 from clothsim.bench.cloth import peers, workload
 from clothsim.bench.cloth.plan import Provider
 from clothsim.bench.cloth.reference import last_checkable_frame
 from clothsim.bench.timing import Timing, summarise
+from clothsim.model.editing import with_resolution
+from clothsim.model.loading import load_scene
+from clothsim.simulation import Simulation
 
 Step = Callable[[], NDArray[np.float32]]
 
@@ -38,7 +41,7 @@ def preload(provider: Provider) -> None:
     if provider.is_peer:
         peers.load(provider.backend)
     else:
-        importlib.import_module("clothsim.simulation")
+        resolve(provider.backend, provider.device)
 
 
 def measure(provider: Provider, size: int) -> Measurement:
@@ -77,11 +80,6 @@ def _running(provider: Provider, size: int) -> Iterator[Step]:
     if provider.is_peer:
         yield peers.start(provider.backend, provider.device, size)
         return
-    # Imported here to keep our backends, and their settings, out of a peer's process.
-    from clothsim.model.editing import with_resolution
-    from clothsim.model.loading import load_scene
-    from clothsim.simulation import Simulation
-
     scene = with_resolution(load_scene("benchmark"), size)
     with Simulation(scene, backend=provider.backend, device=provider.device) as simulation:
         yield simulation.step_and_read

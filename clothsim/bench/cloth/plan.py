@@ -8,6 +8,7 @@ from clothsim.backends.table import BACKENDS, DEVICES, Availability, probe
 from clothsim.bench.cloth import peers
 from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.errors import ClothsimError
+from clothsim.model.validation import suggest
 
 OURS = "clothsim"
 UPSTREAM = "upstream"
@@ -38,7 +39,7 @@ def survey(backends: Sequence[str], devices: Sequence[str]) -> list[Availability
     Anything named must run: it is refused with its cause, never skipped.
     """
     _refuse_unknown("backend", backends, list(BACKENDS))
-    _refuse_unknown("device", devices, [device for device in DEVICES if device != "auto"])
+    _refuse_unknown("device", devices, DEVICES)
     found = [
         entry
         for entry in _probe_apart(backends or list(BACKENDS))
@@ -94,7 +95,7 @@ def _probe_apart(backends: Sequence[str]) -> list[Availability]:
 def _refuse_unknown(kind: str, names: Sequence[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:
-            raise ClothsimError(f"unknown {kind} '{name}'; choose from {', '.join(known)}")
+            raise ClothsimError(f"unknown {kind} {name!r}; {suggest(name, list(known))}")
 
 
 def _refuse_unavailable(name: str, entries: Sequence[Availability]) -> None:
