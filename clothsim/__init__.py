@@ -1,0 +1,29 @@
+"""Real-time cloth simulation. The names here are the whole public Python API."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from clothsim.errors import ClothsimError
+    from clothsim.model.loading import load_scene
+    from clothsim.model.mesh import Mesh
+    from clothsim.model.scene import Scene
+    from clothsim.simulation import Simulation, Snapshot
+
+__all__ = ["ClothsimError", "Mesh", "Scene", "Simulation", "Snapshot", "load_scene"]
+
+# Imported on first use, so that `clothsim --help` starts at once.
+_HOMES = {
+    "ClothsimError": "errors",
+    "Mesh": "model.mesh",
+    "Scene": "model.scene",
+    "Simulation": "simulation",
+    "Snapshot": "simulation",
+    "load_scene": "model.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'clothsim' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"clothsim.{_HOMES[name]}"), name)

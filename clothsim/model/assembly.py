@@ -24,8 +24,7 @@ class Part:
 class Assembly:
     """The constant geometry of a scene, cloths in scene order."""
 
-    rest: NDArray[np.float64]  # (vertices, 3), m
-    positions: NDArray[np.float32]  # the same, as the simulation starts from it
+    positions: NDArray[np.float32]  # (vertices, 3), m: the start, which is also the rest shape
     triangles: NDArray[np.int32]  # (faces, 3)
     uvs: NDArray[np.float32]  # (vertices, 2), in metres of cloth
     pinned: NDArray[np.int32]  # (pins,) vertex indices
@@ -60,13 +59,11 @@ def assemble(scene: Scene) -> Assembly:
         triangles.append(faces + vertex_start)
         uvs.append(cloth_uvs * cloth.scale)
         vertex_start, triangle_start = vertex_end, triangle_end
-    rest = np.concatenate(positions)
     all_pins = [np.empty(0, np.int32), *(pin for part in parts for pin in part.pins)]
     return Assembly(
-        rest=rest,
-        positions=rest.astype(np.float32),
+        positions=np.concatenate(positions, dtype=np.float32),
         triangles=np.concatenate(triangles),
-        uvs=np.concatenate(uvs).astype(np.float32),
+        uvs=np.concatenate(uvs, dtype=np.float32),
         pinned=np.unique(np.concatenate(all_pins)),
         vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), [len(p) for p in positions]),
         parts=tuple(parts),

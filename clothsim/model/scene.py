@@ -27,7 +27,7 @@ VertexCounts = Annotated[tuple[Annotated[int, Field(ge=2)], Annotated[int, Field
 class World(Section):
     gravity: Triple = (0.0, -9.81, 0.0)  # m/s²
     wind: Triple = (0.0, 0.0, 0.0)  # m/s
-    gusts: Share = 0.25  # root mean square of each component's variation, over the wind speed
+    gusts: Share = 0.25  # the typical variation of each component, over the wind speed
     seed: int = Field(0, ge=0)  # picks the gusts
     air_density: float = Field(1.2, ge=0, le=2000)  # kg/m³; 0 is a vacuum
     drag: float = Field(0.0, ge=0, le=1e6)  # 1/s, uniform loss of velocity

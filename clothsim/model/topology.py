@@ -43,13 +43,3 @@ def mesh_springs(triangles: Indices) -> Indices:
     once = facing > np.arange(len(facing))
     across = np.sort(np.column_stack([corners[once], corners[facing[once]]]), axis=1)
     return np.unique(np.concatenate([unique_edges(triangles), across]), axis=0)
-
-
-def gather_table(owners: NDArray[np.integer], count: int) -> Indices:
-    """(widest, count): for each owner, the places in `owners` that name it, in order, then -1."""
-    order = np.argsort(owners, kind="stable")
-    sizes = np.bincount(owners, minlength=count)
-    slots = np.arange(len(owners)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    table = np.full((max(int(sizes.max()), 1), count), -1, np.int32)
-    table[slots, owners[order]] = order
-    return table

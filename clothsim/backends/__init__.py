@@ -1,0 +1,1 @@
+"""Where the stages run: memory and launches, for each framework."""

@@ -1,0 +1,91 @@
+"""The backends by name. None is imported until it is asked for."""
+
+import importlib
+import importlib.util
+import platform
+from dataclasses import dataclass
+from functools import cache
+from typing import cast
+
+from clothsim.backends.protocol import Availability, Backend
+from clothsim.errors import ClothsimError
+from clothsim.model.validation import suggest
+
+__all__ = ["BACKENDS", "DEVICES", "Availability", "BackendInfo", "load", "probe", "resolve"]
+
+
+@dataclass(frozen=True)
+class BackendInfo:
+    label: str
+    devices: tuple[str, ...]
+    module: str
+    package: str  # what to install
+
+
+BACKENDS = {
+    "warp": BackendInfo("Warp", ("cuda", "cpu"), "clothsim.backends.warp", "warp-lang"),
+    "taichi": BackendInfo(
+        "Taichi", ("cuda", "metal", "vulkan", "cpu"), "clothsim.backends.taichi", "taichi"
+    ),
+    "numpy": BackendInfo("NumPy", ("cpu",), "clothsim.backends.arrays", "numpy"),
+}
+DEVICES = ("cpu", "cuda", "metal", "vulkan")
+
+# What "auto" tries, fastest first. Warp's vectorised CPU path comes before Vulkan and Metal:
+# Taichi's launches there cost more than a substep of a scene of ordinary size.
+_PREFERENCE = (
+    ("warp", "cuda"),
+    ("taichi", "cuda"),
+    ("warp", "cpu"),
+    ("taichi", "metal"),
+    ("taichi", "vulkan"),
+    ("taichi", "cpu"),
+    ("numpy", "cpu"),
+)
+
+
+def load(backend: str) -> Backend:
+    return cast(Backend, importlib.import_module(BACKENDS[backend].module))
+
+
+@cache
+def availability(backend: str, device: str) -> Availability:
+    """Whether this pair runs here. It imports the backend, which can take seconds."""
+    info = BACKENDS[backend]
+    if importlib.util.find_spec(backend) is None:
+        machine = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+        reason = f"{info.package} is not installed; it may have no build for {machine}"
+        return Availability(backend, device, False, reason)
+    try:
+        return load(backend).probe(device)
+    except (ImportError, OSError, RuntimeError) as error:
+        return Availability(backend, device, False, f"{info.package} failed to load: {error}")
+
+
+def probe(backend: str) -> list[Availability]:
+    """Every device of one backend."""
+    return [availability(backend, device) for device in BACKENDS[backend].devices]
+
+
+def resolve(backend: str = "auto", device: str = "auto") -> tuple[str, str]:
+    """The fastest working pair that agrees with what was asked for."""
+    if backend != "auto" and backend not in BACKENDS:
+        raise ClothsimError(f"unknown backend {backend!r}; {suggest(backend, ['auto', *BACKENDS])}")
+    if device != "auto" and device not in DEVICES:
+        raise ClothsimError(f"unknown device {device!r}; {suggest(device, ['auto', *DEVICES])}")
+    pairs = [
+        pair for pair in _PREFERENCE if backend in ("auto", pair[0]) and device in ("auto", pair[1])
+    ]
+    if not pairs:
+        devices = " or ".join(BACKENDS[backend].devices)
+        raise ClothsimError(f"the {backend} backend has no {device} device; choose {devices}")
+    for pair in pairs:
+        found = availability(*pair)
+        # A Vulkan device that is really software is slower than the CPU path.
+        if found.available and (found.accelerated or device != "auto" or pair[1] == "cpu"):
+            return pair
+    first = availability(*pairs[0])
+    raise ClothsimError(
+        f"{first.backend} on {first.device} is unavailable: {first.reason}. "
+        "`clothsim info` lists what runs here"
+    )

@@ -1,0 +1,131 @@
+"""Taichi's memory and launches. A frame is one compute graph, to spare Python's cost a launch."""
+
+import ctypes
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.backends.taichi import kernels, runtime
+from clothsim.backends.taichi.devices import cuda_driver
+from clothsim.backends.taichi.runtime import ti
+from clothsim.errors import ClothsimError
+from clothsim.physics.plan import Launch, Plan
+
+_ALIGNMENT = 32  # numbers: one cache line of a GPU
+_REPEATS = 1
+_LOCK = True
+
+
+class TaichiEngine:
+    def __init__(self, device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
+        self._session = runtime.start(device)
+        self._shapes = {name: (table.shape, table.dtype) for name, table in tables.items()}
+        self._starts, ends = {}, {"f": 0, "i": 2 * kernels.DIRECTORY_SIZE}
+        for name, table in tables.items():
+            self._starts[name] = -(-ends[table.dtype.kind] // _ALIGNMENT) * _ALIGNMENT
+            ends[table.dtype.kind] = self._starts[name] + table.size
+        if max(ends.values()) >= 2**31:
+            raise ClothsimError(
+                "this scene is too large for Taichi; lower the resolution or use Warp"
+            )
+        self._arenas = {"f": ti.ndarray(ti.f32, ends["f"]), "i": ti.ndarray(ti.i32, ends["i"])}
+        kernels.COPY_KERNELS["i"][0](self._arenas["i"], 0, self._directories(sizes))
+        for name, table in tables.items():
+            self.write(name, table)
+        self.positions = np.zeros((sizes["vertex_count"], 3), np.float32)
+        if device == "cuda" and _LOCK:
+            _lock_pages(self, self.positions)
+        self._plan: Plan | None = None
+
+    def write(self, name: str, values: NDArray[Any]) -> None:
+        self._copy(0, name, values)
+
+    def read(self, name: str) -> NDArray[Any]:
+        values = np.empty(*self._shapes[name])
+        self._copy(1, name, values)
+        return values
+
+    def prepare(self, plan: Plan) -> None:
+        self._check_session()
+        for stage in plan.stages:
+            kernels.stage_kernel(stage)(*self._arenas.values(), 0, 0)
+        self._build_graph(plan)
+        self.fetch_positions()
+
+    def run(self, plan: Plan, with_positions: bool) -> None:
+        self._check_session()
+        if plan is not self._plan:
+            self._build_graph(plan)
+        self._graph.run(self._arguments)
+        if with_positions:
+            self.fetch_positions()
+        else:
+            ti.sync()
+
+    def fetch_positions(self) -> None:
+        self._check_session()
+        start, count = self._starts["current"], len(self.positions)
+        kernels.interleave_positions(self._arenas["f"], start, count, self.positions.reshape(-1))
+
+    def _directories(self, sizes: dict[str, int]) -> NDArray[np.int32]:
+        directories = np.zeros((2, kernels.DIRECTORY_SIZE), np.int32)
+        for name, (shape, _) in self._shapes.items():
+            directories[:, kernels.PLACES[name] :][:, :2] = self._starts[name], shape[1]
+        for name, size in sizes.items():
+            directories[:, kernels.PLACES[name]] = size
+        states = [kernels.PLACES["current"], kernels.PLACES["following"]]
+        directories[1, states] = directories[0, states[::-1]]
+        return directories.ravel()
+
+    def _copy(self, direction: int, name: str, values: NDArray[Any]) -> None:
+        self._check_session()
+        if values.size:
+            kind = values.dtype.kind
+            kernels.COPY_KERNELS[kind][direction](
+                self._arenas[kind], self._starts[name], values.reshape(-1)
+            )
+
+    def _build_graph(self, plan: Plan) -> None:
+        arguments: dict[str, Any] = {"floats": self._arenas["f"], "integers": self._arenas["i"]}
+        arrays = [
+            ti.graph.Arg(ti.graph.ArgKind.NDARRAY, name, array.dtype, ndim=1)
+            for name, array in arguments.items()
+        ]
+
+        def constant(value: int) -> Any:
+            arguments[str(value)] = value
+            return ti.graph.Arg(ti.graph.ArgKind.SCALAR, str(value), ti.i32)
+
+        builder = ti.graph.GraphBuilder()
+        launches = list(plan.launches())
+        repeats = _REPEATS if len(plan.substep) == 1 else 1
+        nodes: dict[tuple[Launch, bool], Any] = {}
+        for launch, swapped in launches[::repeats]:
+            if (launch, swapped) not in nodes:
+                node = nodes[launch, swapped] = builder.create_sequential()
+                node.dispatch(
+                    kernels.stage_kernel(launch.stage, repeats),
+                    *arrays,
+                    constant(launch.items),
+                    constant(int(swapped)),
+                )
+            builder.append(nodes[launch, swapped])
+        self._plan, self._graph, self._arguments = plan, builder.compile(), arguments
+
+    def _check_session(self) -> None:
+        if not self._session.is_current:
+            raise ClothsimError(
+                "Taichi runs on one device at a time, and another simulation has moved it off "
+                f"{self._session.device}; use one process for each device"
+            )
+
+
+def _lock_pages(owner: object, array: NDArray[Any]) -> None:
+    """Page-lock a host array while `owner` lives, which makes CUDA's copies several times faster."""
+    driver, address = cuda_driver(), ctypes.c_void_p(array.ctypes.data)
+    if driver.cuMemHostRegister_v2(address, ctypes.c_size_t(array.nbytes), 0) == 0:
+        weakref.finalize(
+            owner, lambda kept: driver.cuMemHostUnregister(address), array
+        ).atexit = False

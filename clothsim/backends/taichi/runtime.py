@@ -1,0 +1,46 @@
+"""Imports and starts Taichi quietly and offline. It holds one device a process."""
+
+import contextlib
+import io
+import os
+
+from clothsim.errors import ClothsimError
+
+os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # It would contact its makers.
+os.environ.pop("TI_ARCH", None)  # It would override the device that the user named.
+os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "False"
+
+with contextlib.redirect_stdout(io.StringIO()):
+    import taichi as ti
+
+__all__ = ["Session", "start", "ti"]
+
+
+class Session:
+    """One start of Taichi. Its arrays and kernels end with it."""
+
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.is_current = True
+
+
+_sessions: list[Session] = []
+
+
+def start(device: str) -> Session:
+    if _sessions and _sessions[0].device == device:
+        return _sessions[0]
+    if _sessions:
+        _sessions.pop().is_current = False
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            # Fast math would optimise the compensated sum away.
+            ti.init(
+                arch=getattr(ti, device), enable_fallback=False, fast_math=False, log_level=ti.ERROR
+            )
+    except RuntimeError as error:
+        raise ClothsimError(
+            f"Taichi could not start on {device} ({error}); choose another device"
+        ) from None
+    _sessions.append(Session(device))
+    return _sessions[0]

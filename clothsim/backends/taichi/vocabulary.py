@@ -1,0 +1,113 @@
+"""The stages' dialect in Taichi.
+
+These are plain functions that build Taichi expressions while a kernel compiles. A `ti.func` would
+be parsed again at every call, which takes seconds over a whole stage.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+from taichi.lang import impl
+
+from clothsim.backends.taichi.runtime import ti
+
+
+def builder(function: Callable[..., Any]) -> Any:
+    """Tell Taichi that this function is meant to be called from a kernel."""
+    vars(function).update(_is_taichi_function=True, func=SimpleNamespace(has_print=False))
+    return function
+
+
+def element(array: Any, index: Any) -> Any:
+    return impl.subscript(None, array, index)
+
+
+@dataclass
+class TableView:
+    """A table inside one flat array. Each array argument costs Taichi time at every launch."""
+
+    array: Any
+    start: Any
+    width: Any
+
+    def at(self, row: Any, index: Any) -> Any:
+        return element(self.array, self.start + row * self.width + index)
+
+
+@builder
+def load(table: TableView, row: Any, index: Any) -> Any:
+    return impl.expr_init(table.at(row, index))
+
+
+@builder
+def load_vector(table: TableView, row: Any, index: Any) -> Any:
+    index = impl.expr_init(index)
+    return vector(*(table.at(row + axis, index) for axis in range(3)))
+
+
+@builder
+def setting(table: TableView, row: Any) -> Any:
+    return load(table, row, 0)
+
+
+@builder
+def store(table: TableView, row: Any, index: Any, value: Any) -> None:
+    table.at(row, index)._assign(value)
+
+
+@builder
+def store_vector(table: TableView, row: Any, index: Any, value: Any) -> None:
+    value = impl.expr_init(value)
+    for axis in range(3):
+        store(table, row + axis, index, element(value, axis))
+
+
+@builder
+def shifted(index: Any, offset: Any) -> Any:
+    return index + offset
+
+
+@builder
+def number(index: Any) -> Any:
+    return index
+
+
+@builder
+def real(value: Any) -> Any:
+    return ti.cast(value, ti.f32)
+
+
+@builder
+def vector(x: Any, y: Any, z: Any) -> Any:
+    return impl.expr_init(ti.lang.matrix.make_matrix([x, y, z], dt=ti.f32))
+
+
+def _parts(value: Any) -> list[Any]:
+    value = impl.expr_init(value)
+    return [element(value, axis) for axis in range(3)]
+
+
+@builder
+def dot(a: Any, b: Any) -> Any:
+    x, y, z = _parts(a * b)
+    return impl.expr_init(x + y + z)
+
+
+@builder
+def cross(a: Any, b: Any) -> Any:
+    (ax, ay, az), (bx, by, bz) = _parts(a), _parts(b)
+    return vector(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+
+
+load_index = load
+most = anywhere = number
+both = ti.lang.ops.logical_and
+where = ti.select
+minimum = ti.min
+maximum = ti.max
+root = ti.sqrt
+inverse_root = ti.rsqrt
+sine = ti.sin
+arctangent = ti.atan2

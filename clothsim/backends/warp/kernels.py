@@ -1,0 +1,100 @@
+"""Warp kernels made from the stages. Each is a module of its own, so a scene compiles only its own."""
+
+from functools import cache
+from typing import Any
+
+import warp as wp
+
+from clothsim.backends.protocol import FIELDS
+from clothsim.backends.translation import Translator
+from clothsim.backends.warp import vocabulary
+from clothsim.physics.plan import Stage
+from clothsim.physics.stages import air, dialect, integration, shell
+from clothsim.physics.stages.layout import POSITION, Data
+
+_TYPES = {
+    dialect.Scalar: float,
+    dialect.Vector: wp.vec3,
+    dialect.Index: int,
+    dialect.Mask: bool,
+    dialect.Table: vocabulary.Table,
+    dialect.IndexTable: vocabulary.IndexTable,
+}
+DeviceData: Any = wp.struct(
+    type(
+        "DeviceData", (), {"__annotations__": {name: _TYPES[kind] for name, kind in FIELDS.items()}}
+    )
+)
+_translate = Translator(
+    vocabulary, _TYPES | {Data: DeviceData}, lambda function: wp.func(function, inline=True)
+)
+
+_OPTIONS = {"enable_backward": False, "fast_math": True}
+
+# Stages with no loop of variable length and no atomics, which the CPU runs several items at a time.
+_VECTORISED = {
+    air.air_forces,
+    shell.shell_forces,
+    integration.advance_grid,
+    integration.advance_springs,
+    integration.advance_triangles,
+    integration.advance_mixed,
+}
+
+# Velocities that decay into subnormal numbers would slow x86 tenfold, so they are flushed to zero.
+_CPU_LOOP = """
+#ifdef __x86_64__
+    unsigned int mode = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(mode | 0x8040);
+#endif
+    {pragma}
+    for (int index = 0; index < items; ++index) {{
+        {function}(index, data);
+    }}
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(mode);
+#endif
+"""
+
+
+@cache
+def cuda_kernel(stage: Stage) -> Any:
+    """Takes the data; launched with a thread an item."""
+    function = _translate(stage)
+
+    def kernel(data: DeviceData):
+        function(wp.tid(), data)
+
+    return _own_module(kernel, stage.__name__)
+
+
+@cache
+def cpu_kernel(stage: Stage) -> Any:
+    """Takes the data and the number of items; launched with one thread, which loops over them."""
+    function = _translate(stage)
+    pragma = "#pragma clang loop vectorize(assume_safety) interleave(disable)" * (
+        stage in _VECTORISED
+    )
+
+    @wp.func_native(_CPU_LOOP.format(pragma=pragma, function=function.native_func))
+    def loop(data: DeviceData, items: int): ...
+
+    def kernel(data: DeviceData, items: int):
+        if items < 0:  # Never; the mention makes Warp emit the function that the native loop calls.
+            function(0, data)
+        loop(data, items)
+
+    return _own_module(kernel, stage.__name__)
+
+
+def _own_module(kernel: Any, name: str) -> Any:
+    return wp.kernel(kernel, name=name, module="unique", module_options=_OPTIONS, grid_stride=False)
+
+
+def _interleave(state: vocabulary.Table, positions: wp.array[float]):
+    # A thread a number, so that the writes, which may cross the bus, are contiguous.
+    index = wp.tid()
+    positions[index] = vocabulary.load(state, POSITION + index % 3, index // 3)
+
+
+interleave_positions = _own_module(_interleave, "interleave_positions")

@@ -1,0 +1,45 @@
+"""Lists each vertex's contributions in the order in which it sums them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.physics.stages import layout
+
+
+@dataclass(frozen=True)
+class GatherList:
+    """Entry `slot * vertices + vertex` is a vertex's contribution number `slot`.
+
+    That part has a fixed width, so its loads are contiguous and its loop unrolls. What a vertex
+    has beyond it follows as one run of entries.
+    """
+
+    sources: NDArray[np.int32]  # (entries,) the contribution, or -1 for none
+    extra_starts: NDArray[np.int32]  # (vertices,)
+    extra_counts: NDArray[np.int32]  # (vertices,)
+
+
+def gather_list(owners: NDArray[np.integer], vertex_count: int) -> GatherList:
+    """Group contributions by `owners`, their vertices. An owner of -1 is left out."""
+    order = np.argsort(owners, kind="stable")[np.count_nonzero(owners < 0) :]
+    vertices = owners[order]
+    counts = np.bincount(vertices, minlength=vertex_count)
+    slots = np.arange(len(order)) - (np.cumsum(counts) - counts)[vertices]
+    fits = slots < layout.GATHER_WIDTH
+    fixed = np.full(layout.GATHER_WIDTH * vertex_count, -1, np.int32)
+    fixed[slots[fits] * vertex_count + vertices[fits]] = order[fits]
+    extra = np.maximum(counts - layout.GATHER_WIDTH, 0)
+    return GatherList(
+        sources=np.concatenate([fixed, order[~fits]], dtype=np.int32),
+        extra_starts=(len(fixed) + np.cumsum(extra) - extra).astype(np.int32),
+        extra_counts=extra.astype(np.int32),
+    )
+
+
+def crowded_table(springs: GatherList, slots: GatherList) -> NDArray[np.int32]:
+    """The `crowded` table of the layout."""
+    vertices = np.flatnonzero(springs.extra_counts + slots.extra_counts)
+    runs = (springs.extra_starts, springs.extra_counts, slots.extra_starts, slots.extra_counts)
+    return np.array([vertices, *(run[vertices] for run in runs)], np.int32)

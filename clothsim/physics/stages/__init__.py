@@ -1,0 +1,1 @@
+"""What runs on the device, in the dialect that `dialect.py` describes."""

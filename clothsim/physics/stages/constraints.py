@@ -1,0 +1,67 @@
+"""What holds cloth: the user's hand, tethers and moving pins. Each acts on velocity."""
+
+from clothsim.model.scene import FRAME_SECONDS
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.dialect import (
+    Index,
+    Scalar,
+    Vector,
+    dot,
+    inverse_root,
+    load,
+    load_index,
+    load_vector,
+    maximum,
+    minimum,
+    setting,
+    store_vector,
+)
+from clothsim.physics.stages.layout import Data
+
+GRAB_RATE = 40.0  # 1/s at which the hand closes on its target; under one a frame, so no overshoot
+GRAB_SPEED = 20.0  # m/s at most
+TETHER_SPEED = 3.0  # m/s at which an overstretched tether reels in
+
+
+def shortened(value: Vector, limit: Scalar) -> Vector:
+    """The vector, scaled down where it is longer than `limit`."""
+    return value * minimum(1.0, limit * inverse_root(dot(value, value) + 1e-30))
+
+
+def grabbed_velocity(data: Data, vertex: Index, position: Vector, velocity: Vector) -> Vector:
+    """Steer towards the hand with a limited force, so that no drag can tear or tunnel."""
+    target = load_vector(data.settings, layout.GRAB_TARGET, 0)
+    gap = target + load_vector(data.grab, layout.GRAB_OFFSET, vertex) - position
+    wanted = shortened(gap * GRAB_RATE, GRAB_SPEED)
+    strength = load(data.grab, layout.GRAB_STRENGTH, vertex)
+    return velocity + shortened(
+        wanted - velocity, strength * setting(data.settings, layout.SUBSTEP_SECONDS)
+    )
+
+
+def tethered_velocity(
+    data: Data, vertex: Index, tether: Index, position: Vector, velocity: Vector
+) -> Vector:
+    """Keep a vertex within its distance, along the cloth, of a pin."""
+    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
+    anchor = load_index(data.tether_anchors, tether, vertex)
+    span = position - load_vector(data.current, layout.POSITION, anchor)
+    relative = velocity - load_vector(data.current, layout.VELOCITY, anchor)
+    squared = dot(span, span) + 1e-30
+    direction = span * inverse_root(squared)
+    slack = load(data.tether_lengths, tether, vertex) - squared * inverse_root(squared)
+    excess = dot(relative, direction) - maximum(slack / seconds, -TETHER_SPEED)
+    return velocity - direction * maximum(excess, 0.0)
+
+
+def steer_pins(pin: Index, data: Data) -> None:
+    """Stage, once a frame: give each moving pin the velocity that takes it to its next place."""
+    vertex = load_index(data.pins, 0, pin)
+    motion = load_index(data.pins, 1, pin)
+    target = load_vector(data.pin_motions, 9, motion)
+    for axis in range(3):
+        target = target + load_vector(data.pin_motions, 3 * axis, motion) * load(
+            data.pin_starts, axis, pin
+        )
+    gap = target - load_vector(data.current, layout.POSITION, vertex)
+    store_vector(data.current, layout.VELOCITY, vertex, gap * (1.0 / FRAME_SECONDS))

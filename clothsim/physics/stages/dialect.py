@@ -1,0 +1,124 @@
+"""The vocabulary in which stages are written once for Warp, Taichi and NumPy.
+
+A stage is a function `(index, data)` that does the work of one vertex, triangle or other item.
+Warp and Taichi compile its source, with the names below bound to their own versions. NumPy runs it
+as it stands, on many items at once: `index` is then a slice, a `Scalar` has the shape (items,)
+and a `Vector` (3, items). These are the NumPy versions.
+
+Rules that keep a stage valid for all three:
+
+- `if` tests only a setting, or `anywhere(mask)`. Choose values with `where`, join masks with `both`.
+- One `return`, at the end. A name first set inside a block stays inside it.
+- No `+=`: a loaded value may be a view of its table.
+- An item reads nothing that another item writes in the same stage.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+Scalar = Annotated[Any, "float32"]
+Vector = Annotated[Any, "three float32"]
+Index = Annotated[Any, "int32"]
+Mask = Annotated[Any, "bool"]
+Table = Annotated[Any, "(rows, items) float32"]
+IndexTable = Annotated[Any, "(rows, items) int32"]
+
+
+def _rows(table: Any, row: int, count: int, index: Index) -> Any:
+    if isinstance(index, np.ndarray):
+        return table[row : row + count].take(index, axis=1)
+    if not isinstance(index, slice):
+        return table[row : row + count, index, None]
+    width = table.shape[1]
+    if index.start >= 0 and index.stop <= width:
+        return table[row : row + count, index]
+    # As in the compiled backends, an index past either end of a row reaches into the next row.
+    start = row * width + index.start
+    flat = table.reshape(-1)[start : start + count * width]
+    return flat.reshape(count, width)[:, : index.stop - index.start]
+
+
+def load(table: Table, row: int, index: Index) -> Scalar:
+    return _rows(table, row, 1, index)[0]
+
+
+def load_index(table: IndexTable, row: int, index: Index) -> Index:
+    return _rows(table, row, 1, index)[0]
+
+
+def load_vector(table: Table, row: int, index: Index) -> Vector:
+    """Three consecutive rows."""
+    return _rows(table, row, 3, index)
+
+
+def setting(table: Table, row: int) -> Scalar:
+    """A value that is the same for every item: the first of its row."""
+    return table[row, 0]
+
+
+def store(table: Table, row: int, index: Index, value: Scalar) -> None:
+    table[row, index] = value
+
+
+def store_vector(table: Table, row: int, index: Index, value: Vector) -> None:
+    table[row : row + 3, index] = value
+
+
+def shifted(index: Index, offset: int) -> Index:
+    """`index + offset`, which NumPy can still read without a gather."""
+    if isinstance(index, slice):
+        return slice(index.start + offset, index.stop + offset)
+    return index + offset
+
+
+def number(index: Index) -> Index:
+    """A stage's own index, as an integer to calculate with."""
+    return np.arange(index.start, index.stop, dtype=np.int32) if isinstance(index, slice) else index
+
+
+def real(value: Index) -> Scalar:
+    return np.asarray(value, np.float32)
+
+
+def vector(x: Scalar, y: Scalar, z: Scalar) -> Vector:
+    parts = [np.float32(part) if type(part) is float else part for part in (x, y, z)]
+    return np.stack(np.broadcast_arrays(*parts)).reshape(3, -1)
+
+
+def dot(a: Vector, b: Vector) -> Scalar:
+    product = a * b
+    return product[0] + product[1] + product[2]
+
+
+def cross(a: Vector, b: Vector) -> Vector:
+    return np.array(
+        [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    )
+
+
+def inverse_root(value: Scalar) -> Scalar:
+    """1 / √value."""
+    return 1 / np.sqrt(value)
+
+
+def where(mask: Mask, chosen: Any, otherwise: Any) -> Any:
+    return np.where(mask, np.float32(chosen) if type(chosen) is float else chosen, otherwise)
+
+
+def anywhere(mask: Mask) -> bool:
+    """For skipping work in an `if`. The block must be harmless to items whose mask is false."""
+    return bool(np.any(mask))
+
+
+def most(count: Index) -> int:
+    """For the length of a loop. The body must be harmless to items past their own count."""
+    return int(np.max(count))
+
+
+both = np.logical_and
+minimum = np.minimum
+maximum = np.maximum
+root = np.sqrt
+sine = np.sin
+arctangent = np.arctan2

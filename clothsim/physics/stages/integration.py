@@ -1,0 +1,111 @@
+"""Semi-implicit Euler: each vertex gathers its own forces, in a fixed order, and moves."""
+
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.constraints import grabbed_velocity, tethered_velocity
+from clothsim.physics.stages.dialect import (
+    Index,
+    Vector,
+    load,
+    load_index,
+    load_vector,
+    most,
+    setting,
+    shifted,
+    store_vector,
+    vector,
+    where,
+)
+from clothsim.physics.stages.layout import Data
+from clothsim.physics.stages.springs import entry_force, network_force, stencil_force
+
+
+def next_velocity(data: Data, vertex: Index, force: Vector) -> Vector:
+    position = load_vector(data.current, layout.POSITION, vertex)
+    before = load_vector(data.current, layout.VELOCITY, vertex)
+    inverse_mass = load(data.inverse_mass, 0, vertex)
+    acceleration = force * inverse_mass + load_vector(data.settings, layout.GRAVITY, 0)
+    velocity = before + acceleration * setting(data.settings, layout.SUBSTEP_SECONDS)
+    velocity = velocity - velocity * setting(data.settings, layout.DRAG_LOSS)
+    if setting(data.settings, layout.GRABBING) > 0.0:
+        velocity = grabbed_velocity(data, vertex, position, velocity)
+    if setting(data.settings, layout.TETHERED) > 0.0:
+        for tether in range(layout.TETHERS):
+            velocity = tethered_velocity(data, vertex, tether, position, velocity)
+    return where(inverse_mass > 0.0, velocity, before)
+
+
+def move(data: Data, vertex: Index, velocity: Vector) -> None:
+    """Advance by compensated summation: a substep's motion is often below float32's grain."""
+    position = load_vector(data.current, layout.POSITION, vertex)
+    step = velocity * setting(data.settings, layout.SUBSTEP_SECONDS)
+    step = step + load_vector(data.current, layout.REMAINDER, vertex)
+    moved = position + step
+    store_vector(data.following, layout.REMAINDER, vertex, step - (moved - position))
+    store_vector(data.following, layout.POSITION, vertex, moved)
+    store_vector(data.following, layout.VELOCITY, vertex, velocity)
+
+
+def advance(data: Data, vertex: Index, force: Vector) -> None:
+    total = force + load_vector(data.crowd_forces, 0, vertex)
+    move(data, vertex, next_velocity(data, vertex, total))
+
+
+def slot_force(data: Data, entry: Index) -> Vector:
+    return load_vector(data.triangle_forces, 0, load_index(data.force_slots, 0, entry))
+
+
+def triangles_force(data: Data, vertex: Index) -> Vector:
+    force = slot_force(data, vertex)
+    for slot in range(1, layout.GATHER_WIDTH):
+        force = force + slot_force(data, shifted(vertex, slot * data.vertex_count))
+    return force
+
+
+def advance_grid(vertex: Index, data: Data) -> None:
+    """Stage: a whole substep of one grid of springs. Memory traffic bounds it, so no remainder."""
+    velocity = next_velocity(data, vertex, stencil_force(data, vertex))
+    step = velocity * setting(data.settings, layout.SUBSTEP_SECONDS)
+    position = load_vector(data.current, layout.POSITION, vertex) + step
+    store_vector(data.following, layout.POSITION, vertex, position)
+    store_vector(data.following, layout.VELOCITY, vertex, velocity)
+
+
+def advance_springs(vertex: Index, data: Data) -> None:
+    """Stage: a whole substep of any network of springs."""
+    advance(data, vertex, network_force(data, vertex))
+
+
+def advance_triangles(vertex: Index, data: Data) -> None:
+    """Stage: move under the forces that the triangles stored."""
+    advance(data, vertex, triangles_force(data, vertex))
+
+
+def advance_mixed(vertex: Index, data: Data) -> None:
+    """Stage: move under both springs and triangles."""
+    advance(data, vertex, network_force(data, vertex) + triangles_force(data, vertex))
+
+
+def sum_crowded(item: Index, data: Data) -> None:
+    """Stage: the forces that do not fit in the fixed-width gathers of a much-connected vertex."""
+    vertex = load_index(data.crowded, layout.CROWDED_VERTEX, item)
+    position = load_vector(data.current, layout.POSITION, vertex)
+    velocity = load_vector(data.current, layout.VELOCITY, vertex)
+    nothing = vector(0.0, 0.0, 0.0)
+    force = vector(0.0, 0.0, 0.0)
+    start = load_index(data.crowded, layout.CROWDED_SPRINGS, item)
+    count = load_index(data.crowded, layout.CROWDED_SPRINGS + 1, item)
+    for slot in range(most(count)):
+        pull = entry_force(data, where(slot < count, start + slot, 0), position, velocity)
+        force = force + where(slot < count, pull, nothing)
+    start = load_index(data.crowded, layout.CROWDED_SLOTS, item)
+    count = load_index(data.crowded, layout.CROWDED_SLOTS + 1, item)
+    for slot in range(most(count)):
+        push = slot_force(data, where(slot < count, start + slot, 0))
+        force = force + where(slot < count, push, nothing)
+    store_vector(data.crowd_forces, 0, vertex, force)
+
+
+def copy_state(vertex: Index, data: Data) -> None:
+    """Stage: after an odd number of substeps, put the state back where a frame expects it."""
+    for part in range(3):
+        store_vector(data.following, 3 * part, vertex, load_vector(data.current, 3 * part, vertex))

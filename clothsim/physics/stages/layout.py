@@ -1,0 +1,103 @@
+"""The tables that stages read and write, and the meaning of their rows.
+
+A table is (rows, items), so that neighbouring items are neighbours in memory. A vector takes three
+rows.
+"""
+
+from clothsim.physics.stages.dialect import Index, IndexTable, Table
+
+
+class Data:
+    """Everything on the device. Each backend builds its own version from these annotations."""
+
+    current: Table  # (STATE_ROWS, vertices) at the start of the substep
+    following: Table  # the same at its end; the two swap after every substep
+    settings: Table  # (SETTING_ROWS, 1)
+    inverse_mass: Table  # (1, vertices), 1/kg; 0 for a pinned vertex
+    grab: Table  # (GRAB_ROWS, vertices)
+    tether_anchors: IndexTable  # (TETHERS, vertices)
+    tether_lengths: Table  # (TETHERS, vertices), m
+    pins: IndexTable  # (2, moving pins): the vertex, and its column of `pin_motions`
+    pin_starts: Table  # (3, moving pins), m
+    pin_motions: Table  # (12, motions): the four columns of the affine map at the frame's end
+
+    # A vertex's springs and triangles are listed as entries; see `physics/gather.py`.
+    spring_ends: IndexTable  # (1, entries): the other vertex
+    springs: Table  # (SPRING_ROWS, entries)
+    force_slots: IndexTable  # (1, entries): a column of `triangle_forces`
+    crowded: IndexTable  # (CROWDED_ROWS, vertices with more than GATHER_WIDTH entries)
+    crowd_forces: Table  # (3, vertices), N: the sum over the entries past GATHER_WIDTH
+
+    corners: IndexTable  # (6, triangles): its corners, then the vertex beyond each opposite edge
+    triangle_shapes: Table  # (SHAPE_ROWS, triangles)
+    triangle_materials: Table  # (MATERIAL_ROWS, triangles)
+    triangle_forces: Table  # (3, 6 × triangles + 1), N; the last column stays zero
+    triangle_winds: Table  # (3, triangles), m/s
+    gusts: Table  # (GUST_ROWS, GUST_COUNT)
+
+    vertex_count: Index
+    triangle_count: Index
+    columns: Index  # of the one grid, on the stencil path
+
+
+# State. The stencil reads up to two grid rows past either end of POSITION and VELOCITY and masks
+# the result, so other rows must lie on both sides of them.
+REMAINDER = 0  # m: motion too small for POSITION's float32, kept until it adds up
+POSITION = 3  # m
+VELOCITY = 6  # m/s
+STATE_ROWS = 10
+
+# Settings.
+SUBSTEP_SECONDS = 0
+GRAVITY = 1  # m/s²
+DRAG_LOSS = 4  # the share of velocity lost in a substep
+TETHERED = 5  # 1 or 0
+GRABBING = 6  # 1 or 0
+GRAB_TARGET = 7  # m
+AIR_DENSITY = 10  # kg/m³
+WIND = 11  # m/s
+GRID_STIFFNESS = 14  # N/m
+GRID_DAMPING = 15  # N·s/m
+GRID_ACROSS = 16  # m between columns
+GRID_DOWN = 17  # m between rows
+GRID_DIAGONAL = 18  # m
+SETTING_ROWS = 19
+
+GRAB_OFFSET = 0  # m from the target
+GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex
+GRAB_ROWS = 4
+
+TETHERS = 2
+GATHER_WIDTH = 12
+
+SPRING_REST = 0  # m
+SPRING_STIFFNESS = 1  # N/m
+SPRING_DAMPING = 2  # N·s/m
+SPRING_ROWS = 3
+
+CROWDED_VERTEX = 0
+CROWDED_SPRINGS = 1  # the first entry, then the count
+CROWDED_SLOTS = 3  # the same
+CROWDED_ROWS = 5
+
+SHAPE_WARP = 0  # 1/m, two rows: the unit warp vector in terms of the edges from corner 0
+SHAPE_WEFT = 2  # the same
+SHAPE_ANGLES = 4  # rad, three rows: the fold at rest along the edge opposite each corner
+SHAPE_FLOORS = 7  # m⁴, three rows: the squared normal below which that hinge lets go
+SHAPE_AREA = 10  # m²
+SHAPE_ROWS = 11
+
+MATERIAL_WARP = 0  # N·m: stiffness × area
+MATERIAL_WEFT = 1
+MATERIAL_SHEAR = 2
+MATERIAL_STRETCH_DAMPING = 3  # s
+MATERIAL_BENDING = 4  # N·m, six rows: the hinges' symmetric matrix as 00, 11, 22, 12, 20, 01
+MATERIAL_BENDING_DAMPING = 10  # s
+MATERIAL_INVERSE_DENSITY = 11  # m²/kg
+MATERIAL_ROWS = 12
+
+GUST_WAVE = 0  # rad/m
+GUST_AMPLITUDE = 3  # m/s
+GUST_PHASE = 6  # rad
+GUST_ROWS = 7
+GUST_COUNT = 10

@@ -1,0 +1,274 @@
+"""Turns a scene into the tables that stages work on."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.assembly import assemble
+from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene
+from clothsim.physics import wind
+from clothsim.physics.bodies import Body, Constants, Shape, ShellBody, make_body
+from clothsim.physics.gather import GatherList, crowded_table, gather_list
+from clothsim.physics.plan import Contents
+from clothsim.physics.stability import Floats
+from clothsim.physics.stages import layout
+from clothsim.physics.tethers import UNTETHERED, find_tethers
+
+Tables = dict[str, NDArray[Any]]
+
+# Keys that a running system can take in; a change to any other needs new tables.
+_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color"}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How much of the stated material the substeps carry. Shares run from 0 to 1."""
+
+    substeps: int
+    needed_substeps: int
+    stiffness_share: float
+    damping_share: float
+
+    @property
+    def softened(self) -> bool:
+        """Whether more substeps would help. A few slivers alone do not count."""
+        return self.substeps < self.needed_substeps
+
+
+def structure_of(scene: Scene) -> object:
+    """Equal for two scenes exactly when one `System` can serve both."""
+    return scene.world.air_density > 0, [
+        {key: value for key, value in cloth if key not in _LIVE_CLOTH_KEYS} for cloth in scene.cloth
+    ]
+
+
+class System:
+    """A scene's constant structure. `allow_stencil=False` forces the general path."""
+
+    def __init__(self, scene: Scene, allow_stencil: bool = True) -> None:
+        self.assembly = assembly = assemble(scene)
+        self._cloths = cloths = scene.cloth
+        self._shapes = [
+            Shape(cloth, assembly, part) for cloth, part in zip(cloths, assembly.parts, strict=True)
+        ]
+        self._motions = [
+            (pin, vertices, assembly.positions[vertices].mean(axis=0, dtype=np.float64))
+            for cloth, part in zip(cloths, assembly.parts, strict=True)
+            for pin, vertices in zip(cloth.pins, part.pins, strict=True)
+            if pin.moves
+        ]
+        self._has_air = scene.world.air_density > 0
+        self._has_shell = any(cloth.model == "shell" for cloth in cloths)
+        self._has_triangles = self._has_air or self._has_shell
+        self._grid = (
+            cloths[0].grid
+            if allow_stencil and len(cloths) == 1 and not self._has_triangles
+            else None
+        )
+        self._has_network = not self._grid and any(cloth.model == "springs" for cloth in cloths)
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(
+            vertices=len(self.assembly.positions),
+            triangles=len(self.assembly.triangles) if self._has_triangles else 0,
+            moving_pins=self._pins.shape[1],
+            crowded=self._crowded.shape[1],
+            has_springs=self._has_network,
+            has_shell=self._has_shell,
+            has_air=self._has_air,
+            uses_stencil=self._grid is not None,
+        )
+
+    def bodies(self, scene: Scene) -> list[Body]:
+        """Each cloth with its material, as `scene` has it now."""
+        return [make_body(*pair) for pair in zip(scene.cloth, self._shapes, strict=True)]
+
+    def sizes(self) -> dict[str, int]:
+        """The layout's plain integers."""
+        return {
+            "vertex_count": self.contents.vertices,
+            "triangle_count": self.contents.triangles,
+            "columns": self._grid.vertices[0] if self._grid else 0,
+        }
+
+    def starting_state(self) -> NDArray[np.float32]:
+        state = np.zeros((layout.STATE_ROWS, self.contents.vertices), np.float32)
+        state[layout.POSITION :][:3] = self.assembly.positions.T
+        return state
+
+    def constant_tables(self) -> Tables:
+        """The topology and rest state, and scratch space."""
+        vertices, triangles = self.contents.vertices, self.contents.triangles
+        tables: Tables = {
+            "current": self.starting_state(),
+            "following": self.starting_state(),
+            "grab": np.zeros((layout.GRAB_ROWS, vertices), np.float32),
+            "tether_anchors": np.zeros((layout.TETHERS, vertices), np.int32),
+            "tether_lengths": np.zeros((layout.TETHERS, vertices), np.float32),
+            "pins": self._pins,
+            "pin_starts": self.assembly.positions[self._pins[0]].T,
+            "crowded": self._crowded,
+        }
+        if not self._grid:
+            tables["crowd_forces"] = np.zeros((3, vertices), np.float32)
+        if self._has_network:
+            sources = self._spring_list.sources
+            # An unused entry is a spring of no stiffness from a vertex to itself.
+            itself = np.arange(len(sources)) % vertices
+            tables["spring_ends"] = np.where(
+                sources < 0, itself, self._springs[::-1].ravel()[sources]
+            )[None]
+        if self._has_triangles:
+            sources = self._slot_list.sources
+            tables["force_slots"] = np.where(sources < 0, 6 * triangles, sources)[None]
+            tables["corners"] = np.hstack(
+                [shape.shell.corners + shape.part.vertices.start for shape in self._shapes]
+            )
+            tables["triangle_shapes"] = np.hstack([shape.shell.shapes for shape in self._shapes])
+            tables["triangle_forces"] = np.zeros((3, 6 * triangles + 1), np.float32)
+            tables["triangle_winds"] = np.zeros((3, triangles), np.float32)
+        return tables
+
+    def material_tables(
+        self, scene: Scene, bodies: list[Body], substeps: int
+    ) -> tuple[Tables, Delivery]:
+        """The tables that depend on the materials or the substep, and what they deliver."""
+        constants = [body.constants(FRAME_SECONDS / substeps) for body in bodies]
+        delivery = Delivery(
+            substeps,
+            needed_substeps(bodies),
+            min(found.stiffness_share for found in constants),
+            min(found.damping_share for found in constants),
+        )
+        mobility = [
+            shape.free / body.masses for shape, body in zip(self._shapes, bodies, strict=True)
+        ]
+        tables: Tables = {
+            "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
+            "settings": self._settings(scene, substeps, constants[0]),
+        }
+        if self._has_network:
+            tables["springs"] = self._spring_table(bodies, constants)
+        if self._has_triangles:
+            tables["triangle_materials"] = self._triangle_table(bodies, constants)
+        if delivery.softened and delivery.stiffness_share < 1 and len(self.assembly.pinned):
+            tables["settings"][layout.TETHERED] = 1
+            tables |= self._tether_tables(scene, bodies)
+        return tables, delivery
+
+    def frame_tables(self, scene: Scene, frame: int) -> Tables:
+        """The tables that change with time, for the step that starts at `frame`."""
+        tables: Tables = {}
+        if self._motions:
+            end = (frame + 1) * FRAME_SECONDS
+            maps = [pin.transform(end, centre).T.ravel() for pin, _, centre in self._motions]
+            tables["pin_motions"] = np.transpose(maps)
+        if self._has_air:
+            tables["gusts"] = wind.gust_table(scene.world, (frame + 0.5) * FRAME_SECONDS)
+        return tables
+
+    @cached_property
+    def _pins(self) -> NDArray[np.int32]:
+        motion_of = np.full(len(self.assembly.positions), -1, np.int32)
+        for number, (_, vertices, _) in enumerate(self._motions):
+            motion_of[vertices] = number
+        moving = np.flatnonzero(motion_of >= 0)
+        return np.array([moving, motion_of[moving]], np.int32)
+
+    @cached_property
+    def _springs(self) -> NDArray[np.int32]:
+        """(2, springs) of all the cloths."""
+        return np.hstack(
+            [np.empty((2, 0), np.int32)]
+            + [
+                shape.springs.T + np.int32(shape.part.vertices.start)
+                for cloth, shape in zip(self._cloths, self._shapes, strict=True)
+                if cloth.model == "springs" and self._has_network
+            ]
+        )
+
+    @cached_property
+    def _spring_list(self) -> GatherList:
+        return gather_list(self._springs.ravel(), len(self.assembly.positions))
+
+    @cached_property
+    def _slot_list(self) -> GatherList:
+        owners = [np.empty((6, 0), np.int32)]
+        for shape in self._shapes if self._has_triangles else ():
+            corners = shape.shell.corners + np.int32(shape.part.vertices.start)
+            corners[3:][~(shape.shell.hinged & self._has_shell)] = -1
+            owners.append(corners)
+        return gather_list(np.hstack(owners).ravel(), len(self.assembly.positions))
+
+    @cached_property
+    def _crowded(self) -> NDArray[np.int32]:
+        if self._grid:
+            return np.empty((layout.CROWDED_ROWS, 0), np.int32)
+        return crowded_table(self._spring_list, self._slot_list)
+
+    @cached_property
+    def _tethers(self) -> list[tuple[NDArray[np.int32], Floats]]:
+        pairs = zip(self._shapes, self._cloths, strict=True)
+        return [find_tethers(shape, is_flat=cloth.grid is not None) for shape, cloth in pairs]
+
+    def _settings(self, scene: Scene, substeps: int, first: Constants) -> NDArray[np.float32]:
+        world, seconds = scene.world, FRAME_SECONDS / substeps
+        settings = np.zeros(layout.SETTING_ROWS, np.float32)
+        settings[layout.SUBSTEP_SECONDS] = seconds
+        settings[layout.GRAVITY :][:3] = world.gravity
+        settings[layout.DRAG_LOSS] = -math.expm1(-world.drag * seconds)
+        settings[layout.AIR_DENSITY] = world.air_density
+        settings[layout.WIND :][:3] = world.wind
+        if self._grid:
+            spacing = np.divide(self._grid.extent, np.subtract(self._grid.vertices, 1))
+            across, down = spacing * scene.cloth[0].scale
+            settings[layout.GRID_STIFFNESS :][:2] = first.values[:, 0]
+            settings[layout.GRID_ACROSS :][:3] = across, down, math.hypot(across, down)
+        return settings[:, None]
+
+    def _spring_table(self, bodies: list[Body], constants: list[Constants]) -> NDArray[np.float32]:
+        start, end = self.assembly.positions[self._springs].astype(np.float64)
+        material = [
+            np.broadcast_to(found.values, (2, len(shape.springs)))
+            for body, shape, found in zip(bodies, self._shapes, constants, strict=True)
+            if not isinstance(body, ShellBody)
+        ]
+        values = np.vstack(
+            [np.linalg.norm(end - start, axis=1), np.hstack(material)], dtype=np.float32
+        )
+        sources = self._spring_list.sources
+        table: NDArray[np.float32] = values[:, sources % values.shape[1]] * (sources >= 0)
+        return table
+
+    def _triangle_table(
+        self, bodies: list[Body], constants: list[Constants]
+    ) -> NDArray[np.float32]:
+        table = np.zeros((layout.MATERIAL_ROWS, self.contents.triangles), np.float32)
+        for body, shape, found in zip(bodies, self._shapes, constants, strict=True):
+            columns = table[:, shape.part.triangles]
+            if isinstance(body, ShellBody):
+                columns[:] = found.values
+            lightest = (shape.vertex_areas / body.masses)[shape.triangles].max(axis=1)
+            columns[layout.MATERIAL_INVERSE_DENSITY] = lightest
+        return table
+
+    def _tether_tables(self, scene: Scene, bodies: list[Body]) -> Tables:
+        anchors, lengths = [], []
+        for body, shape, (anchor, distance) in zip(
+            bodies, self._shapes, self._tethers, strict=True
+        ):
+            # Leave room for the stretch that the stated material has under its own weight.
+            weight = body.masses.sum() * math.hypot(*scene.world.gravity)
+            strain = 0.005 + weight / (body.stiffness * math.sqrt(shape.area) + 1e-30)
+            anchors.append(anchor + shape.part.vertices.start)
+            lengths.append(np.minimum(distance * (1 + strain), UNTETHERED))
+        return {"tether_anchors": np.hstack(anchors), "tether_lengths": np.hstack(lengths)}
+
+
+def needed_substeps(bodies: list[Body]) -> int:
+    return min(max(body.needed_substeps for body in bodies), MAXIMUM_SUBSTEPS)

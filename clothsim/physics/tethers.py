@@ -1,0 +1,53 @@
+"""Distances along the cloth from each vertex to its nearest pins."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.topology import mesh_springs
+from clothsim.physics.bodies import Shape
+from clothsim.physics.stability import Floats
+from clothsim.physics.stages.layout import TETHERS
+
+UNTETHERED = 1e9  # m
+
+# Each group of pins costs one search.
+_MOST_GROUPS = 8
+
+
+def find_tethers(shape: Shape, is_flat: bool) -> tuple[NDArray[np.int32], Floats]:
+    """Anchors and distances, m, both (TETHERS, vertices), each from another run of pins.
+
+    Straight lines serve where the cloth `is_flat` and convex. Elsewhere the distance is that of a
+    path along and across edges, which errs on the slack side.
+    """
+    # SciPy takes a while to import, and most runs need no tethers.
+    from scipy.sparse import csgraph, csr_array
+    from scipy.spatial import KDTree
+
+    count = len(shape.positions)
+    anchors = np.tile(np.arange(count, dtype=np.int32), (TETHERS, 1))
+    distances = np.full((TETHERS, count), UNTETHERED)
+    pinned = np.flatnonzero(~shape.free)
+    if not len(pinned):
+        return anchors, distances
+    points = shape.positions.astype(np.float64)
+    start, end = (shape.springs if is_flat else mesh_springs(shape.triangles)).T
+    lengths = np.linalg.norm(points[start] - points[end], axis=1)
+    graph = csr_array((lengths + 1e-12, (start, end)), shape=(count, count))
+    groups = (
+        csgraph.connected_components(graph[pinned][:, pinned], directed=False)[1] % _MOST_GROUPS
+    )
+    for group in np.unique(groups):
+        pins = pinned[groups == group]
+        if is_flat:
+            distance, nearest = KDTree(points[pins]).query(points)
+            anchor = pins[nearest]
+        else:
+            distance, _, anchor = csgraph.dijkstra(
+                graph, directed=False, indices=pins, min_only=True, return_predecessors=True
+            )
+        candidates = np.vstack([distances, distance])
+        best = np.argsort(candidates, axis=0, kind="stable")[:TETHERS]
+        distances = np.take_along_axis(candidates, best, axis=0)
+        anchors = np.take_along_axis(np.vstack([anchors, anchor]), best, axis=0).astype(np.int32)
+    return anchors, distances

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from clothsim.backends import table
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("quick")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+PAIRS = [(name, device) for name, info in table.BACKENDS.items() for device in info.devices]
+
+
+def _runs_here(pair):
+    found = table.availability(*pair)
+    if not found.available:
+        pytest.skip(found.reason)
+    return found
+
+
+@pytest.fixture(scope="session", params=PAIRS, ids="-".join)
+def any_target(request):
+    """Every (backend, device) that runs here, a Vulkan driver in software included."""
+    _runs_here(request.param)
+    return request.param
+
+
+@pytest.fixture
+def target(any_target):
+    """Every (backend, device) that runs here at a useful speed."""
+    if any_target[1] != "cpu" and not table.availability(*any_target).accelerated:
+        pytest.skip("a GPU emulated in software is too slow for this test")
+    return any_target
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the folder of reference data is not beside this checkout")
+    return SHARED
