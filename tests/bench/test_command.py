@@ -44,7 +44,7 @@ def test_every_cpu_backend_and_its_peer_is_timed_and_right(tmp_path, capsys):
             assert row["status"] == "ok"
             assert 0 < row["max_error"] < 1e-4
         assert ours["speedup"] == theirs["median_ms"] / ours["median_ms"]
-        assert f"{ours['speedup']:.1f}×" in table
+        assert f"{theirs['max_error']:.1e}" in table
     with (tmp_path / "a.csv").open(newline="", encoding="utf-8") as file:
         saved = [line["median_ms"] for line in csv.DictReader(file)]
     assert saved == [str(row["median_ms"] or "") for row in report["results"]]

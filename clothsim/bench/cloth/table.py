@@ -17,6 +17,9 @@ def print_results(rows: Sequence[ClothRow], console: Console) -> None:
     ran = [row for row in rows if row.status != "skipped"]
     if ran:
         console.print(_table(ran))
+        console.print()
+    if any(row.speedup for row in ran):
+        console.print("vs peer: upstream's time over ours; above 1× ours is faster", style="dim")
     devices = {f"{row.backend} {row.device}": row.device_name for row in ran if row.device_name}
     for target, name in devices.items():
         console.print(Text(f"{target}: {name}", style="dim"), soft_wrap=True)
@@ -27,10 +30,10 @@ def print_results(rows: Sequence[ClothRow], console: Console) -> None:
 
 def _table(rows: Sequence[ClothRow]) -> Table:
     compared = any(row.speedup for row in rows)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Integrator", overflow="fold")
     headings = ["Size", "ms/frame", "±", "Compile\ns", "Error\nm", "at\nframe"]
-    for heading in headings + ["×\nupstream"] * compared:
+    for heading in headings + ["vs\npeer"] * compared:
         table.add_column(heading, justify="right", no_wrap=True)
     for label, group in itertools.groupby(rows, key=_label):
         if table.row_count:
@@ -44,7 +47,7 @@ def _table(rows: Sequence[ClothRow]) -> Table:
                 _number(row.compile_seconds, ".2f"),
                 _number(row.max_error, ".1e"),
                 _number(row.checked_frame, "d"),
-                *[f"{row.speedup:.1f}×" if row.speedup else ""] * compared,
+                *[_ratio(row.speedup)] * compared,
             ]
             table.add_row(*map(Text, cells), style="red" if row.status == "failed" else None)
     return table
@@ -64,6 +67,10 @@ def _note(row: ClothRow) -> str:
 
 def _milliseconds(value: float | None) -> str:
     return _number(value, ".3f" if value is not None and value < 10 else ".1f")
+
+
+def _ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:.{1 if value >= 1 else 2}f}×"
 
 
 def _number(value: float | None, style: str) -> str:
