@@ -152,8 +152,7 @@ class Simulation:
         positions = self.read_positions()
         masses = self._bodies[self.assembly.vertex_cloth[vertex]].masses
         self._upload({"grab": grab_table(self.assembly, masses, positions, vertex)})
-        self._hand = positions[vertex].copy()
-        self._upload({"settings": self._settings_with_hand()})
+        self._set_hand(positions[vertex])
 
     def drag(self, target: ArrayLike) -> None:
         """Pull what `grab` holds towards a point, m. With nothing held it does nothing."""
@@ -161,12 +160,10 @@ class Simulation:
         if point.shape != (3,) or not np.isfinite(point).all():
             raise ClothsimError(f"drag needs a point of three finite numbers, not {target!r:.60}")
         if self._hand is not None:
-            self._hand = point.clip(-1e6, 1e6).astype(np.float32)
-            self._upload({"settings": self._settings_with_hand()})
+            self._set_hand(point.clip(-1e6, 1e6))
 
     def release(self) -> None:
-        self._hand = None
-        self._upload({"settings": self._settings_with_hand()})
+        self._set_hand(None)
 
     def snapshot(self) -> Snapshot:
         state = self._engine.read("current")
@@ -230,16 +227,24 @@ class Simulation:
         """Choose the substeps, and return the tables that follow from them."""
         substeps = self._substeps()
         tables, self._delivery = self._system.material_tables(self._scene, self._bodies, substeps)
-        self._plan = plan_frame(self._system.contents, substeps)
         self._settings = tables["settings"]
-        return tables | {"settings": self._settings_with_hand()}
+        self._apply_hand()
+        return tables
 
-    def _settings_with_hand(self) -> NDArray[np.float32]:
-        settings: NDArray[np.float32] = self._settings.copy()
+    def _set_hand(self, point: ArrayLike | None) -> None:
+        self._hand = None if point is None else np.array(point, np.float32)
+        self._apply_hand()
+        self._upload({"settings": self._settings})
+
+    def _apply_hand(self) -> None:
         if self._hand is not None:
-            settings[layout.GRABBING] = 1
-            settings[layout.GRAB_TARGET : layout.GRAB_TARGET + 3, 0] = self._hand
-        return settings
+            self._settings[layout.GRAB_TARGET : layout.GRAB_TARGET + 3, 0] = self._hand
+        self._plan = plan_frame(
+            self._system.contents,
+            self._delivery.substeps,
+            grabbed=self._hand is not None,
+            tethered=self._system.is_tethered(self._delivery),
+        )
 
     def _upload(self, tables: Tables) -> None:
         for name, values in tables.items():

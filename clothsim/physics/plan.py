@@ -39,8 +39,9 @@ class Plan:
 
     @property
     def stages(self) -> list[Stage]:
-        """Every stage that this frame needs at any number of substeps."""
-        return [*(launch.stage for launch in self.before + self.substep), integration.copy_state]
+        """The stages of this frame, and those that a hand or a slider can add to it."""
+        optional = [integration.copy_state, constraints.follow_hand, constraints.pull_tethers]
+        return [launch.stage for launch in self.before + self.substep] + optional
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Contents:
     uses_stencil: bool
 
 
-def plan_frame(contents: Contents, substeps: int) -> Plan:
+def plan_frame(contents: Contents, substeps: int, grabbed: bool, tethered: bool) -> Plan:
     if contents.uses_stencil:
         advance = integration.advance_grid
     elif not contents.triangles:
@@ -74,6 +75,8 @@ def plan_frame(contents: Contents, substeps: int) -> Plan:
         Launch(shell.shell_forces if contents.has_shell else air.air_forces, contents.triangles),
         Launch(integration.sum_crowded, contents.crowded),
         Launch(advance, contents.vertices),
+        Launch(constraints.follow_hand, contents.vertices if grabbed else 0),
+        Launch(constraints.pull_tethers, contents.vertices if tethered else 0),
     ]
     return Plan(_with_work(before), _with_work(substep), substeps, contents.vertices)
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.topology import facing_corners
-from clothsim.physics.stages import layout
 from clothsim.physics.stability import Floats
+from clothsim.physics.stages import layout
 
 # A hinge lets go as one of its triangles shrinks below this share of its area.
 _COLLAPSE = 0.5

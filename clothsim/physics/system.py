@@ -156,10 +156,12 @@ class System:
             tables["springs"] = self._spring_table(bodies, constants)
         if self._has_triangles:
             tables["triangle_materials"] = self._triangle_table(bodies, constants)
-        if delivery.softened and delivery.stiffness_share < 1 and len(self.assembly.pinned):
-            tables["settings"][layout.TETHERED] = 1
+        if self.is_tethered(delivery):
             tables |= self._tether_tables(scene, bodies)
         return tables, delivery
+
+    def is_tethered(self, delivery: Delivery) -> bool:
+        return delivery.softened and delivery.stiffness_share < 1 and len(self.assembly.pinned) > 0
 
     def frame_tables(self, scene: Scene, frame: int) -> Tables:
         """The tables that change with time, for the step that starts at `frame`."""

@@ -56,7 +56,7 @@ class TaichiEngine:
 
     def run(self, plan: Plan, with_positions: bool) -> None:
         self._check_session()
-        if plan is not self._plan:
+        if plan != self._plan:
             self._build_graph(plan)
         self._graph.run(self._arguments)
         if with_positions:

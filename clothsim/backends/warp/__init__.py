@@ -1,5 +1,7 @@
 """The Warp backend, on CUDA and on the CPU."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import warp as wp
@@ -12,8 +14,20 @@ if wp.config.log_level == wp.LOG_INFO:
     wp.config.log_level = wp.LOG_WARNING  # Its banner and timings would land in our output.
 
 
+def _start() -> None:
+    """Start Warp without its native warning about CUDA, which most users would see at every run."""
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            wp.init()
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
 def probe(device: str) -> Availability:
-    wp.init()
+    _start()
     if device == "cpu":
         return Availability("warp", device, True, description=processor_name())
     if not wp.is_cuda_available():

@@ -9,7 +9,7 @@ from clothsim.backends.protocol import FIELDS
 from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
 from clothsim.physics.plan import Stage
-from clothsim.physics.stages import air, dialect, integration, shell
+from clothsim.physics.stages import air, constraints, dialect, integration, shell
 from clothsim.physics.stages.layout import POSITION, Data
 
 _TYPES = {
@@ -34,6 +34,7 @@ _OPTIONS = {"enable_backward": False, "fast_math": True}
 # Stages with no loop of variable length and no atomics, which the CPU runs several items at a time.
 _VECTORISED = {
     air.air_forces,
+    constraints.pull_tethers,
     shell.shell_forces,
     integration.advance_grid,
     integration.advance_springs,

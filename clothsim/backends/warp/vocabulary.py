@@ -88,6 +88,26 @@ def arctangent(y: float, x: float) -> float: ...
 
 
 @wp.func
+def where(mask: bool, chosen: float, otherwise: float) -> float:
+    return wp.where(mask, chosen, otherwise)
+
+
+@wp.func
+def where(mask: bool, chosen: int, otherwise: int) -> int:  # noqa: F811
+    return wp.where(mask, chosen, otherwise)
+
+
+@wp.func
+def where(mask: bool, chosen: wp.vec3, otherwise: wp.vec3) -> wp.vec3:  # noqa: F811
+    # Choosing a whole vector at once leaves code that the CPU's vectoriser gives up on.
+    return wp.vec3(
+        wp.where(mask, chosen[0], otherwise[0]),
+        wp.where(mask, chosen[1], otherwise[1]),
+        wp.where(mask, chosen[2], otherwise[2]),
+    )
+
+
+@wp.func
 def shifted(index: int, offset: int) -> int:
     return index + offset
 
@@ -111,5 +131,4 @@ most = number
 vector = wp.vec3
 dot = wp.dot
 cross = wp.cross
-where = wp.where
 sine = wp.sin

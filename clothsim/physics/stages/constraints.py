@@ -6,6 +6,7 @@ from clothsim.physics.stages.dialect import (
     Index,
     Scalar,
     Vector,
+    anywhere,
     dot,
     inverse_root,
     load,
@@ -15,7 +16,9 @@ from clothsim.physics.stages.dialect import (
     minimum,
     setting,
     store_vector,
+    where,
 )
+from clothsim.physics.stages.integration import move
 from clothsim.physics.stages.layout import Data
 
 GRAB_RATE = 40.0  # 1/s at which the hand closes on its target; under one a frame, so no overshoot
@@ -28,15 +31,23 @@ def shortened(value: Vector, limit: Scalar) -> Vector:
     return value * minimum(1.0, limit * inverse_root(dot(value, value) + 1e-30))
 
 
-def grabbed_velocity(data: Data, vertex: Index, position: Vector, velocity: Vector) -> Vector:
-    """Steer towards the hand with a limited force, so that no drag can tear or tunnel."""
-    target = load_vector(data.settings, layout.GRAB_TARGET, 0)
-    gap = target + load_vector(data.grab, layout.GRAB_OFFSET, vertex) - position
-    wanted = shortened(gap * GRAB_RATE, GRAB_SPEED)
+def revise(data: Data, vertex: Index, velocity: Vector) -> None:
+    """Redo the substep's move with another velocity, unless the vertex is pinned."""
+    before = load_vector(data.following, layout.VELOCITY, vertex)
+    move(data, vertex, where(load(data.inverse_mass, 0, vertex) > 0.0, velocity, before))
+
+
+def follow_hand(vertex: Index, data: Data) -> None:
+    """Stage: steer towards the hand with a limited force, so that no drag can tear or tunnel."""
     strength = load(data.grab, layout.GRAB_STRENGTH, vertex)
-    return velocity + shortened(
-        wanted - velocity, strength * setting(data.settings, layout.SUBSTEP_SECONDS)
-    )
+    if anywhere(strength > 0.0):
+        target = load_vector(data.settings, layout.GRAB_TARGET, 0)
+        target = target + load_vector(data.grab, layout.GRAB_OFFSET, vertex)
+        gap = target - load_vector(data.current, layout.POSITION, vertex)
+        velocity = load_vector(data.following, layout.VELOCITY, vertex)
+        change = shortened(gap * GRAB_RATE, GRAB_SPEED) - velocity
+        limit = strength * setting(data.settings, layout.SUBSTEP_SECONDS)
+        revise(data, vertex, velocity + shortened(change, limit))
 
 
 def tethered_velocity(
@@ -52,6 +63,15 @@ def tethered_velocity(
     slack = load(data.tether_lengths, tether, vertex) - squared * inverse_root(squared)
     excess = dot(relative, direction) - maximum(slack / seconds, -TETHER_SPEED)
     return velocity - direction * maximum(excess, 0.0)
+
+
+def pull_tethers(vertex: Index, data: Data) -> None:
+    """Stage: keep softened cloth from sagging."""
+    position = load_vector(data.current, layout.POSITION, vertex)
+    velocity = load_vector(data.following, layout.VELOCITY, vertex)
+    for tether in range(layout.TETHERS):
+        velocity = tethered_velocity(data, vertex, tether, position, velocity)
+    revise(data, vertex, velocity)
 
 
 def steer_pins(pin: Index, data: Data) -> None:

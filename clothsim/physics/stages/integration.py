@@ -1,7 +1,6 @@
 """Semi-implicit Euler: each vertex gathers its own forces, in a fixed order, and moves."""
 
 from clothsim.physics.stages import layout
-from clothsim.physics.stages.constraints import grabbed_velocity, tethered_velocity
 from clothsim.physics.stages.dialect import (
     Index,
     Vector,
@@ -20,17 +19,11 @@ from clothsim.physics.stages.springs import entry_force, network_force, stencil_
 
 
 def next_velocity(data: Data, vertex: Index, force: Vector) -> Vector:
-    position = load_vector(data.current, layout.POSITION, vertex)
     before = load_vector(data.current, layout.VELOCITY, vertex)
     inverse_mass = load(data.inverse_mass, 0, vertex)
     acceleration = force * inverse_mass + load_vector(data.settings, layout.GRAVITY, 0)
     velocity = before + acceleration * setting(data.settings, layout.SUBSTEP_SECONDS)
     velocity = velocity - velocity * setting(data.settings, layout.DRAG_LOSS)
-    if setting(data.settings, layout.GRABBING) > 0.0:
-        velocity = grabbed_velocity(data, vertex, position, velocity)
-    if setting(data.settings, layout.TETHERED) > 0.0:
-        for tether in range(layout.TETHERS):
-            velocity = tethered_velocity(data, vertex, tether, position, velocity)
     return where(inverse_mass > 0.0, velocity, before)
 
 
