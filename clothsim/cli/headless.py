@@ -77,5 +77,6 @@ def write_frames(
             raise
     complete = writer.frames == frames
     count = f"{frames:,}" if complete else f"interrupted after {writer.frames:,} of {frames:,}"
-    print(f"Wrote {writer.path}: {count} frames, {writer.frames * FRAME_SECONDS:.2f} s, {where}")
+    noun = "frame" if frames == 1 else "frames"
+    print(f"Wrote {writer.path}: {count} {noun}, {writer.frames * FRAME_SECONDS:.2f} s, {where}")
     return 0 if complete else INTERRUPTED

@@ -99,12 +99,12 @@ def _renderer() -> str:
 def _video_formats() -> str:
     import av
 
-    codecs = {"mp4": "libx264", "webm": "libvpx-vp9", "gif": "gif"}
+    codecs = {"mp4": "libx264", "webm": "libvpx-vp9"}
     formats = [
         name if codec in av.codecs_available else f"no {name} (PyAV was built without {codec})"
         for name, codec in codecs.items()
     ]
-    return ", ".join([*formats, "png"])
+    return ", ".join([*formats, "gif", "png"])
 
 
 def _display() -> str:

@@ -14,13 +14,11 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.gif import GifEncoder
 from clothsim.formats.output import safe_output
 
 # FFmpeg's numbers for BT.709 and the sRGB curve. Untagged video is guessed at.
 _BT709, _SRGB_CURVE = 1, 13
-_CENTISECOND = Fraction(1, 100)
-# Browsers show a GIF frame with a delay under 2 cs for 10 cs.
-_FASTEST_GIF_RATE = 50
 
 
 class Encoder(Protocol):
@@ -129,63 +127,8 @@ class _WebM(_Compressed):
         super().__init__(container, stream, width, height, rate)
 
 
-class _Gif:
-    """A looping GIF with a palette for each frame; one for them all would hold them all in memory.
-
-    A GIF counts in centiseconds, so 60 frames a second become 30, shown for 3, 4, 3, ... cs.
-    """
-
-    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
-        self._rate, self._stride = rate, -(-rate // _FASTEST_GIF_RATE)
-        self._container = _open(path, "gif")
-        self._stream = self._container.add_stream("gif", 100)
-        self._stream.width, self._stream.height, self._stream.pix_fmt = width, height, "pal8"
-        self._graph = graph = av.filter.Graph()
-        source = graph.add_buffer(
-            width=width, height=height, format=av.VideoFormat("rgb24"), time_base=_CENTISECOND
-        )
-        split = graph.add("split")
-        choose = graph.add("palettegen", "stats_mode=single")
-        # An ordered dither stands still from frame to frame; error diffusion crawls.
-        apply = graph.add("paletteuse", "new=1:dither=bayer:bayer_scale=4")
-        source.link_to(split)
-        split.link_to(apply, 0, 0)
-        split.link_to(choose, 1, 0)
-        choose.link_to(apply, 0, 1)
-        apply.link_to(graph.add("buffersink"))
-        graph.configure()
-
-    def _centiseconds(self, index: int) -> int:
-        return round(100 * index / self._rate)
-
-    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
-        if index % self._stride == 0:
-            frame = _picture(pixels[..., :3])
-            frame.pts, frame.time_base = self._centiseconds(index), _CENTISECOND
-            frame.duration = self._centiseconds(index + self._stride) - frame.pts
-            self._graph.vpush(frame)
-            self._drain()
-
-    def _drain(self) -> None:
-        while True:
-            try:
-                frame = self._graph.vpull()
-            except (av.BlockingIOError, av.EOFError):
-                return
-            for packet in self._stream.encode(frame):
-                packet.duration = frame.duration  # The only source of the last frame's delay.
-                self._container.mux(packet)
-
-    def close(self, frames: int) -> None:
-        with self._container:
-            if frames:
-                self._graph.vpush(None)
-                self._drain()
-                self._container.mux(self._stream.encode(None))
-
-
 ENCODERS: dict[str, Callable[[Path, int, int, int], Encoder]] = {
     ".mp4": _Mp4,
     ".webm": _WebM,
-    ".gif": _Gif,
+    ".gif": GifEncoder,
 }

@@ -45,12 +45,14 @@ def _hidden_window() -> Any:
     config = gl.Config(major_version=3, minor_version=3, forward_compatible=True)  # type: ignore[abstract]
     if not pyglet.options.headless:
         return pyglet.window.Window(16, 16, visible=False, config=config)
+    from pyglet.display.headless import HeadlessDisplay
+
     # EGL lists devices that a container may not open, ahead of Mesa's software one, which works.
     failure: Exception = RuntimeError("EGL has no device")
     for device in range(pyglet.options.headless_device, _egl_device_count()):
         pyglet.options.headless_device = device
         try:
-            return pyglet.window.Window(16, 16, config=config, display=pyglet.display.Display())
+            return pyglet.window.Window(16, 16, config=config, display=HeadlessDisplay())
         except Exception as error:
             failure = error
     raise failure

@@ -81,6 +81,7 @@ class Renderer:
         self._size = max(float(np.ptp(stage.positions[self._outline], axis=0).max()), 1e-6)
         self._centre, self._radius = np.zeros(3), self._size
         self._middle = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
+        self._floor = stage.floor_height
         self._stage = stage
         self.set_positions(stage.positions)
 
@@ -95,10 +96,13 @@ class Renderer:
             low, high = outline.min(axis=0), outline.max(axis=0)
             self._centre = (low + high) / 2
             self._radius = max(float(np.linalg.norm(high - low)) / 2, 1e-6)
-            # The floor is only scenery: it gives way to a cloth that stretches or falls to it.
-            self._floor = min(self._stage.floor_height, low[1] - 0.01 * self._size)
-        else:
-            self._floor = self._stage.floor_height
+            # The floor is only scenery: it gives way to a cloth that stretches or falls to it,
+            # and comes back only once the cloth is well clear, so that it does not bob.
+            self._floor = min(
+                max(self._floor, low[1] - 0.6 * self._size),
+                low[1] - 0.01 * self._size,
+                self._stage.floor_height,
+            )
 
     def draw(
         self,

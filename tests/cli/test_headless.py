@@ -80,7 +80,7 @@ def test_run_stores_what_the_simulation_computes(tmp_path, capsys):
 
 def test_record_at_an_odd_size_shows_the_cloth_falling_in_every_format(tmp_path):
     def cloth_row(pixels):
-        return np.argwhere(pixels[..., 0] - pixels[..., 2] > 30)[:, 0].mean()
+        return np.argwhere(np.ptp(pixels, axis=2) > 35)[:, 0].mean()
 
     for name in ("a.png", "a.mp4", "a.webm", "a.gif"):
         result = finish("record", *SMALL, "--frames", 25, "--size=161x91", "--out", tmp_path / name)
@@ -154,8 +154,6 @@ def test_a_run_that_fails_midway_spares_the_old_file(tmp_path, monkeypatch, caps
         (["--substeps", "0"], "substeps"),
         (["--frames", "-1"], "--frames"),
         (["--set", "world.gravty=0"], "gravty"),
-        (["--size", "99999x99999"], "99999"),
-        (["--size", "big"], "big"),
         (["--out", "a.txt"], "format"),
         (["--out", "missing/{old}"], "no folder"),
         (["nowhere.toml"], "nowhere.toml"),
@@ -171,6 +169,13 @@ def test_bad_input_is_refused_before_any_work(
     message = capsys.readouterr().err
     assert cause in message.lower() and len(message.splitlines()) <= 3
     assert [entry.read_bytes() for entry in tmp_path.iterdir()] == [b"precious"]
+
+
+@pytest.mark.parametrize("size", ["99999x99999", "0x100", "big", "640"])
+def test_an_absurd_size_is_refused(tmp_path, capsys, size):
+    assert main(["record", "--size", size, "--out", str(tmp_path / "a.mp4")]) == 2
+    assert size in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_missing_gpu_is_refused_not_swapped(tmp_path):

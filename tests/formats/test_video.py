@@ -66,6 +66,30 @@ def test_gif_delays_add_up_to_the_simulated_time(tmp_path, frames):
     assert sum(delays) == pytest.approx(1000 * (frames + frames % 2) / 60, abs=5)
 
 
+def test_a_gif_leaves_no_trail_when_its_palette_overflows(tmp_path):
+    random = np.random.default_rng(2)
+    background = np.repeat(random.integers(40, 90, (48, 200, 1), np.uint8), 3, axis=2)
+    with VideoWriter(tmp_path / "clip.gif", 200, 48, rate=30) as video:
+        for index in range(25):
+            pixels = background.copy()
+            if index < 22:
+                pixels[10:30, 8 * index : 8 * index + 20] = random.integers(0, 256, (20, 20, 3))
+            video.write(pixels)
+    last = decode(tmp_path / "clip.gif")[-1][1]
+    assert np.abs(last.astype(int) - background).max() <= 2
+
+
+def test_a_gif_stores_a_still_background_once(tmp_path):
+    pixels = np.repeat(np.random.default_rng(3).integers(0, 200, (200, 200, 1), np.uint8), 3, 2)
+    with VideoWriter(tmp_path / "clip.gif", 200, 200, rate=30) as video:
+        video.write(pixels)
+        first = video.live_path.stat().st_size
+        for index in range(20):
+            pixels[index, :50] = (255, 0, 0)
+            video.write(pixels)
+    assert video.path.stat().st_size < 2 * first
+
+
 @pytest.mark.parametrize(
     ("suffix", "shape"), [(".mp4", (38, 52)), (".webm", (37, 51)), (".gif", (37, 51))]
 )
