@@ -25,7 +25,7 @@ class Action:
 
     @property
     def shortcut(self) -> str:
-        name = imgui.get_key_name(self.key).replace("Period", ".")
+        name = imgui.get_key_name(self.key)
         return f"Ctrl+{name}" if self.control else name
 
 

@@ -44,13 +44,18 @@ class ImguiBridge:
     def __init__(self, window: pyglet.window.BaseWindow) -> None:
         self._window = window
         self._pressed: set[int] = set()
-        self._last_frame = time.perf_counter()
+        self._last_frame = self._last_input = time.perf_counter()
         imgui.create_context()
         implot.create_context()
         self._io = imgui.get_io()
         self._io.set_ini_filename("")
         imgui.backends.opengl3_init("#version 330 core")
         window.push_handlers(self)
+
+    @property
+    def recently_used(self) -> bool:
+        """Whether the mouse or the keyboard did anything in the last half second."""
+        return time.perf_counter() - self._last_input < 0.5
 
     def begin_frame(self) -> None:
         now = time.perf_counter()
@@ -75,6 +80,7 @@ class ImguiBridge:
         imgui.destroy_context()
 
     def on_mouse_motion(self, x: int, y: int, *_: float) -> None:
+        self._last_input = time.perf_counter()
         self._io.add_mouse_pos_event(x, self._window.get_size()[1] - y)
 
     on_mouse_drag = on_mouse_motion
@@ -90,6 +96,7 @@ class ImguiBridge:
             self._io.add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
 
     def on_mouse_scroll(self, _x: int, _y: int, across: float, up: float) -> None:
+        self._last_input = time.perf_counter()
         self._io.add_mouse_wheel_event(across, up)
 
     def on_key_press(self, symbol: int, _modifiers: int) -> bool:
@@ -120,6 +127,7 @@ class ImguiBridge:
             self._io.add_mouse_button_event(_BUTTONS[button], down)
 
     def _key(self, symbol: int, down: bool) -> None:
+        self._last_input = time.perf_counter()
         for modifier, symbols in _MODIFIERS.items():
             if symbol in symbols:
                 self._io.add_key_event(modifier, bool(symbols & self._pressed))

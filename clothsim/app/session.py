@@ -68,7 +68,7 @@ class Session:
             verb = "Compiling kernels for" if incoming.resolved else "Loading"
             return f"{verb} {describe(incoming)}", now - incoming.started
         if self._editing_since and now - self._editing_since > _SLOW_EDIT_SECONDS:
-            return "Rebuilding the cloth", now - self._editing_since
+            return "Applying the change", now - self._editing_since
         return None
 
     @property

@@ -16,6 +16,7 @@ def _rgb(code: int, alpha: float = 1.0) -> ImVec4:
 TEXT = _rgb(0xE8EAF0)
 MUTED = _rgb(0x939AAB)
 PANEL = _rgb(0x181B22)
+FOOTER = _rgb(0x12141A)
 CARD = _rgb(0x181B22, 0.92)
 FIELD = _rgb(0x262B36)
 ACCENT = _rgb(0x5AA9F0)
@@ -42,6 +43,7 @@ class Icon(StrEnum):
     PANELS = "\uf0db"
     HELP = "\uf128"
     WARNING = "\uf071"
+    OPEN = "\uf107"
     DONE = "\uf00c"
 
 
@@ -60,7 +62,7 @@ def apply_theme(scale: float) -> None:
     style = imgui.get_style()
     style.window_padding = ImVec2(14, 12)
     style.frame_padding = ImVec2(8, 4)
-    style.item_spacing = ImVec2(6, 6)
+    style.item_spacing = ImVec2(6, 5)
     style.window_rounding = style.popup_rounding = 8
     style.frame_rounding = style.grab_rounding = style.child_rounding = 5
     style.window_border_size = 0

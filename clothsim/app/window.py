@@ -12,13 +12,14 @@ from clothsim.app.actions import obey_shortcuts
 from clothsim.app.display import interface_scale
 from clothsim.app.imgui_bridge import ImguiBridge
 from clothsim.app.panels import sidebar
-from clothsim.app.panels.performance import draw_performance
 from clothsim.app.panels.status import draw_status
 from clothsim.app.panels.toolbar import draw_help, draw_toolbar
 from clothsim.app.panels.viewport import Viewport
 from clothsim.app.panels.widgets import Area
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
+
+_IDLE_SECONDS = 1 / 20
 
 
 class MainWindow:
@@ -35,10 +36,11 @@ class MainWindow:
         due = time.perf_counter()
         while not (self.workspace.quitting or interrupted()):
             self.tick()
-            # Where the driver does not wait for the display, this keeps a core free. With
-            # nothing to show yet, the compiler has more use for it.
-            due += FRAME_SECONDS * (1 if self.workspace.session.frame else 2)
-            due = max(due, time.perf_counter())
+            # Not every driver waits for the display, and an idle window should leave the
+            # processor to the compiler or the battery.
+            session = self.workspace.session
+            lively = (session.worker and not session.paused) or self._bridge.recently_used
+            due = max(due + (FRAME_SECONDS if lively else _IDLE_SECONDS), time.perf_counter())
             time.sleep(max(0, due - time.perf_counter()))
 
     def tick(self) -> None:
@@ -88,7 +90,6 @@ class MainWindow:
         self._viewport.draw(area)
         if workspace.panels_shown:
             sidebar.draw_sidebar(workspace, Area(area.width, 0, side, height))
-            draw_performance(workspace, area)
         draw_toolbar(workspace, area)
         draw_status(workspace, area)
         draw_help(workspace, area)

@@ -12,8 +12,9 @@ def display():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     reading, writing = os.pipe()
+    # The window fits itself to the screen, and software drawing pays for every pixel.
     server = subprocess.Popen(
-        ["Xvfb", "-displayfd", str(writing), "-screen", "0", "1280x720x24", "-noreset"],
+        ["Xvfb", "-displayfd", str(writing), "-screen", "0", "840x720x24", "-noreset"],
         pass_fds=[writing],
         stderr=subprocess.DEVNULL,
     )

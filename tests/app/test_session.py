@@ -10,6 +10,7 @@ from app.desktop import wait_for
 from clothsim import Simulation, load_scene
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
+from clothsim.app.worker.messages import Hold
 from clothsim.model.editing import with_resolution, with_values
 
 
@@ -32,14 +33,16 @@ def until(session, condition):
 
 
 def step(session, count):
-    goal = session.frame.number + count
+    frames = []
     for _ in range(count):
         session.step()
-    return until(session, lambda: session.frame.number == goal)
+        frames += wait_for(lambda: list(session.poll()), "a frame")
+    return frames
 
 
 def test_every_frame_arrives_as_the_simulation_made_it(falling):
     frames = step(falling, 20)  # More than the ring holds.
+    assert len(frames) == 20
     with Simulation(falling.scene, "numpy") as simulation:
         for frame in frames:
             simulation.step()
@@ -60,8 +63,6 @@ def test_motion_and_edits_outlive_the_worker(falling):
 
 
 def test_a_burst_of_meshes_and_a_stale_grab_end_in_the_last_mesh(falling):
-    from clothsim.app.worker.messages import Hold
-
     for resolution in (20, 5, 14, 4):
         falling.edit(with_resolution(falling.scene, resolution))
         falling.hold(Hold(80, (0, 0, 0)))

@@ -33,7 +33,7 @@ def positions(app):
 
 def sag(app):
     """How far the hem hangs below its unstretched height, once it has settled."""
-    app.simulate(100)
+    app.simulate(80)
     return -0.5 - positions(app)[-9:, 1].mean()
 
 
@@ -41,8 +41,9 @@ def pause(app):
     """Pause, and return the frame at which the worker came to a halt."""
     app.press("space")
     app.until("session.paused")
-    # The worker answers in order, so after this answer no step is on its way.
-    app.click("gravity", 0.33)
+    # The worker answers in order, so after its answer to an edit no step is on its way.
+    # With no wind, gusts change nothing else.
+    app.click("gusts", 0.2 if app.ask("session.scene.world.gusts") > 0.5 else 0.8)
     app.until("session.frame.simulation_seconds is None")
     return app.ask("session.frame.number")
 
@@ -108,7 +109,7 @@ def test_slider_drag_backends_and_recording(launch, sheet):
     app.click("record")
     app.press("space")
     app.simulate(8)
-    resize(app, 1001, 701)
+    resize(app, 801, 701)
     app.simulate(8)
     last = pause(app)
     app.press("v")
@@ -189,6 +190,9 @@ def test_camera_pictures_and_settings(launch, sheet):
     app.click("Scene")
     app.click("benchmark")
     app.until("session.mesh.scene.name == 'benchmark' and session.frame.number == 0")
+
+    app.press("Tab")
+    app.until("view.size == window.get_size() and not imgui.get_io().want_text_input")
     assert "Traceback" not in app.log
 
 

@@ -10,7 +10,9 @@ from clothsim.app.timings import HISTORY_FRAMES, STAGES, Timings
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
 
-_WIDTH = 13.0
+HEIGHT = 8.4
+"""In lines of text."""
+_PLOT_WIDTH = 10.4
 _BUDGET_MS = FRAME_SECONDS * 1000
 _EXPLANATIONS = (
     "Stepping the cloth, in the worker process.",
@@ -19,35 +21,26 @@ _EXPLANATIONS = (
 )
 
 
-def draw_performance(workspace: Workspace, area: widgets.Area) -> None:
+def draw_performance(workspace: Workspace) -> None:
     session, timings = workspace.session, workspace.timings
-    if session.frame is None:
-        return
-    with widgets.card("performance", area, (1, 0)):
-        factor = timings.real_time_factor
-        if factor is None:
-            widgets.heading("Paused" if session.paused else "Waiting", 1.1)
-        else:
-            colour = theme.GOOD if factor > 0.95 else theme.WARNING
-            widgets.heading(f"{factor:.2f}× real time", 1.1, colour)
-        widgets.tooltip("Simulated seconds per second. The window never runs ahead of the clock.")
-        _draw_plot(timings)
-        rows = zip(STAGES, theme.STAGES, timings.typical(), _EXPLANATIONS, strict=True)
-        imgui.push_style_var_y(imgui.StyleVar_.item_spacing, em(0.15))
-        for stage, colour, milliseconds, explanation in rows:
-            imgui.text_colored(colour, stage)
-            widgets.tooltip(explanation)
-            _right_aligned(f"{milliseconds:.2f} ms")
-        imgui.text_disabled(f"{len(session.frame.positions):,} vertices")
-        _right_aligned(f"{session.frame.number * FRAME_SECONDS:.2f} s")
-        widgets.tooltip(f"Simulated time, at frame {session.frame.number:,}.")
-        imgui.pop_style_var()
-
-
-def _right_aligned(text: str) -> None:
-    edge = imgui.get_style().window_padding.x + em(_WIDTH)
-    imgui.same_line(edge - imgui.calc_text_size(text).x)
-    imgui.text(text)
+    widgets.heading("MS PER FRAME")
+    factor = timings.real_time_factor
+    if factor is None:
+        widgets.right_aligned("paused" if session.paused else "waiting", theme.MUTED)
+    else:
+        colour = theme.GOOD if factor > 0.95 else theme.WARNING
+        widgets.right_aligned(f"{factor:.2f}× real time", colour)
+    widgets.tooltip("Simulated seconds per second. The window never runs ahead of the clock.")
+    _draw_plot(timings)
+    imgui.same_line(spacing=em(0.7))
+    imgui.begin_child("legend")
+    imgui.set_cursor_pos_y(em(0.9))
+    rows = zip(STAGES, theme.STAGES, timings.typical(), _EXPLANATIONS, strict=True)
+    for stage, colour, milliseconds, explanation in rows:
+        imgui.text_colored(colour, stage)
+        widgets.tooltip(explanation)
+        widgets.right_aligned(f"{milliseconds:.{2 if milliseconds < 10 else 1}f} ms")
+    imgui.end_child()
 
 
 def _draw_plot(timings: Timings) -> None:
@@ -63,10 +56,11 @@ def _draw_plot(timings: Timings) -> None:
     implot.push_style_color(implot.Col_.axis_text, theme.MUTED)
     imgui.push_font(None, theme.FONT_SIZE * 0.8)
     flags = implot.Flags_.canvas_only | implot.Flags_.no_inputs | implot.Flags_.no_frame
-    if implot.begin_plot("##ms per frame", ImVec2(em(_WIDTH), em(5)), flags):
+    size = ImVec2(em(_PLOT_WIDTH), max(imgui.get_content_region_avail().y, 1))
+    if implot.begin_plot("##ms per frame", size, flags):
         implot.setup_axes("", "", implot.AxisFlags_.no_decorations, implot.AxisFlags_.no_tick_marks)
         implot.setup_axes_limits(0, HISTORY_FRAMES - 1, 0, ceiling, imgui.Cond_.always)
-        implot.setup_axis_format(implot.ImAxis_.y1, "%g ms")
+        implot.setup_axis_format(implot.ImAxis_.y1, "%g")
         implot.setup_axis_ticks(implot.ImAxis_.y1, 0, ceiling, 3)
         below = np.zeros(count)
         for stage, colour, top in zip(STAGES, theme.STAGES, tops, strict=True):

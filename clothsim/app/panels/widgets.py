@@ -78,6 +78,15 @@ def paragraph(text: str, colour: ImVec4 = theme.TEXT, width: float | None = None
     imgui.pop_text_wrap_pos()
 
 
+def right_aligned(text: str, colour: ImVec4 = theme.TEXT, drop: float = 0) -> None:
+    """Text at the far end of the current line, lowered by `drop` lines."""
+    imgui.same_line()
+    imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + em(drop))
+    spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + spare)
+    imgui.text_colored(colour, text)
+
+
 def tooltip(text: str, footnote: str = "") -> None:
     """Explain the last item, also when it is greyed out."""
     flags = imgui.HoveredFlags_.for_tooltip | imgui.HoveredFlags_.allow_when_disabled
@@ -134,7 +143,12 @@ def dropdown(label: str, names: Sequence[str], current: str, help: str) -> str |
     row_label(label)
     imgui.set_next_item_width(-1)
     chosen = None
-    if imgui.begin_combo(f"##{label}", current, imgui.ComboFlags_.height_large):
+    canvas, corner = imgui.get_window_draw_list(), imgui.get_cursor_screen_pos()
+    arrow = ImVec2(corner.x + imgui.calc_item_width() - em(1.3), corner.y + em(0.27))
+    flags = imgui.ComboFlags_.height_large | imgui.ComboFlags_.no_arrow_button
+    opened = imgui.begin_combo(f"##{label}", current, flags)
+    canvas.add_text(arrow, imgui.get_color_u32(theme.MUTED), theme.Icon.OPEN)
+    if opened:
         for name in names:
             if imgui.selectable(name, name == current)[0]:
                 chosen = name

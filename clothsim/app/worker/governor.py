@@ -10,8 +10,9 @@ FLOOR = 8
 _AIM = 0.72 * FRAME_SECONDS
 # Between these two the count is left alone, because each change costs a graph capture and shows
 # as a small jump in stiffness.
-_TOO_SLOW = 0.95 * FRAME_SECONDS
-_TOO_FAST = 0.5 * FRAME_SECONDS
+_TOLERATED = (0.5 * FRAME_SECONDS, 0.95 * FRAME_SECONDS)
+# While searching, a count near the edge of that band will not do: noise would soon cross it.
+_SOUGHT = (0.6 * FRAME_SECONDS, 0.84 * FRAME_SECONDS)
 _MOST_GROWTH = 4.0
 _FIRST_PATIENCE = 3
 _MOST_PATIENCE = 60
@@ -52,10 +53,13 @@ class Governor:
         cost = statistics.median(self._costs)
         self._costs.clear()
         limit = self.limit
-        if cost > _TOO_SLOW or (cost < _TOO_FAST and substeps >= limit):
+        too_fast, too_slow = _TOLERATED if self.settled else _SOUGHT
+        if cost > too_slow or (cost < too_fast and substeps >= limit):
             limit = max(FLOOR, int(substeps * min(_AIM / max(cost, 1e-9), _MOST_GROWTH)))
         if limit == self.limit:
             self._patience = _MOST_PATIENCE
-        elif self._patience < _MOST_PATIENCE:
+        elif self.settled:
+            self._patience = _MOST_PATIENCE // 4
+        else:
             self._patience = min(self._patience + 2, _MOST_PATIENCE)
         self.limit = limit

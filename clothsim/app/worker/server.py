@@ -13,6 +13,8 @@ from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.simulation import Simulation
 
 _CALIBRATION_SECONDS = 0.5
+# A held key repeats faster than a slow scene steps.
+_MOST_QUEUED_STEPS = 3
 _MOST_CATCH_UP = SLOTS * FRAME_SECONDS
 
 
@@ -61,8 +63,6 @@ class _Server:
 
     def _calibrate(self) -> None:
         """Find the real-time substeps before anyone watches, so that a switch does not sag."""
-        self._simulation.substep_limit = self._governor.limit
-        self._simulation.step()
         deadline = time.perf_counter() + _CALIBRATION_SECONDS
         while self._governed and not self._governor.settled and time.perf_counter() < deadline:
             self._step()
@@ -104,7 +104,7 @@ class _Server:
                     self._due = time.perf_counter()
                 self._pace = command
             case messages.Step():
-                self._single_steps += 1
+                self._single_steps = min(self._single_steps + 1, _MOST_QUEUED_STEPS)
             case messages.Reset():
                 self._hold(messages.Hold())
                 simulation.reset()
