@@ -52,7 +52,8 @@ def _hidden_window() -> Any:
     for device in range(pyglet.options.headless_device, _egl_device_count()):
         pyglet.options.headless_device = device
         try:
-            return pyglet.window.Window(16, 16, config=config, display=HeadlessDisplay())
+            display = HeadlessDisplay()  # type: ignore[no-untyped-call]
+            return pyglet.window.Window(16, 16, config=config, display=display)
         except Exception as error:
             failure = error
     raise failure
