@@ -48,6 +48,7 @@ class Session:
         self.backend, self.device = backend, device
         """Of the worker that runs the scene, or last did."""
         self._notices = notices
+        self._leaving: list[Worker] = []
         self._accepted_scene = scene
         self._previous_frame: messages.Frame | None = None
         self._next_mesh: messages.Mesh | None = None
@@ -136,12 +137,18 @@ class Session:
             if worker is self.worker and worker.failure:
                 self._recover(worker)
         self._poll_incoming()
+        for leaver in [leaver for leaver in self._leaving if leaver.gone]:
+            self._leaving.remove(leaver)
+            leaver.close()
 
     def close(self) -> None:
-        for worker in (self.worker, self.incoming):
-            if worker:
-                worker.close()
-        self.worker = self.incoming = None
+        if self.incoming:
+            self.incoming.close()
+            self.incoming = None
+        if self.worker:
+            self._retire()
+        while self._leaving:
+            self._leaving.pop().close()
 
     def _send(self, command: object) -> bool:
         """Whether a worker will obey. If none will, the next is briefed by `_promote`."""
@@ -212,7 +219,8 @@ class Session:
 
     def _retire(self) -> None:
         assert self.worker is not None
-        self.worker.close()
+        self.worker.dismiss()
+        self._leaving.append(self.worker)
         self.worker = self._editing_since = self._next_mesh = None
         self._handing_over = False
 

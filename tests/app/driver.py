@@ -19,7 +19,7 @@ def main():
     from clothsim.app.window import MainWindow
 
     connection = Connection(int(sys.argv[1]))
-    widgets, texts = {}, []
+    widgets, texts, history = {}, [], set()
 
     def locating(function):
         def wrapper(label, *arguments, **keywords):
@@ -53,11 +53,14 @@ def main():
         widgets.clear()
         texts.clear()
         tick(self)
+        history.update(texts)
         if connection.poll():
             names = vars(self.workspace) | {
                 "window": self.window,
                 "widgets": widgets,
                 "text": "\n".join(texts),
+                # For what is shown too briefly to be sure of catching.
+                "was_shown": lambda words: any(words in text for text in history),
                 "imgui": imgui,
             }
             connection.send(eval(connection.recv(), names))

@@ -2,12 +2,16 @@
 
 import importlib.util
 import os
+import shutil
 import signal
 
 import numpy as np
+import psutil
 import pytest
 from app.desktop import PATIENCE, read_video, running, wait_for
 from PIL import Image
+
+from clothsim.backends.table import BACKENDS
 
 CENTRE = 40
 """The middle vertex of the 9 × 9 sheet."""
@@ -88,11 +92,11 @@ def test_slider_drag_backends_and_recording(launch, sheet):
         states.append(positions(app))
         old = app.ask("session.worker.pid")
         app.click(backend)
-        app.until("session.activity is not None and ('Loading' in text or 'Compiling' in text)")
+        app.until(f"was_shown('Loading {BACKENDS[backend].label} on')")
         app.until(f"session.backend == {backend!r} and session.frame.simulation_seconds is None")
         assert app.ask("session.frame.number") == len(states) - 1
         np.testing.assert_allclose(positions(app), states[-1], atol=1e-6)
-        assert old not in [child.pid for child in app.children()]
+        wait_for(lambda pid=old: not psutil.pid_exists(pid), "the old worker to end")
     step(app)
     states.append(positions(app))
     app.press("r")
@@ -113,7 +117,7 @@ def test_slider_drag_backends_and_recording(launch, sheet):
     app.simulate(8)
     last = pause(app)
     app.press("v")
-    app.until("'Saved sheet-002.mp4' in text")
+    app.until("was_shown('Saved sheet-002.mp4')")
     frames, times = read_video(app.folder / "sheet-002.mp4")
     np.testing.assert_allclose(times, np.arange(last - first) / 60, atol=1e-3)
     assert frames[-1].shape == (height - height % 2, width - width % 2, 3)
@@ -141,7 +145,7 @@ def test_camera_pictures_and_settings(launch, sheet):
     pictures = []
     for number in (1, 2):
         app.press("s")
-        app.until(f"'Saved sheet-00{number}.png' in text")
+        app.until(f"was_shown('Saved sheet-00{number}.png')")
         pictures.append(np.asarray(Image.open(app.folder / f"sheet-00{number}.png"), int))
         app.press("w")
         app.until(f"view.wireframe == {number == 1}")
@@ -202,7 +206,8 @@ def test_a_worker_that_keeps_dying_is_reported_and_then_left_to_the_user(launch,
     for _ in range(3):
         worker, number = app.until("session.worker and (session.worker.pid, session.frame.number)")
         os.kill(worker, signal.SIGKILL)
-        app.until(f"'died' in text and (session.worker is None or session.worker.pid != {worker})")
+        app.until(f"session.worker is None or session.worker.pid != {worker}")
+        assert app.ask("was_shown('died (signal 9')")
         assert app.ask("session.frame.number") >= number
     app.until("session.stopped and 'has stopped' in text")
     number = app.ask("session.frame.number")
@@ -244,3 +249,22 @@ def test_a_named_target_is_refused_rather_than_swapped(launch, arguments, cause)
     assert app.process.wait(PATIENCE) == 2
     assert cause in app.log.lower()
     assert len(app.log.splitlines()) == 1
+
+
+def test_each_cloth_has_its_own_settings_and_an_unwritable_folder_is_survived(launch, sheet):
+    with sheet.open("a") as file:
+        file.write('[[cloth]]\ngrid = { vertices = [4, 4] }\nfabric = "denim"\n')
+    app = open_sheet(launch, sheet)
+    first = app.ask("session.scene.cloth[0]")
+    app.click("Cloth")
+    app.click("2 of 2: denim")
+    app.click("stiffness", 0.2)
+    app.until("session.scene.cloth[1].fabric.stretch[0] < 20")
+    assert app.ask("session.scene.cloth[0]") == first
+
+    shutil.rmtree(app.folder)
+    app.press("v")
+    app.until("was_shown('Not recording')")
+    app.press("s")
+    app.until("was_shown('No screenshot')")
+    app.simulate(2)

@@ -48,7 +48,9 @@ def _draw_plot(timings: Timings) -> None:
     count = tops.shape[1]
     frames = np.arange(HISTORY_FRAMES - count, HISTORY_FRAMES, dtype=np.float64)
     # The scale doubles or halves rather than drifts, and ignores the odd hitch.
-    peak = np.percentile(tops[-1], 95) if count else 0
+    _, worker, total = np.percentile(tops, 95, axis=1) if count else (0, 0, _BUDGET_MS)
+    # Software drawing may run off the top; otherwise it would flatten the other two.
+    peak = min(total, max(2 * worker, 4 * _BUDGET_MS))
     ceiling = 2.5 * 2 ** np.ceil(np.log2(max(peak / 2.5, 1)))
     implot.push_style_var(implot.StyleVar_.plot_padding, ImVec2(0, em(0.45)))
     implot.push_style_var(implot.StyleVar_.plot_border_size, 0)

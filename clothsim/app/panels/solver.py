@@ -49,7 +49,7 @@ def _draw_target(workspace: Workspace) -> None:
             name,
             device_label(name),
             survey.description(backend, name),
-            survey.obstacle(backend, name) if backend in BACKENDS else "Still starting…",
+            survey.obstacle(backend, name) if backend in BACKENDS else "still starting",
         )
         for name in DEVICES
     ]
@@ -63,7 +63,8 @@ def _draw_substeps(session: Session, control: Control) -> None:
     if automatic:
         control = dataclasses.replace(control, value=in_use)
     width = theme.em(3)
-    value = widgets.slider(control, reserve=width + imgui.get_style().item_spacing.x)
+    text = "automatic" if automatic and session.frame is None else None
+    value = widgets.slider(control, text=text, reserve=width + imgui.get_style().item_spacing.x)
     imgui.same_line()
     toggled = widgets.button("Auto", ImVec2(width, 0), theme.FILL if automatic else None)
     widgets.tooltip("Use the substeps that the cloth needs, or as many as fit in real time.")

@@ -133,7 +133,7 @@ def segments(label: str, options: Sequence[Option], current: str | None) -> str 
         if button(f"{option.label}###{option.name}", size, theme.FILL if lit else None) and not lit:
             chosen = option.name
         imgui.end_disabled()
-        tooltip(option.help if lit else option.obstacle or option.help)
+        tooltip(f"Unavailable: {option.obstacle}" if option.obstacle and not lit else option.help)
     imgui.pop_style_var()
     return chosen
 
@@ -163,8 +163,8 @@ def slider(
 ) -> float | None:
     """A control's slider; returns the value that the user set.
 
-    With `on_release` that is only once they let go, for edits that are slow. `text` replaces the
-    unit after the number, and `reserve` leaves room on the right.
+    With `on_release` that is only once they let go, for edits that are slow. `text` is shown in
+    place of the number, and `reserve` leaves room on the right.
     """
     row_label(control.label)
     identity = imgui.get_id(f"##{control.name}")
@@ -179,7 +179,7 @@ def slider(
     typing = imgui.internal.temp_input_is_active(identity)
     _draw_track(width, 0 if typing else _fraction(control, value))
     imgui.set_next_item_width(width)
-    unit = (control.unit if text is None else text).replace("%", "%%")
+    shown = text or f"%.{_decimals(control)}f {control.unit.replace('%', '%%')}"
     flags = imgui.SliderFlags_.always_clamp.value
     if control.logarithmic:
         flags |= imgui.SliderFlags_.logarithmic
@@ -191,7 +191,7 @@ def slider(
         value,
         control.minimum,
         control.maximum,
-        f"%.{_decimals(control)}f {unit}",
+        shown,
         flags,
     )
     imgui.pop_style_color(3)

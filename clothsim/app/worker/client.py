@@ -1,5 +1,6 @@
 """The window's handle on one worker process."""
 
+import math
 import time
 
 from clothsim.app.worker import messages
@@ -7,6 +8,8 @@ from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import FrameRing
 from clothsim.app.worker.server import serve
 from clothsim.model.scene import Scene
+
+_GRACE_SECONDS = 3.0
 
 
 class Worker:
@@ -24,6 +27,7 @@ class Worker:
         """Whether `failure` is the fault of the request rather than of the program."""
         self.failure: str | None = None
         """Why the worker is gone, once it is."""
+        self._deadline: float | None = None
         self._ring: FrameRing | None = None
         self._process = ChildProcess(serve)
         self.send(messages.Start(scene, backend, device))
@@ -59,8 +63,20 @@ class Worker:
         self.failure = self.failure or self._process.ending
         return received
 
+    def dismiss(self) -> None:
+        """Ask it to leave. Taichi saves its compiled kernels only on an orderly exit."""
+        self.send(messages.Quit())
+        self._deadline = time.monotonic() + _GRACE_SECONDS * self.ready
+
+    @property
+    def gone(self) -> bool:
+        """Whether a dismissed worker has left or run out of time, so that `close` is quick."""
+        self.receive()
+        return self.failure is not None or time.monotonic() > (self._deadline or math.inf)
+
     def close(self) -> None:
-        self._process.kill()
+        """End the process: at once, unless it was dismissed and has time left."""
+        self._process.kill(max(0, (self._deadline or 0) - time.monotonic()))
         # Opening a ring that was announced but not yet seen is what removes its name.
         self.receive()
         self._process.close()

@@ -77,6 +77,11 @@ class HandOver:
     """Stop, and answer with `HandedOver`."""
 
 
+@dataclass(frozen=True)
+class Quit:
+    pass
+
+
 # From the worker.
 
 

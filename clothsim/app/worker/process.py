@@ -59,8 +59,9 @@ class ChildProcess:
             return f"signal {-code}, {signal.strsignal(-code)}"
         return f"exit status {code}"
 
-    def kill(self) -> None:
-        """End the process now. What it had already sent can still be received."""
+    def kill(self, grace: float = 0) -> None:
+        """End the process within `grace` seconds. What it has sent can still be received."""
+        self._process.join(grace)
         self._process.kill()
         self._process.join()
 

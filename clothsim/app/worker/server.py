@@ -120,6 +120,8 @@ class _Server:
             case messages.HandOver():
                 self._pace = messages.Pace(running=False, lead=0)
                 self._connection.send(messages.HandedOver(simulation.snapshot()))
+            case messages.Quit():
+                raise SystemExit
             case _:
                 raise TypeError(f"unknown command {command!r}")
 

@@ -22,10 +22,10 @@ class Survey:
     def obstacle(self, backend: str, device: str) -> str | None:
         """Why this pair cannot be chosen, or None if it can."""
         if device not in BACKENDS[backend].devices:
-            return f"{BACKENDS[backend].label} does not run on this device."
+            return f"{BACKENDS[backend].label} does not run on this device"
         if found := self._found.get((backend, device)):
             return None if found.available else found.reason
-        return self._crashes.get(backend, "Still checking what this machine has…")
+        return self._crashes.get(backend, "still checking what this machine has")
 
     def description(self, backend: str, device: str) -> str:
         found = self._found.get((backend, device))
@@ -48,7 +48,7 @@ class Survey:
             assert isinstance(row, Availability)
             self._found[row.backend, row.device] = row
         if ending := self._child.ending:
-            self._crashes[backend] = f"The check for it ended without an answer ({ending})."
+            self._crashes[backend] = f"the check for it ended without an answer ({ending})"
             self._waiting.pop(0)
             self.close()
 
