@@ -69,6 +69,10 @@ class ImguiBridge:
         )
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
+        # Released a frame late: ImGui merges a quick "Q down, Ctrl up" into a plain Q.
+        for modifier, symbols in _MODIFIERS.items():
+            if not symbols & self._pressed:
+                self._io.add_key_event(modifier, False)
 
     def end_frame(self) -> None:
         imgui.render()
@@ -129,7 +133,7 @@ class ImguiBridge:
     def _key(self, symbol: int, down: bool) -> None:
         self._last_input = time.perf_counter()
         for modifier, symbols in _MODIFIERS.items():
-            if symbol in symbols:
-                self._io.add_key_event(modifier, bool(symbols & self._pressed))
+            if down and symbol in symbols:
+                self._io.add_key_event(modifier, True)
         if symbol in _KEYS:
             self._io.add_key_event(_KEYS[symbol], down)
