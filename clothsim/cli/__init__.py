@@ -21,6 +21,7 @@ COMMANDS = {
     "run": "simulate without a window and save every frame's positions",
     "record": "simulate without a window and save a video",
     "bench": "time the backends",
+    "lab": "put a fabric through virtual textile tests",
     "info": "list the backends, devices and renderer, and why any is missing",
 }
 _BAD_INPUT = 2

@@ -14,8 +14,6 @@ _MOST_FRAMES = 1_000_000
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
     """Add SCENE, --backend, --device, --resolution, --substeps and --set."""
-    from clothsim.backends.table import BACKENDS, DEVICES
-
     parser.add_argument(
         "scene",
         nargs="?",
@@ -24,15 +22,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         help="a built-in scene's name or a .toml file (default: default)",
     )
     group = parser.add_argument_group("simulation")
-    for flag, names in (("--backend", BACKENDS), ("--device", DEVICES)):
-        group.add_argument(
-            flag,
-            default="auto",
-            type=str.lower,
-            metavar="NAME",
-            help=f"{', '.join(name for name in names if name != 'auto')}, "
-            "or auto for the fastest that works here (default)",
-        )
+    add_backend_options(group)
     group.add_argument(
         "--resolution", type=_whole_number, metavar="N", help="vertices along a grid's side"
     )
@@ -50,6 +40,21 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change any scene key, such as world.drag=0.5; may be repeated",
     )
+
+
+def add_backend_options(group: argparse._ArgumentGroup) -> None:
+    """Add --backend and --device."""
+    from clothsim.backends.table import BACKENDS, DEVICES
+
+    for flag, names in (("--backend", BACKENDS), ("--device", DEVICES)):
+        group.add_argument(
+            flag,
+            default="auto",
+            type=str.lower,
+            metavar="NAME",
+            help=f"{', '.join(name for name in names if name != 'auto')}, "
+            "or auto for the fastest that works here (default)",
+        )
 
 
 def scene_from(arguments: argparse.Namespace) -> Scene:

@@ -20,7 +20,7 @@ TOTAL_BUDGET = 3.8
 # In substeps. With no damping at all, the fastest modes of a nonlinear system slowly gain energy.
 LEAST_LAG = 0.1
 
-# Automatic substeps serve this share of the area in full, so that a few slivers do not set the cost.
+# Automatic substeps serve this share of the area in full; a few slivers must not set the cost.
 BULK = 0.98
 
 Floats = NDArray[np.float64]

@@ -2,6 +2,8 @@
 
 import ctypes
 import weakref
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,9 @@ from clothsim.errors import ClothsimError
 from clothsim.physics.plan import Launch, Plan
 
 _ALIGNMENT = 32  # numbers: one cache line of a GPU
-_REPEATS = 1
-_LOCK = True
+
+# Where a substep is one stage, a kernel runs this many: a launch costs more than a small substep.
+_REPEATS = 4
 
 
 class TaichiEngine:
@@ -35,7 +38,7 @@ class TaichiEngine:
         for name, table in tables.items():
             self.write(name, table)
         self.positions = np.zeros((sizes["vertex_count"], 3), np.float32)
-        if device == "cuda" and _LOCK:
+        if device == "cuda":
             _lock_pages(self, self.positions)
         self._plan: Plan | None = None
 
@@ -50,7 +53,9 @@ class TaichiEngine:
     def prepare(self, plan: Plan) -> None:
         self._check_session()
         for stage in plan.stages:
-            kernels.stage_kernel(stage)(*self._arenas.values(), 0, 0)
+            kernels.stage_kernel(stage, 1)(*self._arenas.values(), 0, 0)
+        for launch, _, repeats in set(_batches(plan)):
+            kernels.stage_kernel(launch.stage, repeats)(*self._arenas.values(), 0, 0)
         self._build_graph(plan)
         self.fetch_positions()
 
@@ -99,19 +104,14 @@ class TaichiEngine:
             return ti.graph.Arg(ti.graph.ArgKind.SCALAR, str(value), ti.i32)
 
         builder = ti.graph.GraphBuilder()
-        launches = list(plan.launches())
-        repeats = _REPEATS if len(plan.substep) == 1 else 1
-        nodes: dict[tuple[Launch, bool], Any] = {}
-        for launch, swapped in launches[::repeats]:
-            if (launch, swapped) not in nodes:
-                node = nodes[launch, swapped] = builder.create_sequential()
-                node.dispatch(
-                    kernels.stage_kernel(launch.stage, repeats),
-                    *arrays,
-                    constant(launch.items),
-                    constant(int(swapped)),
-                )
-            builder.append(nodes[launch, swapped])
+        nodes: dict[tuple[Launch, bool, int], Any] = {}
+        for key in _batches(plan):
+            if key not in nodes:
+                (stage, items), swapped, repeats = key
+                nodes[key] = builder.create_sequential()
+                kernel = kernels.stage_kernel(stage, repeats)
+                nodes[key].dispatch(kernel, *arrays, constant(items), constant(int(swapped)))
+            builder.append(nodes[key])
         self._plan, self._graph, self._arguments = plan, builder.compile(), arguments
 
     def _check_session(self) -> None:
@@ -120,6 +120,15 @@ class TaichiEngine:
                 "Taichi runs on one device at a time, and another simulation has moved it off "
                 f"{self._session.device}; use one process for each device"
             )
+
+
+def _batches(plan: Plan) -> Iterator[tuple[Launch, bool, int]]:
+    """The plan's launches, with runs of one stage joined: launch, first swap, repeats."""
+    for launch, run in groupby(plan.launches(), key=lambda found: found[0]):
+        swaps = [swapped for _, swapped in run]
+        joined = len(swaps) - len(swaps) % _REPEATS
+        yield from ((launch, swapped, _REPEATS) for swapped in swaps[:joined:_REPEATS])
+        yield from ((launch, swapped, 1) for swapped in swaps[joined:])
 
 
 def _lock_pages(owner: object, array: NDArray[Any]) -> None:

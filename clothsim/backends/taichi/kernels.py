@@ -51,7 +51,7 @@ def _view(floats: Any, integers: Any, directory: Any) -> DataView:
 
 
 @cache
-def stage_kernel(stage: Stage, repeats: int = 1) -> Any:
+def stage_kernel(stage: Stage, repeats: int) -> Any:
     """Runs a stage `repeats` times, swapping the state between them, from the given directory."""
     function = _translate(stage)
 

@@ -3,14 +3,15 @@
 import contextlib
 import io
 import os
+import warnings
 
 from clothsim.errors import ClothsimError
 
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # It would contact its makers.
-os.environ.pop("TI_ARCH", None)  # It would override the device that the user named.
 os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "False"
+os.environ.pop("TI_ARCH", None)  # It would override the device that the user named.
 
-with contextlib.redirect_stdout(io.StringIO()):
+with warnings.catch_warnings(action="ignore"):
     import taichi as ti
 
 __all__ = ["Session", "start", "ti"]

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
-from taichi.lang import impl
-
 from clothsim.backends.taichi.runtime import ti
+
+impl = ti.lang.impl
 
 
 def builder(function: Callable[..., Any]) -> Any:
@@ -110,4 +110,3 @@ maximum = ti.max
 root = ti.sqrt
 inverse_root = ti.rsqrt
 sine = ti.sin
-arctangent = ti.atan2

@@ -39,6 +39,6 @@ def probe(device: str) -> Availability:
 
 
 def create_engine(device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> Engine:
-    from clothsim.backends.warp.engine import WarpEngine  # Probing needs no kernels.
+    from clothsim.backends.warp.engine import CpuEngine, CudaEngine  # Probing needs no kernels.
 
-    return WarpEngine(device, tables, sizes)
+    return (CudaEngine if device == "cuda" else CpuEngine)(tables, sizes)

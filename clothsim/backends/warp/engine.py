@@ -1,22 +1,27 @@
-"""Warp's memory and launches. A whole frame is one graph, on the CPU too."""
+"""Warp's memory and launches. On CUDA a whole frame is one graph."""
 
-from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import warp as wp
 from numpy.typing import NDArray
 
-from clothsim.backends.warp import kernels
-from clothsim.physics.plan import Plan, Stage
+from clothsim.backends.warp import kernels, tiled_grid
+from clothsim.physics.plan import Launch, Plan
+from clothsim.physics.stages.integration import advance_grid
 from clothsim.physics.stages.layout import POSITION
 
-_GRAPHS_KEPT = 6
+_FRAMES_KEPT = 6
 _BLOCK = 128
-_DIRECT = 1 << 30
 
 
 class WarpEngine:
+    """What the two devices share."""
+
+    positions: NDArray[np.float32]
+
     def __init__(self, device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
         self._device = wp.get_device(device)
         self._arrays = {
@@ -27,13 +32,8 @@ class WarpEngine:
             for name, value in (self._arrays | sizes).items():
                 setattr(view, name, value)
         swapped.current, swapped.following = straight.following, straight.current
-        self._host = wp.empty(
-            3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=self._device.is_cuda
-        )
-        self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
-        self._packed = wp.empty(self._host.size, dtype=float, device=self._device)
-        self._graphs: OrderedDict[tuple[Plan, bool], Any] = OrderedDict()
-        self._latest: tuple[Plan | None, bool, Any] = None, False, None
+        self._commands: dict[tuple[Launch, bool], Callable[[], None]] = {}
+        self._frames: dict[tuple[Plan, bool], Callable[[], None]] = {}
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         self._arrays[name].assign(values)
@@ -43,64 +43,124 @@ class WarpEngine:
 
     def prepare(self, plan: Plan) -> None:
         for stage in plan.stages:
-            self._command(stage, 1, swapped=False)
+            self._record(Launch(stage, 1), swapped=False)
         self.fetch_positions()
-        self._graph(plan, with_positions=False)
+        for with_positions in (False, True):
+            self._frame(plan, with_positions)
 
     def run(self, plan: Plan, with_positions: bool) -> None:
-        # At small sizes a frame takes tens of microseconds, so even hashing the plan shows.
-        if self._latest[0] is not plan or self._latest[1] != with_positions:
-            self._latest = (
-                plan,
-                with_positions,
-                self._graph(plan, with_positions and self._device.is_cuda),
-            )
-        wp.capture_launch(self._latest[2])
-        if self._device.is_cuda:
-            wp.synchronize_stream(self._device.stream)
-        elif with_positions:
-            self.fetch_positions()
+        self._frame(plan, with_positions)()
 
     def fetch_positions(self) -> None:
-        if self._device.is_cuda:
-            self._send_positions()
-            wp.synchronize_stream(self._device.stream)
-        else:
-            self.positions[:] = self._arrays["current"].numpy()[POSITION : POSITION + 3].T
+        raise NotImplementedError
 
-    def _send_positions(self) -> None:
-        direct = self._host.size <= _DIRECT
-        arguments = [self._arrays["current"], self._host if direct else self._packed]
-        wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
-        if not direct:
-            wp.copy(self._host, self._packed)
+    def _record(self, launch: Launch, swapped: bool) -> Callable[[], None]:
+        """Compile a launch and pack its arguments."""
+        raise NotImplementedError
 
-    def _command(self, stage: Stage, items: int, swapped: bool) -> Any:
-        data = self._views[swapped]
-        if self._device.is_cuda:
-            kernel = kernels.cuda_kernel(stage)
-            return wp.launch(
-                kernel, items, [data], device=self._device, block_dim=_BLOCK, record_cmd=True
-            )
-        return wp.launch(
-            kernels.cpu_kernel(stage), 1, [data, items], device=self._device, record_cmd=True
+    def _join(self, commands: list[Callable[[], None]], with_positions: bool) -> Callable[[], None]:
+        """One call that runs a frame's commands and waits for them."""
+        raise NotImplementedError
+
+    def _pack(
+        self, kernel: Any, threads: int, arguments: list[Any], block: int
+    ) -> Callable[[], None]:
+        command: Any = wp.launch(
+            kernel, threads, arguments, device=self._device, block_dim=block, record_cmd=True
+        )
+        return command.launch
+
+    def _commands_of(self, plan: Plan) -> list[Callable[[], None]]:
+        launches = list(plan.launches())
+        for launch in set(launches) - self._commands.keys():
+            self._commands[launch] = self._record(*launch)
+        return [self._commands[launch] for launch in launches]
+
+    def _frame(self, plan: Plan, with_positions: bool) -> Callable[[], None]:
+        frame = self._frames.get((plan, with_positions))
+        if frame is None:
+            if len(self._frames) >= _FRAMES_KEPT:
+                del self._frames[next(iter(self._frames))]
+            frame = self._join(self._commands_of(plan), with_positions)
+            self._frames[plan, with_positions] = frame
+        return frame
+
+
+class CpuEngine(WarpEngine):
+    """Replays packed launches. Capturing a CPU graph takes longer than it would ever save."""
+
+    def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
+        super().__init__("cpu", tables, sizes)
+        self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
+        self._interleaved = self._arrays["current"].numpy()[POSITION : POSITION + 3].T
+
+    def fetch_positions(self) -> None:
+        np.copyto(self.positions, self._interleaved)
+
+    def _record(self, launch: Launch, swapped: bool) -> Callable[[], None]:
+        return self._pack(
+            kernels.cpu_kernel(launch.stage), 1, [self._views[swapped], launch.items], 1
         )
 
-    def _graph(self, plan: Plan, with_positions: bool) -> Any:
-        key = plan, with_positions
-        if key not in self._graphs:
-            launches = list(plan.launches())
-            commands = {
-                (launch, swapped): self._command(*launch, swapped)
-                for launch, swapped in set(launches)
-            }
-            with wp.ScopedCapture(self._device, force_module_load=False) as capture:
-                for launch in launches:
-                    commands[launch].launch()
-                if with_positions:
-                    self._send_positions()
-            self._graphs[key] = capture.graph
-            if len(self._graphs) > _GRAPHS_KEPT:
-                self._graphs.popitem(last=False)
-        self._graphs.move_to_end(key)
-        return self._graphs[key]
+    def _join(self, commands: list[Callable[[], None]], with_positions: bool) -> Callable[[], None]:
+        positions, interleaved = self.positions, self._interleaved
+
+        def frame() -> None:
+            for command in commands:
+                command()
+            if with_positions:
+                np.copyto(positions, interleaved)
+
+        return frame
+
+
+class CudaEngine(WarpEngine):
+    def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
+        super().__init__("cuda", tables, sizes)
+        self._host = wp.empty(3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=True)
+        self.positions = self._host.numpy().reshape(-1, 3)
+
+    def fetch_positions(self) -> None:
+        self._send_positions()
+        wp.synchronize_stream(self._device.stream)
+
+    def _send_positions(self) -> None:
+        # The kernel writes straight to the host's pinned memory, which saves a copy's latency.
+        arguments = [self._arrays["current"], self._host]
+        wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
+
+    def _commands_of(self, plan: Plan) -> list[Callable[[], None]]:
+        if [launch.stage for launch in plan.substep] != [advance_grid] or plan.substeps == 1:
+            return super()._commands_of(plan)
+        columns = self._views[0].columns
+        side, tiles = tiled_grid.tiling(
+            columns, plan.vertex_count // columns, self._device.sm_count
+        )
+        return super()._commands_of(replace(plan, substeps=0)) + [
+            self._pack(
+                tiled_grid.kernel(),
+                tiles * tiled_grid.THREADS,
+                [self._views[number % 2], side, steps],
+                tiled_grid.THREADS,
+            )
+            for number, steps in enumerate(tiled_grid.split_substeps(plan.substeps))
+        ]
+
+    def _record(self, launch: Launch, swapped: bool) -> Callable[[], None]:
+        return self._pack(
+            kernels.cuda_kernel(launch.stage), launch.items, [self._views[swapped]], _BLOCK
+        )
+
+    def _join(self, commands: list[Callable[[], None]], with_positions: bool) -> Callable[[], None]:
+        with wp.ScopedCapture(self._device, force_module_load=False) as capture:
+            for command in commands:
+                command()
+            if with_positions:
+                self._send_positions()
+        graph, stream = capture.graph, self._device.stream
+
+        def frame() -> None:
+            wp.capture_launch(graph, stream)
+            wp.synchronize_stream(stream)
+
+        return frame

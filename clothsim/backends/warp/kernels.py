@@ -25,7 +25,7 @@ DeviceData: Any = wp.struct(
         "DeviceData", (), {"__annotations__": {name: _TYPES[kind] for name, kind in FIELDS.items()}}
     )
 )
-_translate = Translator(
+translate = Translator(
     vocabulary, _TYPES | {Data: DeviceData}, lambda function: wp.func(function, inline=True)
 )
 
@@ -61,18 +61,18 @@ _CPU_LOOP = """
 @cache
 def cuda_kernel(stage: Stage) -> Any:
     """Takes the data; launched with a thread an item."""
-    function = _translate(stage)
+    function = translate(stage)
 
     def kernel(data: DeviceData):
         function(wp.tid(), data)
 
-    return _own_module(kernel, stage.__name__)
+    return own_module(kernel, stage.__name__)
 
 
 @cache
 def cpu_kernel(stage: Stage) -> Any:
     """Takes the data and the number of items; launched with one thread, which loops over them."""
-    function = _translate(stage)
+    function = translate(stage)
     pragma = "#pragma clang loop vectorize(assume_safety) interleave(disable)" * (
         stage in _VECTORISED
     )
@@ -85,11 +85,13 @@ def cpu_kernel(stage: Stage) -> Any:
             function(0, data)
         loop(data, items)
 
-    return _own_module(kernel, stage.__name__)
+    return own_module(kernel, stage.__name__)
 
 
-def _own_module(kernel: Any, name: str) -> Any:
-    return wp.kernel(kernel, name=name, module="unique", module_options=_OPTIONS, grid_stride=False)
+def own_module(kernel: Any, name: str, **attributes: Any) -> Any:
+    return wp.kernel(
+        kernel, name=name, module="unique", module_options=_OPTIONS, grid_stride=False, **attributes
+    )
 
 
 def _interleave(state: vocabulary.Table, positions: wp.array[float]):
@@ -98,4 +100,4 @@ def _interleave(state: vocabulary.Table, positions: wp.array[float]):
     positions[index] = vocabulary.load(state, POSITION + index % 3, index // 3)
 
 
-interleave_positions = _own_module(_interleave, "interleave_positions")
+interleave_positions = own_module(_interleave, "interleave_positions")

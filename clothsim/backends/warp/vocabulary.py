@@ -72,21 +72,6 @@ def maximum(a: float, b: float) -> float: ...
 def both(a: bool, b: bool) -> bool: ...
 
 
-# The library's atan2 branches. This is a least-squares fit on [0, 1], good to float32's last bit.
-@wp.func_native("""
-    float run = x < 0.0f ? -x : x, rise = y < 0.0f ? -y : y;
-    bool steep = rise > run;
-    float ratio = (steep ? run : rise) / ((steep ? rise : run) + 1e-37f), s = ratio * ratio;
-    float low = (-0.3333317195f + 0.1999420057f * s) + (-0.1421441282f + 0.1067880454f * s) * (s * s);
-    float high = (-0.07578719489f + 0.0435167322f * s) + (-0.01655107908f + 0.002965515994f * s) * (s * s);
-    float angle = ratio + ratio * s * (low + high * ((s * s) * (s * s)));
-    angle = steep ? 1.57079632679f - angle : angle;
-    angle = x < 0.0f ? 3.14159265359f - angle : angle;
-    return y < 0.0f ? -angle : angle;
-""")
-def arctangent(y: float, x: float) -> float: ...
-
-
 @wp.func
 def where(mask: bool, chosen: float, otherwise: float) -> float:
     return wp.where(mask, chosen, otherwise)

@@ -10,6 +10,7 @@ from clothsim.physics.stages.dialect import (
     load,
     load_index,
     load_vector,
+    maximum,
     root,
     setting,
     shifted,
@@ -30,7 +31,7 @@ def air_force(data: Data, triangle: Index, normal: Vector, velocity: Vector) -> 
     flux = 0.5 * setting(data.settings, layout.AIR_DENSITY) * root(dot(flow, flow))  # kg/m²/s
     # Air can at most bring cloth to its own speed, however long the substep.
     rate = flux * load(data.triangle_materials, layout.MATERIAL_INVERSE_DENSITY, triangle)
-    flux = flux / (1.0 + 2.0 * rate * setting(data.settings, layout.SUBSTEP_SECONDS))
+    flux = flux / maximum(1.0, 3.0 * rate * setting(data.settings, layout.SUBSTEP_SECONDS))
     across = (NORMAL_COEFFICIENT - SKIN_COEFFICIENT) * dot(flow, normal)
     area = load(data.triangle_shapes, layout.SHAPE_AREA, triangle)
     return (normal * across + flow * SKIN_COEFFICIENT) * (flux * area * (1.0 / 3.0))

@@ -7,7 +7,7 @@ and a `Vector` (3, items). These are the NumPy versions.
 
 Rules that keep a stage valid for all three:
 
-- `if` tests only a setting, or `anywhere(mask)`. Choose values with `where`, join masks with `both`.
+- `if` tests only a setting, or `anywhere(mask)`. `where` chooses values; `both` joins masks.
 - One `return`, at the end. A name first set inside a block stays inside it.
 - No `+=`: a loaded value may be a view of its table.
 - An item reads nothing that another item writes in the same stage.
@@ -121,4 +121,3 @@ minimum = np.minimum
 maximum = np.maximum
 root = np.sqrt
 sine = np.sin
-arctangent = np.arctan2

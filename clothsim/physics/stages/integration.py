@@ -3,6 +3,7 @@
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.dialect import (
     Index,
+    Scalar,
     Vector,
     load,
     load_index,
@@ -18,13 +19,17 @@ from clothsim.physics.stages.layout import Data
 from clothsim.physics.stages.springs import entry_force, network_force, stencil_force
 
 
-def next_velocity(data: Data, vertex: Index, force: Vector) -> Vector:
-    before = load_vector(data.current, layout.VELOCITY, vertex)
-    inverse_mass = load(data.inverse_mass, 0, vertex)
+def accelerated(data: Data, before: Vector, force: Vector, inverse_mass: Scalar) -> Vector:
+    """The velocity after a substep under this force, gravity and drag. A pin keeps its own."""
     acceleration = force * inverse_mass + load_vector(data.settings, layout.GRAVITY, 0)
     velocity = before + acceleration * setting(data.settings, layout.SUBSTEP_SECONDS)
     velocity = velocity - velocity * setting(data.settings, layout.DRAG_LOSS)
     return where(inverse_mass > 0.0, velocity, before)
+
+
+def next_velocity(data: Data, vertex: Index, force: Vector) -> Vector:
+    before = load_vector(data.current, layout.VELOCITY, vertex)
+    return accelerated(data, before, force, load(data.inverse_mass, 0, vertex))
 
 
 def move(data: Data, vertex: Index, velocity: Vector) -> None:

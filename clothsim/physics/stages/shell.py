@@ -6,7 +6,6 @@ from clothsim.physics.stages.dialect import (
     Index,
     Scalar,
     Vector,
-    arctangent,
     cross,
     dot,
     inverse_root,
@@ -22,6 +21,22 @@ from clothsim.physics.stages.dialect import (
 from clothsim.physics.stages.layout import Data
 
 HALF_TURN = 3.141592653589793
+
+
+def arctangent(y: Scalar, x: Scalar) -> Scalar:
+    """atan2 to float32's last bit, without the branches of the C library's or the slack of Vulkan's."""
+    run = maximum(x, -x)
+    rise = maximum(y, -y)
+    ratio = minimum(run, rise) / (maximum(run, rise) + 1e-37)
+    second = ratio * ratio
+    fourth = second * second
+    # A least-squares fit on [0, 1].
+    low = (0.1999420057 * second - 0.3333317195) + (0.1067880454 * second - 0.1421441282) * fourth
+    high = (0.0435167322 * second - 0.0757871949) + (0.002965516 * second - 0.0165510791) * fourth
+    angle = ratio + ratio * second * (low + high * (fourth * fourth))
+    angle = where(rise > run, 0.5 * HALF_TURN - angle, angle)
+    angle = where(x < 0.0, HALF_TURN - angle, angle)
+    return where(y < 0.0, -angle, angle)
 
 
 def membrane_forces(
@@ -86,7 +101,7 @@ def hinge(
     near: Vector,
     near_rate: Vector,
 ) -> tuple[Scalar, Vector, Vector, Vector]:
-    """The fold along the edge opposite `corner`, which runs from `start`; `near` reaches the corner.
+    """The fold along the edge opposite `corner`, with vectors measured from the edge's `start`.
 
     Returns the angle from rest with its damping term, rad, and the angle's gradient at the corner,
     at the vertex beyond the edge and at the edge's end, 1/m.

@@ -1,0 +1,150 @@
+"""CUDA's fast path for a grid of springs: several substeps a launch, in shared memory.
+
+A substep of a small grid takes less time than its launch, and one of a large grid is bound by
+memory. So a block loads a tile with a halo, and runs up to `MOST_STEPS` substeps on it while the
+valid part shrinks by the stencil's reach. It does the arithmetic of `advance_grid`.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+import warp as wp
+
+from clothsim.backends.warp.kernels import DeviceData, own_module, translate
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.integration import accelerated
+from clothsim.physics.stages.springs import spring_force
+
+MOST_STEPS = 4
+THREADS = 672
+_OCCUPANCY = 2
+_LARGEST_TILE = 24  # with its halo, 40² vertices: 38 kB, which every CUDA device has
+
+_SOURCE = """
+    __shared__ float4 heads[PITCH * PITCH];  // position, and velocity along X
+    __shared__ float2 tails[PITCH * PITCH];  // velocity along Y and Z
+    const int columns = data.columns, count = data.vertex_count, rows = count / columns;
+    const int tiles_across = (columns + tile - 1) / tile;
+    const int left = (blockIdx.x % tiles_across) * tile - 2 * steps;
+    const int top = (blockIdx.x / tiles_across) * tile - 2 * steps;
+    const float* settings = data.settings.data;
+    const float stiffness = settings[GRID_STIFFNESS], damping = settings[GRID_DAMPING];
+    const float across = settings[GRID_ACROSS], down = settings[GRID_DOWN];
+    const float diagonal = settings[GRID_DIAGONAL], seconds = settings[SUBSTEP_SECONDS];
+
+    int side = tile + 4 * steps;
+    #pragma unroll
+    for (int cell = threadIdx.x; cell < PITCH * PITCH; cell += THREADS) {
+        const int y = cell / PITCH, x = cell % PITCH;
+        if (x >= side || y >= side) continue;
+        // Past the border any finite value will do: its springs are masked.
+        const int vertex = min(max(top + y, 0), rows - 1) * columns + min(max(left + x, 0), columns - 1);
+        const float* position = data.current.data + POSITION * count + vertex;
+        const float* velocity = data.current.data + VELOCITY * count + vertex;
+        heads[cell] = make_float4(position[0], position[count], position[2 * count], velocity[0]);
+        tails[cell] = make_float2(velocity[count], velocity[2 * count]);
+    }
+
+    for (int step = 1; step <= steps; ++step) {
+        side -= 4;
+        const float inverse_side = 1.0f / side;
+        int cells[ROUNDS];
+        wp::vec3 positions[ROUNDS], velocities[ROUNDS];
+        __syncthreads();
+        #pragma unroll
+        for (int round = 0; round < ROUNDS; ++round) {
+            // Threads are packed onto the valid square, so that whole warps fall idle as it shrinks.
+            const int item = threadIdx.x + round * THREADS, line = (int)((item + 0.5f) * inverse_side);
+            const int y = line + 2 * step, x = item - line * side + 2 * step;
+            const int row = top + y, column = left + x, cell = y * PITCH + x;
+            cells[round] = -1;
+            if (line >= side || row < 0 || row >= rows || column < 0 || column >= columns) continue;
+            const int vertex = row * columns + column;
+            const float inverse_mass = data.inverse_mass.data[vertex];
+            const wp::vec3 position(heads[cell].x, heads[cell].y, heads[cell].z);
+            const wp::vec3 before(heads[cell].w, tails[cell].x, tails[cell].y);
+            wp::vec3 force(0.0f);
+            auto pull = [&](int right, int below, float rest) {
+                const float4 head = heads[cell + below * PITCH + right];
+                const float2 tail = tails[cell + below * PITCH + right];
+                const wp::vec3 spring = SPRING_FORCE(
+                    wp::sub(wp::vec3(head.x, head.y, head.z), position),
+                    wp::sub(wp::vec3(head.w, tail.x, tail.y), before), rest, stiffness, damping);
+                if ((right >= 0 || column >= -right) && (right <= 0 || column < columns - right)
+                    && (below >= 0 || row >= -below) && (below <= 0 || row < rows - below))
+                    force = wp::add(force, spring);
+            };
+            pull(0, -2, 2.0f * down);
+            pull(-1, -1, diagonal), pull(0, -1, down), pull(1, -1, diagonal);
+            pull(-2, 0, 2.0f * across), pull(-1, 0, across), pull(1, 0, across), pull(2, 0, 2.0f * across);
+            pull(-1, 1, diagonal), pull(0, 1, down), pull(1, 1, diagonal);
+            pull(0, 2, 2.0f * down);
+            const wp::vec3 velocity = ACCELERATED(data, before, force, inverse_mass);
+            const wp::vec3 moved = wp::add(position, wp::mul(velocity, seconds));
+            if (step < steps) {
+                cells[round] = cell, positions[round] = moved, velocities[round] = velocity;
+            } else {
+                for (int axis = 0; axis < 3; ++axis) {
+                    data.following.data[(POSITION + axis) * count + vertex] = moved[axis];
+                    data.following.data[(VELOCITY + axis) * count + vertex] = velocity[axis];
+                }
+            }
+        }
+        if (step == steps) break;
+        __syncthreads();
+        #pragma unroll
+        for (int round = 0; round < ROUNDS; ++round) {
+            if (cells[round] < 0) continue;
+            const wp::vec3 position = positions[round], velocity = velocities[round];
+            heads[cells[round]] = make_float4(position[0], position[1], position[2], velocity[0]);
+            tails[cells[round]] = make_float2(velocity[1], velocity[2]);
+        }
+    }
+"""
+
+
+@cache
+def kernel() -> Any:
+    """Takes the data, the tile's side and the substeps; launched with `THREADS` a tile."""
+    force, accelerate = translate(spring_force), translate(accelerated)
+    pitch = _LARGEST_TILE + 4 * MOST_STEPS
+    constants = {
+        name: value for name, value in vars(layout).items() if name.isupper() and name in _SOURCE
+    }
+    constants |= {
+        "PITCH": pitch,
+        "THREADS": THREADS,
+        "ROUNDS": math.ceil((pitch - 4) ** 2 / THREADS),
+    }
+    source = "".join(f"constexpr int {name} = {value};\n" for name, value in constants.items())
+    source += _SOURCE.replace("SPRING_FORCE", force.native_func).replace(
+        "ACCELERATED", accelerate.native_func
+    )
+
+    @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
+    def advance_tile(data: DeviceData, tile: int, steps: int): ...
+
+    def advance_tiles(data: DeviceData, tile: int, steps: int):
+        if (
+            steps < 0
+        ):  # Never; the mention makes Warp emit the functions that the native code calls.
+            accelerate(data, wp.vec3(), force(wp.vec3(), wp.vec3(), 0.0, 0.0, 0.0), 0.0)
+        advance_tile(data, tile, steps)
+
+    return own_module(advance_tiles, "advance_tiles", launch_bounds=(THREADS, _OCCUPANCY))
+
+
+def tiling(columns: int, rows: int, multiprocessors: int) -> tuple[int, int]:
+    """A tile's side and the number of tiles: the smallest tiles that still run all at once."""
+    for side in range(4, _LARGEST_TILE + 1):
+        tiles = math.ceil(columns / side) * math.ceil(rows / side)
+        if tiles <= multiprocessors:
+            break
+    return side, tiles
+
+
+def split_substeps(substeps: int) -> list[int]:
+    """Substeps for each launch. Their number is even, so that the state ends where it began."""
+    launches = 2 * math.ceil(substeps / (2 * MOST_STEPS))
+    return [(substeps + launch) // launches for launch in range(launches)]

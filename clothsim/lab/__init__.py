@@ -1,0 +1,1 @@
+"""Virtual textile tests: the set-ups, and the answers that theory expects."""
