@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -67,7 +68,8 @@ def scene_from(arguments: argparse.Namespace) -> Scene:
     if arguments.substeps is not None:
         values["world.substeps"] = arguments.substeps
     if values:
-        scene = with_values(scene, values)
+        # A mesh named here is looked for from the working folder, then beside the scene.
+        scene = with_values(scene, values, [Path(), Path(arguments.scene).parent])
     if arguments.resolution is not None:
         scene = with_resolution(scene, arguments.resolution)
     return scene

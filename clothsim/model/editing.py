@@ -1,6 +1,7 @@
 """Edited copies of a scene."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,19 @@ from clothsim.model.scene import Scene
 from clothsim.model.schema import Section
 from clothsim.model.validation import validate_scene
 
+# A cloth has one or the other, so setting one clears the other.
+_RIVALS = {"mesh": "grid", "grid": "mesh"}
 
-def with_values(scene: Scene, values: Mapping[str, Any]) -> Scene:
+
+def with_values(
+    scene: Scene, values: Mapping[str, Any], folders: Sequence[Path] = (Path(),)
+) -> Scene:
     """Set dotted keys, such as `cloth.0.fabric.density`. With no number, all cloths are meant."""
     data: Any = scene
     for key, value in values.items():
         plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
         data = _assigned(data, key.split("."), plain, key)
-    return validate_scene(dict(data))
+    return validate_scene(dict(data), folders=folders)
 
 
 def with_resolution(scene: Scene, resolution: int) -> Scene:
@@ -62,4 +68,6 @@ def _assigned(node: Any, path: list[str], value: Any, key: str) -> Any:
     if node is not None and not isinstance(node, Section | dict):
         raise ClothsimError(f"{key}: a plain value has no key {head!r}")
     table = dict(node or {})
+    if head in _RIVALS and _RIVALS[head] in table and value is not None and not rest:
+        del table[_RIVALS[head]]
     return table | {head: _assigned(table.get(head), rest, value, key)}

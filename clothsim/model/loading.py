@@ -1,11 +1,11 @@
 """Scenes from names and files."""
 
-import codecs
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.text import decode_text
 from clothsim.model.scene import Scene
 from clothsim.model.validation import suggest, validate_scene
 from clothsim.resources import ASSETS
@@ -24,14 +24,15 @@ def load_scene(source: str | Path = "default") -> Scene:
     try:
         if path.stat().st_size > _LARGEST_SCENE_BYTES:
             raise ClothsimError(f"{path} is too large to be a scene file")
-        data = tomllib.loads(_decode(path.read_bytes()))
+        data = tomllib.loads(decode_text(path.read_bytes()))
     except OSError as error:
         raise ClothsimError(f"cannot read {path}: {error.strerror}") from None
     except tomllib.TOMLDecodeError as error:
         raise ClothsimError(f"{path} is not valid TOML: {error}") from None
-    if isinstance(data.get("cloth"), dict):  # [cloth] for [[cloth]] can only mean one thing.
-        data["cloth"] = [data["cloth"]]
-    return validate_scene({"name": path.stem} | data, str(path))
+    for key in ("cloth", "collider"):
+        if isinstance(data.get(key), dict):  # [cloth] for [[cloth]] can only mean one thing.
+            data[key] = [data[key]]
+    return validate_scene({"name": path.stem} | data, str(path), [path.parent])
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:
@@ -59,15 +60,3 @@ def _locate(source: str | Path) -> Path:
     raise ClothsimError(
         f"no scene is called {str(source)!r}; {suggest(path.name, builtin_scenes())}"
     )
-
-
-def _decode(content: bytes) -> str:
-    """Text as editors save it: UTF-8 with or without a mark, UTF-16, or a Windows code page."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")

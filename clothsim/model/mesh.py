@@ -1,5 +1,9 @@
 """A triangle mesh as checked, read-only arrays."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,17 +12,40 @@ from clothsim.errors import ClothsimError
 MAXIMUM_VERTICES = 2**23
 
 
+@dataclass(frozen=True, eq=False)
+class MeshSource:
+    """The file that a mesh was read from, as it was before repair."""
+
+    path: Path  # absolute
+    vertices: NDArray[np.int32]  # (the file's vertices,) the repaired vertex that each follows
+    triangles: NDArray[np.int32]  # (faces, 3) in the file's numbering
+    uvs: NDArray[np.float32] | None  # (faces, 3, 2)
+    report: tuple[str, ...] = ()  # what was repaired
+
+
 class Mesh:
-    """The rest shape of a cloth.
+    """The rest shape of a cloth, or the surface of a collider.
 
     Args:
         positions: (vertices, 3), m.
         triangles: (faces, 3) vertex indices.
         uvs: (vertices, 2) or, where the texture has seams, (faces, 3, 2). The warp runs along u.
+        seams: (pairs, 2) vertices to be sewn together. The attribute is (0, 2) without any.
+        textures: The contents of PNG or JPEG files. They need `uvs`.
+        face_textures: (faces,) which texture each face has, or -1. By default the first.
+        source: Set by the loader.
     """
 
     def __init__(
-        self, positions: ArrayLike, triangles: ArrayLike, uvs: ArrayLike | None = None
+        self,
+        positions: ArrayLike,
+        triangles: ArrayLike,
+        uvs: ArrayLike | None = None,
+        seams: ArrayLike | None = None,
+        *,
+        textures: Sequence[bytes] = (),
+        face_textures: ArrayLike | None = None,
+        source: MeshSource | None = None,
     ) -> None:
         self.positions: NDArray[np.float64] = np.array(positions, np.float64)
         indices = np.asarray(triangles)
@@ -27,11 +54,23 @@ class Mesh:
                 raise ClothsimError(f"a mesh's {name} need the shape (N, 3), not {array.shape}")
         if not np.isfinite(self.positions).all():
             raise ClothsimError("the mesh has coordinates that are not finite; export it again")
-        if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(self):
-            raise ClothsimError(f"a mesh's triangles need indices from 0 to {len(self) - 1}")
-        self.triangles: NDArray[np.int32] = indices.astype(np.int32)
+        self.triangles = self._indices("triangles", indices)
         self.uvs = None if uvs is None else self._corner_uvs(np.array(uvs, np.float32))
-        self.positions.flags.writeable = self.triangles.flags.writeable = False
+        self.seams: NDArray[np.int32] = np.empty((0, 2), np.int32)
+        if seams is not None and (pairs := np.asarray(seams)).size:
+            if pairs.ndim != 2 or pairs.shape[1] != 2:
+                raise ClothsimError(f"a mesh's seams need the shape (N, 2), not {pairs.shape}")
+            self.seams = self._indices("seams", pairs)
+        self.textures = tuple(textures)
+        self.face_textures = self._face_textures(face_textures)
+        self.source = source
+        for fixed in (self.positions, self.triangles, self.seams):
+            fixed.flags.writeable = False
+
+    def _indices(self, name: str, indices: NDArray[np.integer]) -> NDArray[np.int32]:
+        if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(self):
+            raise ClothsimError(f"a mesh's {name} need indices from 0 to {len(self) - 1}")
+        return indices.astype(np.int32)
 
     def _corner_uvs(self, uvs: NDArray[np.float32]) -> NDArray[np.float32]:
         if uvs.shape == (len(self), 2):
@@ -39,6 +78,15 @@ class Mesh:
         if uvs.shape != (len(self.triangles), 3, 2) or not np.isfinite(uvs).all():
             raise ClothsimError("a mesh's UVs need two finite numbers a vertex or a face corner")
         return uvs
+
+    def _face_textures(self, given: ArrayLike | None) -> NDArray[np.int32]:
+        faces = len(self.triangles)
+        if not self.textures:
+            return np.full(faces, -1, np.int32)
+        chosen = np.zeros(faces, np.int32) if given is None else np.array(given, np.int32)
+        if self.uvs is None or chosen.shape != (faces,) or chosen.max() >= len(self.textures):
+            raise ClothsimError("a mesh's textures need UVs, and a valid index for each face")
+        return chosen
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -49,6 +97,9 @@ class Mesh:
             and np.array_equal(self.positions, other.positions)
             and np.array_equal(self.triangles, other.triangles)
             and np.array_equal(np.asarray(self.uvs), np.asarray(other.uvs))
+            and np.array_equal(self.seams, other.seams)
+            and np.array_equal(self.face_textures, other.face_textures)
+            and self.textures == other.textures
         )
 
     def __hash__(self) -> int:

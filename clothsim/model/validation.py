@@ -1,28 +1,41 @@
 """Checks plain data against the scene schema, and words what is wrong with it."""
 
 import difflib
+import re
 import typing
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from clothsim.errors import ClothsimError
-from clothsim.model.scene import Scene
+from clothsim.model.references import with_meshes_loaded
+from clothsim.model.scene import FORMAT_VERSION, Scene
 from clothsim.model.schema import Section
 
 _PLAIN_WORDS = {
     "tuple_type": "should be a list, such as [0, 1, 0]",
     "model_type": "should be a table of keys",
+    "is_instance_of": 'should be the name of a mesh file, such as "shirt.obj"',
     "missing": "is missing",
 }
 
 
-def validate_scene(data: dict[str, Any], origin: str | None = None) -> Scene:
-    """Build a scene, or raise an error that names `origin` (a file), the key and the cure."""
+def validate_scene(
+    data: dict[str, Any], origin: str | None = None, folders: Sequence[Path] = (Path(),)
+) -> Scene:
+    """Build a scene, or raise an error that names `origin` (a file), the key and the cure.
+
+    Meshes that are given by name are looked for in `folders`.
+    """
     try:
-        return Scene.model_validate(data)
+        # A newer format may mean something else by `mesh`; the schema will refuse it.
+        is_newer = isinstance(data.get("version"), int) and data["version"] > FORMAT_VERSION
+        return Scene.model_validate(data if is_newer else with_meshes_loaded(data, folders))
+    except ClothsimError as error:
+        raise ClothsimError(": ".join(filter(None, [origin, str(error)]))) from None
     except ValidationError as error:
         # A misspelt key usually explains the other complaints.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -45,6 +58,9 @@ def _describe(error: ErrorDetails) -> str:
         return "the list is too short"
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
+    if error["type"] == "literal_error":
+        choices = re.findall(r"'(.*?)'", error["ctx"]["expected"])
+        return f"{error['input']!r:.40} is not known; {suggest(str(error['input']), choices)}"
     words = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Input ")
     if isinstance(error["input"], int | float | str):
         words += f", not {error['input']!r:.40}"
