@@ -11,7 +11,9 @@ WEIGHTLESS = VACUUM | {"gravity": (0, 0, 0)}
 
 
 def scene_of(*cloths, colliders=(), **world):
-    return validate_scene({"world": world, "cloth": cloths})
+    """Self-collision is off unless asked for, since it costs compiles that most tests do not need."""
+    world = {"self_collision": False} | world
+    return validate_scene({"world": world, "cloth": cloths, "collider": colliders})
 
 
 def sheet(columns, rows=None, size=1.0, **cloth):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.model.grid import grid_positions, grid_triangles, regrid_vertices
-from clothsim.model.motion import euler_rotation
+from clothsim.model.motion import transformed
 from clothsim.model.scene import Cloth, Pin, Scene
 
 
@@ -38,7 +38,7 @@ def assemble(scene: Scene) -> Assembly:
     vertex_start = triangle_start = 0
     for number, cloth in enumerate(scene.cloth):
         local, faces, cloth_uvs = _local_shape(cloth)
-        placed = local @ (euler_rotation(cloth.rotate).T * cloth.scale) + cloth.position
+        placed = transformed(local, cloth.placement())
         pins = []
         for pin_number, pin in enumerate(cloth.pins):
             vertices = _pinned_vertices(pin, cloth, placed)

@@ -20,13 +20,15 @@ class Fabric(Section):
     """Material constants. A `preset` supplies every value that is not given beside it."""
 
     preset: str | None = None
-    density: float = Field(0.2, ge=1e-3, le=1e3)  # kg/m²
+    density: float = Field(default=0.2, ge=1e-3, le=1e3)  # kg/m²
     stretch: Annotated[tuple[Stiffness, Stiffness], OneOrTwo] = (1000.0, 1000.0)  # warp, weft, N/m
-    shear: float = Field(500.0, ge=0, le=1e7)  # N/m
+    shear: float = Field(default=500.0, ge=0, le=1e7)  # N/m
     bending: float = Field(1e-5, ge=0, le=1e3)  # N·m
-    damping: float = Field(0.01, ge=0, le=10)  # s: viscous stress over elastic stress, per rate
-    friction: float = Field(0.4, ge=0, le=10)  # Coulomb μ
-    thickness: float = Field(0.004, ge=1e-4, le=1)  # m kept between two cloth surfaces
+    damping: float = Field(
+        default=0.01, ge=0, le=10
+    )  # s: viscous stress over elastic stress, per rate
+    friction: float = Field(default=0.4, ge=0, le=10)  # Coulomb μ
+    thickness: float = Field(default=0.004, ge=1e-4, le=1)  # m kept between two cloth surfaces
 
     @model_validator(mode="before")
     @classmethod

@@ -1,6 +1,7 @@
-"""Scripted motion: keyframes and steady rotation."""
+"""Where things start, and their scripted motion: keyframes and steady rotation."""
 
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +28,26 @@ def euler_rotation(degrees: ArrayLike) -> NDArray[np.float64]:
     about_x, about_y, about_z = (rotation_about(row) for row in np.diag(np.asarray(degrees)))
     # Rounding makes quarter turns exact, so that a vertical sheet is exactly flat.
     return np.round(about_z @ about_y @ about_x, 15)
+
+
+class Placed(Section):
+    """Anything with a place in the world: stand it up, scale, rotate about X, Y, Z, then move."""
+
+    up: Literal["x", "y", "z"] = "y"  # the axis that points up in its own coordinates
+    scale: Length = 1.0
+    rotate: Triple = (0.0, 0.0, 0.0)  # degrees
+    position: Triple = (0.0, 0.0, 0.0)  # m
+
+    def placement(self) -> NDArray[np.float64]:
+        """The (3, 4) affine map from its own coordinates to the world, at the start."""
+        standing = euler_rotation({"x": (0, 0, 90), "y": (0, 0, 0), "z": (-90, 0, 0)}[self.up])
+        return np.column_stack([euler_rotation(self.rotate) @ standing * self.scale, self.position])
+
+
+def transformed(points: ArrayLike, affine: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(points, 3) under a (3, 4) map."""
+    moved: NDArray[np.float64] = np.asarray(points) @ affine[:, :3].T + affine[:, 3]
+    return moved
 
 
 class Keyframe(Section):

@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from clothsim.model.collider import Collider
 from clothsim.model.fabrics import Fabric, Stiffness
 from clothsim.model.mesh import MAXIMUM_VERTICES, Mesh
-from clothsim.model.motion import Moving
+from clothsim.model.motion import Moving, Placed
 from clothsim.model.schema import Colour, Length, OneOrTwo, Section, Share, Triple
 
 FORMAT_VERSION = 1
@@ -28,10 +29,11 @@ class World(Section):
     gravity: Triple = (0.0, -9.81, 0.0)  # m/s²
     wind: Triple = (0.0, 0.0, 0.0)  # m/s
     gusts: Share = 0.25  # the typical variation of each component, over the wind speed
-    seed: int = Field(0, ge=0)  # picks the gusts
-    air_density: float = Field(1.2, ge=0, le=2000)  # kg/m³; 0 is a vacuum
-    drag: float = Field(0.0, ge=0, le=1e6)  # 1/s, uniform loss of velocity
+    seed: int = Field(default=0, ge=0)  # picks the gusts
+    air_density: float = Field(default=1.2, ge=0, le=2000)  # kg/m³; 0 is a vacuum
+    drag: float = Field(default=0.0, ge=0, le=1e6)  # 1/s, uniform loss of velocity
     substeps: Substeps = "auto"  # a frame's cost is proportional to it
+    self_collision: bool = True  # within each cloth and between them
 
 
 class Grid(Section):
@@ -54,8 +56,8 @@ class Springs(Section):
     """Constants of the `springs` model. Those left out are derived from the fabric."""
 
     stiffness: Stiffness | None = None  # N/m
-    damping: float | None = Field(None, ge=0, le=1e6)  # N·s/m
-    vertex_mass: float | None = Field(None, ge=1e-9, le=1e6)  # kg
+    damping: float | None = Field(default=None, ge=0, le=1e6)  # N·s/m
+    vertex_mass: float | None = Field(default=None, ge=1e-9, le=1e6)  # kg
 
 
 class Pin(Moving):
@@ -72,13 +74,10 @@ class Pin(Moving):
         return self
 
 
-class Cloth(Section):
+class Cloth(Placed):
     model: Literal["shell", "springs"] = "shell"
     grid: Grid | None = None
     mesh: Mesh | None = None
-    scale: Length = 1.0
-    rotate: Triple = (0.0, 0.0, 0.0)
-    position: Triple = (0.0, 0.0, 0.0)
     fabric: Fabric = Fabric()
     springs: Springs = Springs()
     pins: tuple[Pin, ...] = ()
@@ -120,7 +119,7 @@ class Cloth(Section):
 
 class Camera(Section):
     azimuth: float = 30.0  # degrees; 0 looks from +Z
-    elevation: float = Field(15.0, ge=-89, le=89)
+    elevation: float = Field(default=15.0, ge=-89, le=89)
     target: Triple | None = None  # m; by default the view frames the cloth
     distance: Length | None = None
 
@@ -128,12 +127,13 @@ class Camera(Section):
 class Scene(Section):
     """Everything that defines a simulation. Immutable."""
 
-    version: int = Field(FORMAT_VERSION, ge=1)
+    version: int = Field(default=FORMAT_VERSION, ge=1)
     name: str = "scene"
     description: str = ""
     world: World = World()
     camera: Camera = Camera()
     cloth: tuple[Cloth, ...]
+    collider: tuple[Collider, ...] = ()
 
     @model_validator(mode="before")
     @classmethod

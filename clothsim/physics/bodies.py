@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly, Part
 from clothsim.model.grid import grid_springs
-from clothsim.model.motion import euler_rotation
 from clothsim.model.scene import Cloth
 from clothsim.model.topology import mesh_springs
 from clothsim.physics import stability
@@ -58,9 +57,8 @@ class Shape:
     @cached_property
     def shell(self) -> ShellRest:
         uvs = self._cloth.mesh.uvs if self._cloth.mesh else None
-        return shell_rest(
-            self.positions, self.triangles, uvs, euler_rotation(self._cloth.rotate)[:, 0]
-        )
+        warp = self._cloth.placement()[:, 0] / self._cloth.scale
+        return shell_rest(self.positions, self.triangles, uvs, warp)
 
 
 @dataclass(frozen=True)
