@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from clothsim.model.appearance import Appearance
 from clothsim.model.collider import Collider
 from clothsim.model.fabrics import Fabric, Stiffness
 from clothsim.model.mesh import MAXIMUM_VERTICES, Mesh
@@ -83,6 +84,7 @@ class Cloth(Placed):
     pins: tuple[Pin, ...] = ()
     color: Colour = (0.72, 0.2, 0.22)
     back_color: Colour = (0.9, 0.78, 0.6)
+    appearance: Appearance = Appearance()
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:

@@ -21,7 +21,7 @@ from clothsim.physics.tethers import UNTETHERED, find_tethers
 Tables = dict[str, NDArray[Any]]
 
 # Keys that a running system can take in; a change to any other needs new tables.
-_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color"}
+_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance"}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,38 @@
+"""How a cloth is drawn. Nothing here changes how it moves."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from clothsim.model.schema import Colour, Section, Share
+
+Pattern = Literal["plain", "check", "stripes", "tartan", "dots"]
+Weave = Literal["plain", "twill", "satin", "knit", "grain", "smooth"]
+
+
+class Appearance(Section):
+    """A key that is left out follows the cloth's fabric preset."""
+
+    pattern: Pattern | None = None
+    pattern_color: Colour | None = None  # by default a pale tint of the cloth's own
+    repeats: float | None = Field(default=None, gt=0, le=1000)  # of the pattern or the image
+    image: str | None = None  # a picture file, printed on the front
+    weave: Weave | None = None
+    sheen: Share | None = None  # the glow of loose fibres, seen at a grazing angle
+    gloss: Share | None = None
+    translucency: Share | None = None
+
+    @field_validator("image")
+    @classmethod
+    def _find_image(cls, name: str | None, info: ValidationInfo) -> str | None:
+        """The absolute path, so that the scene means the same from any folder."""
+        if name is None:
+            return None
+        folders = (info.context or {}).get("folders", [Path()])
+        spellings = [os.path.expanduser(text) for text in (name, name.replace("\\", "/"))]  # noqa: PTH111
+        paths = (os.path.abspath(folder / text) for folder in folders for text in spellings)  # noqa: PTH100
+        # A missing picture is no reason to refuse a scene or a snapshot; drawing reports it.
+        candidates = list(paths)
+        return next(filter(os.path.isfile, candidates), candidates[0])
