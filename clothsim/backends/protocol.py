@@ -1,6 +1,8 @@
 """What a backend provides."""
 
+import time
 import typing
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -17,6 +19,7 @@ TABLE_TYPES: dict[str, type[np.float32] | type[np.int32]] = {
     for name, kind in FIELDS.items()
     if kind != dialect.Index
 }
+SIZE_NAMES = [name for name in FIELDS if name not in TABLE_TYPES]
 
 
 @dataclass(frozen=True)
@@ -33,16 +36,19 @@ class Engine(Protocol):
     """One simulation's tables on one device. Every array passed in has its table's type."""
 
     def write(self, name: str, values: NDArray[Any]) -> None:
-        """Replace a table's contents."""
+        """Replace a table's contents; with a smaller array, its top left corner."""
 
-    def read(self, name: str) -> NDArray[Any]:
-        """A copy of a table."""
+    def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
+        """A copy of a table, or of its first columns."""
 
     def prepare(self, plan: Plan) -> None:
         """Compile what `plan` needs, without changing any table."""
 
     def run(self, plan: Plan, with_positions: bool) -> None:
         """Run one frame and wait for it; optionally refresh `positions` in the same wait."""
+
+    def time_launches(self, plan: Plan) -> list[float]:
+        """Run one frame launch by launch, and return the seconds of each."""
 
     def fetch_positions(self) -> None:
         """Refresh `positions`."""
@@ -60,3 +66,13 @@ class Backend(Protocol):
     def create_engine(
         self, device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]
     ) -> Engine: ...
+
+
+def time_calls(calls: Iterable[Callable[[], object]]) -> list[float]:
+    """The seconds that each takes, for `Engine.time_launches`."""
+    seconds = []
+    for call in calls:
+        started = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - started)
+    return seconds

@@ -89,7 +89,7 @@ class Lab:
         self, cloth: dict[str, Any], gravity: tuple[float, float, float], rate: float
     ) -> NDArray[np.float64]:
         """The resting positions of a cloth whose slowest mode has about this `rate`, rad/s."""
-        world = {"gravity": gravity, "air_density": 0, "drag": 2 * rate}
+        world = {"gravity": gravity, "air_density": 0, "self_collision": False, "drag": 2 * rate}
         # Only the final shape counts, and internal damping would slow the way there.
         fabric = dict(self.fabric) | {"damping": 0}
         scene = validate_scene({"world": world, "cloth": [cloth | {"fabric": fabric}]})

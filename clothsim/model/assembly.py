@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from clothsim.errors import ClothsimError
 from clothsim.model.grid import grid_positions, grid_triangles, regrid_vertices
 from clothsim.model.motion import transformed
-from clothsim.model.scene import Cloth, Pin, Scene
+from clothsim.model.scene import Cloth, Pin, Scene, Side
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Assembly:
     pinned: NDArray[np.int32]  # (pins,) vertex indices
     vertex_cloth: NDArray[np.int32]  # (vertices,) index into the scene's cloths
     parts: tuple[Part, ...]
+    seams: NDArray[np.int32]  # (stitches, 2) vertex indices
 
 
 def assemble(scene: Scene) -> Assembly:
@@ -67,7 +68,45 @@ def assemble(scene: Scene) -> Assembly:
         pinned=np.unique(np.concatenate(all_pins)),
         vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), [len(p) for p in positions]),
         parts=tuple(parts),
+        seams=_stitches(scene, [part.vertices.start for part in parts]),
     )
+
+
+def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
+    pairs = [np.empty((0, 2), np.int32)]
+    pairs += [
+        cloth.mesh.seams + start
+        for cloth, start in zip(scene.cloth, starts, strict=True)
+        if cloth.mesh
+    ]
+    for seam in scene.seam:
+        offsets = np.take(starts, seam.cloths)
+        pairs.append(np.reshape(seam.vertices, (-1, 2)).astype(np.int32) + offsets)
+        if seam.sides:
+            one, other = (
+                _side(scene.cloth[index], side)
+                for index, side in zip(seam.cloths, seam.sides, strict=True)
+            )
+            # Each vertex of the coarser side takes the nearest of the finer.
+            shares = np.linspace(0, 1, min(len(one), len(other)))
+            ends = [
+                side[np.rint(shares * (len(side) - 1)).astype(int)]
+                for side in (one, other[::-1] if seam.reverse else other)
+            ]
+            pairs.append(np.column_stack(ends) + offsets)
+    stitches = np.concatenate(pairs, dtype=np.int32)
+    return stitches[stitches[:, 0] != stitches[:, 1]]
+
+
+def _side(cloth: Cloth, side: Side) -> NDArray[np.intp]:
+    assert cloth.grid is not None
+    vertices = np.arange(cloth.vertex_count).reshape(cloth.grid.vertices[::-1])
+    return {
+        "left": vertices[:, 0],
+        "right": vertices[:, -1],
+        "top": vertices[0],
+        "bottom": vertices[-1],
+    }[side]
 
 
 def _local_shape(

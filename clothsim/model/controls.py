@@ -35,9 +35,9 @@ class Control:
 
 def cloth_controls(scene: Scene, cloth_index: int) -> list[Control]:
     """The material's sliders, which drive whichever model the cloth uses."""
-    if scene.cloth[cloth_index].model == "springs":
-        return _spring_controls(scene, cloth_index)
-    return _shell_controls(scene, cloth_index)
+    is_springs = scene.cloth[cloth_index].model == "springs"
+    material = _spring_controls if is_springs else _shell_controls
+    return material(scene, cloth_index) + _contact_controls(scene, cloth_index)
 
 
 def world_controls(scene: Scene) -> list[Control]:
@@ -190,6 +190,34 @@ def _shell_controls(scene: Scene, cloth_index: int) -> list[Control]:
             maximum=3000,
             value=fabric.density * 1e3,
             edit=_setting(f"{key}.density", 1e-3),
+            logarithmic=True,
+        ),
+    ]
+
+
+def _contact_controls(scene: Scene, cloth_index: int) -> list[Control]:
+    fabric = scene.cloth[cloth_index].fabric
+    key = f"cloth.{cloth_index}.fabric"
+    return [
+        Control(
+            "friction",
+            "Friction",
+            "μ",
+            "Grip, against itself and colliders: about 0.2 for silk, 0.6 for wool.",
+            minimum=0,
+            maximum=2,
+            value=fabric.friction,
+            edit=_setting(f"{key}.friction"),
+        ),
+        Control(
+            "thickness",
+            "Thickness",
+            "mm",
+            "The distance kept between layers. Cloth rests half of it from a collider.",
+            minimum=0.5,
+            maximum=30,
+            value=fabric.thickness * 1e3,
+            edit=_setting(f"{key}.thickness", 1e-3),
             logarithmic=True,
         ),
     ]

@@ -23,6 +23,7 @@ def _check_substeps(value: Any) -> Any:
 
 
 Substeps = Annotated[int | Literal["auto"], BeforeValidator(_check_substeps)]
+Count = Annotated[int, Field(ge=0)]
 VertexCounts = Annotated[tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]], OneOrTwo]
 
 
@@ -35,6 +36,7 @@ class World(Section):
     drag: float = Field(default=0.0, ge=0, le=1e6)  # 1/s, uniform loss of velocity
     substeps: Substeps = "auto"  # a frame's cost is proportional to it
     self_collision: bool = True  # within each cloth and between them
+    sewing_time: float | None = Field(default=None, ge=0)  # s without weight, for seams to close
 
 
 class Grid(Section):
@@ -64,7 +66,7 @@ class Springs(Section):
 class Pin(Moving):
     """Vertices that the scene holds still or moves."""
 
-    vertices: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    vertices: tuple[Count, ...] = ()
     box: tuple[Triple, Triple] | None = None  # opposite corners, world space, at the start
     grid: VertexCounts | None = None  # the grid that `vertices` count in, if not the cloth's own
 
@@ -119,6 +121,26 @@ class Cloth(Placed):
         return self.springs.damping
 
 
+Side = Literal["left", "right", "top", "bottom"]
+
+
+class Seam(Section):
+    """Stitches between two cloths, or within one."""
+
+    cloths: Annotated[tuple[Count, Count], OneOrTwo] = (0, 0)
+    vertices: tuple[
+        tuple[Count, Count], ...
+    ] = ()  # pairs: one of the first cloth, one of the second
+    sides: tuple[Side, Side] | None = None  # of two grids, at any resolution; "top" is row 0
+    reverse: bool = False  # run along the second side the other way
+
+    @model_validator(mode="after")
+    def _check_selection(self) -> Self:
+        if not self.vertices and self.sides is None:
+            raise ValueError("a seam needs `vertices` or `sides`")
+        return self
+
+
 class Camera(Section):
     azimuth: float = 30.0  # degrees; 0 looks from +Z
     elevation: float = Field(default=15.0, ge=-89, le=89)
@@ -136,6 +158,7 @@ class Scene(Section):
     camera: Camera = Camera()
     cloth: tuple[Cloth, ...]
     collider: tuple[Collider, ...] = ()
+    seam: tuple[Seam, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -159,6 +182,22 @@ class Scene(Section):
                 f"{count:,} vertices are more than the limit of {MAXIMUM_VERTICES:,}; "
                 "lower the resolution"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _check_seams(self) -> Self:
+        for number, seam in enumerate(self.seam):
+            if max(seam.cloths) >= len(self.cloth):
+                raise ValueError(f"seam.{number}: cloths run from 0 to {len(self.cloth) - 1}")
+            for end, index in enumerate(seam.cloths):
+                cloth = self.cloth[index]
+                if seam.sides and cloth.grid is None:
+                    raise ValueError(f"seam.{number}: only a grid has `sides`; list `vertices`")
+                if any(pair[end] >= cloth.vertex_count for pair in seam.vertices):
+                    raise ValueError(
+                        f"seam.{number}: the vertices of cloth {index} run from 0 to "
+                        f"{cloth.vertex_count - 1}"
+                    )
         return self
 
     @property

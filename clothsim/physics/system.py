@@ -9,19 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.assembly import assemble
-from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene
+from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene, World
 from clothsim.physics import wind
 from clothsim.physics.bodies import Body, Constants, Shape, ShellBody, make_body
+from clothsim.physics.contact.colliders import collider_nodes
+from clothsim.physics.contact.tables import Contact
 from clothsim.physics.gather import GatherList, crowded_table, gather_list
-from clothsim.physics.plan import Contents
+from clothsim.physics.plan import Contents, check_interval
+from clothsim.physics.script import Script
+from clothsim.physics.sewing import Sewing
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
+from clothsim.physics.state import State
 from clothsim.physics.tethers import UNTETHERED, find_tethers
 
 Tables = dict[str, NDArray[Any]]
 
 # Keys that a running system can take in; a change to any other needs new tables.
 _LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance"}
+_LIVE_COLLIDER_KEYS = {"friction", "color"}
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,20 @@ class Delivery:
         return self.substeps < self.needed_substeps
 
 
-def structure_of(scene: Scene) -> object:
-    """Equal for two scenes exactly when one `System` can serve both."""
-    return scene.world.air_density > 0, [
-        {key: value for key, value in cloth if key not in _LIVE_CLOTH_KEYS} for cloth in scene.cloth
-    ]
+def _structure_of(scene: Scene) -> object:
+    return (
+        scene.world.air_density > 0,
+        scene.world.self_collision,
+        scene.seam,
+        [
+            {key: value for key, value in cloth if key not in _LIVE_CLOTH_KEYS}
+            for cloth in scene.cloth
+        ],
+        [
+            {key: value for key, value in each if key not in _LIVE_COLLIDER_KEYS}
+            for each in scene.collider
+        ],
+    )
 
 
 class System:
@@ -55,20 +70,18 @@ class System:
         self._shapes = [
             Shape(cloth, assembly, part) for cloth, part in zip(cloths, assembly.parts, strict=True)
         ]
-        self._motions = [
-            (pin, vertices, assembly.positions[vertices].mean(axis=0, dtype=np.float64))
-            for cloth, part in zip(cloths, assembly.parts, strict=True)
-            for pin, vertices in zip(cloth.pins, part.pins, strict=True)
-            if pin.moves
-        ]
+        self._structure = _structure_of(scene)
+        has_contact = scene.world.self_collision or bool(scene.collider)
+        self.contact = Contact(scene, assembly) if has_contact else None
+        self.sewing = Sewing(assembly) if len(assembly.seams) else None
+        self.script = Script(
+            scene, assembly, self.contact.colliders if self.contact else collider_nodes((), 0)
+        )
         self._has_air = scene.world.air_density > 0
         self._has_shell = any(cloth.model == "shell" for cloth in cloths)
         self._has_triangles = self._has_air or self._has_shell
-        self._grid = (
-            cloths[0].grid
-            if allow_stencil and len(cloths) == 1 and not self._has_triangles
-            else None
-        )
+        is_plain = len(cloths) == 1 and not (self._has_triangles or self.contact or self.sewing)
+        self._grid = cloths[0].grid if allow_stencil and is_plain else None
         self._has_network = not self._grid and any(cloth.model == "springs" for cloth in cloths)
 
     @cached_property
@@ -76,13 +89,19 @@ class System:
         return Contents(
             vertices=len(self.assembly.positions),
             triangles=len(self.assembly.triangles) if self._has_triangles else 0,
-            moving_pins=self._pins.shape[1],
+            moving_pins=self.script.moving_pins,
             crowded=self._crowded.shape[1],
+            seam_groups=self.sewing.groups.shape[1] if self.sewing else 0,
             has_springs=self._has_network,
             has_shell=self._has_shell,
             has_air=self._has_air,
             uses_stencil=self._grid is not None,
         )
+
+    def serves(self, scene: Scene) -> bool:
+        """Whether an edited scene needs only new material tables."""
+        same = _structure_of(scene) == self._structure
+        return same and (self.contact is None or self.contact.suits(scene))
 
     def bodies(self, scene: Scene) -> list[Body]:
         """Each cloth with its material, as `scene` has it now."""
@@ -94,26 +113,25 @@ class System:
             "vertex_count": self.contents.vertices,
             "triangle_count": self.contents.triangles,
             "columns": self._grid.vertices[0] if self._grid else 0,
-        }
-
-    def starting_state(self) -> NDArray[np.float32]:
-        state = np.zeros((layout.STATE_ROWS, self.contents.vertices), np.float32)
-        state[layout.POSITION :][:3] = self.assembly.positions.T
-        return state
+        } | (self.contact.sizes() if self.contact else {})
 
     def constant_tables(self) -> Tables:
         """The topology and rest state, and scratch space."""
         vertices, triangles = self.contents.vertices, self.contents.triangles
         tables: Tables = {
-            "current": self.starting_state(),
-            "following": self.starting_state(),
             "grab": np.zeros((layout.GRAB_ROWS, vertices), np.float32),
             "tether_anchors": np.zeros((layout.TETHERS, vertices), np.int32),
             "tether_lengths": np.zeros((layout.TETHERS, vertices), np.float32),
-            "pins": self._pins,
-            "pin_starts": self.assembly.positions[self._pins[0]].T,
             "crowded": self._crowded,
         }
+        start = State.at_rest(self.contact.start if self.contact else self.assembly.positions)
+        tables |= start.tables(self.contact is not None) | self.script.tables
+        if self.contact:
+            tables |= self.contact.constant_tables()
+        if self.sewing:
+            tables |= {"seam_groups": self.sewing.groups, "seam_members": self.sewing.members[None]}
+        if self._has_air:
+            tables["gusts"] = np.zeros((layout.GUST_ROWS, layout.GUST_COUNT), np.float32)
         if not self._grid:
             tables["crowd_forces"] = np.zeros((3, vertices), np.float32)
         if self._has_network:
@@ -148,6 +166,7 @@ class System:
         mobility = [
             shape.free / body.masses for shape, body in zip(self._shapes, bodies, strict=True)
         ]
+        mobility.append(np.zeros(self.contact.contents.collider_nodes if self.contact else 0))
         tables: Tables = {
             "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
             "settings": self._settings(scene, substeps, constants[0]),
@@ -156,6 +175,17 @@ class System:
             tables["springs"] = self._spring_table(bodies, constants)
         if self._has_triangles:
             tables["triangle_materials"] = self._triangle_table(bodies, constants)
+        if self.contact:
+            tables |= self.contact.material_tables(scene)
+        if self.sewing:
+            pairs = list(zip(bodies, self._shapes, strict=True))
+            tables["seam_values"] = self.sewing.values(
+                np.concatenate([body.masses for body in bodies]),
+                np.concatenate(
+                    [body.stiffness * np.sqrt(shape.vertex_areas) for body, shape in pairs]
+                ),
+                np.concatenate([shape.free for shape in self._shapes]),
+            )
         if self.is_tethered(delivery):
             tables |= self._tether_tables(scene, bodies)
         return tables, delivery
@@ -163,24 +193,17 @@ class System:
     def is_tethered(self, delivery: Delivery) -> bool:
         return delivery.softened and delivery.stiffness_share < 1 and len(self.assembly.pinned) > 0
 
-    def frame_tables(self, scene: Scene, frame: int) -> Tables:
+    def frame_tables(self, scene: Scene, frame: int, settings: NDArray[np.float32]) -> Tables:
         """The tables that change with time, for the step that starts at `frame`."""
         tables: Tables = {}
-        if self._motions:
-            end = (frame + 1) * FRAME_SECONDS
-            maps = [pin.transform(end, centre).T.ravel() for pin, _, centre in self._motions]
-            tables["pin_motions"] = np.transpose(maps)
+        world = scene.world
+        if self.sewing:
+            world = self.sewing.world_at(world, frame * FRAME_SECONDS)
+            _set_world(settings[:, 0], world)
+            tables["settings"] = settings
         if self._has_air:
-            tables["gusts"] = wind.gust_table(scene.world, (frame + 0.5) * FRAME_SECONDS)
+            tables["gusts"] = wind.gust_table(world, (frame + 0.5) * FRAME_SECONDS)
         return tables
-
-    @cached_property
-    def _pins(self) -> NDArray[np.int32]:
-        motion_of = np.full(len(self.assembly.positions), -1, np.int32)
-        for number, (_, vertices, _) in enumerate(self._motions):
-            motion_of[vertices] = number
-        moving = np.flatnonzero(motion_of >= 0)
-        return np.array([moving, motion_of[moving]], np.int32)
 
     @cached_property
     def _springs(self) -> NDArray[np.int32]:
@@ -219,13 +242,13 @@ class System:
         return [find_tethers(shape, is_flat=cloth.grid is not None) for shape, cloth in pairs]
 
     def _settings(self, scene: Scene, substeps: int, first: Constants) -> NDArray[np.float32]:
-        world, seconds = scene.world, FRAME_SECONDS / substeps
+        seconds = FRAME_SECONDS / substeps
         settings = np.zeros(layout.SETTING_ROWS, np.float32)
         settings[layout.SUBSTEP_SECONDS] = seconds
-        settings[layout.GRAVITY :][:3] = world.gravity
-        settings[layout.DRAG_LOSS] = -math.expm1(-world.drag * seconds)
-        settings[layout.AIR_DENSITY] = world.air_density
-        settings[layout.WIND :][:3] = world.wind
+        _set_world(settings, scene.world)
+        if self.contact:
+            settings[layout.SLACK] = self.contact.slack(scene)
+            settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
         if self._grid:
             spacing = np.divide(self._grid.extent, np.subtract(self._grid.vertices, 1))
             across, down = spacing * scene.cloth[0].scale
@@ -270,6 +293,13 @@ class System:
             anchors.append(anchor + shape.part.vertices.start)
             lengths.append(np.minimum(distance * (1 + strain), UNTETHERED))
         return {"tether_anchors": np.hstack(anchors), "tether_lengths": np.hstack(lengths)}
+
+
+def _set_world(settings: NDArray[np.float32], world: World) -> None:
+    settings[layout.GRAVITY :][:3] = world.gravity
+    settings[layout.DRAG_LOSS] = -math.expm1(-world.drag * float(settings[layout.SUBSTEP_SECONDS]))
+    settings[layout.AIR_DENSITY] = world.air_density
+    settings[layout.WIND :][:3] = world.wind
 
 
 def needed_substeps(bodies: list[Body]) -> int:

@@ -1,13 +1,14 @@
 """The NumPy backend, which runs the stages as they are written."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import processor_name
-from clothsim.backends.protocol import Availability
-from clothsim.physics.plan import Plan
+from clothsim.backends.protocol import Availability, time_calls
+from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.layout import POSITION, Data
 
 # Items a call: enough to hide Python's overhead, few enough for the temporaries to stay in cache.
@@ -34,20 +35,31 @@ class ArrayEngine:
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
-        self._tables[name][:] = values
+        self._tables[name][: values.shape[0], : values.shape[1]] = values
 
-    def read(self, name: str) -> NDArray[Any]:
-        return self._tables[name].copy()
+    def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
+        return self._tables[name][:, :columns].copy()
 
     def prepare(self, plan: Plan) -> None:
         """Nothing needs compiling."""
 
     def run(self, plan: Plan, with_positions: bool) -> None:
-        for (stage, items), swapped in plan.launches():
-            for start in range(0, items, _BATCH):
-                stage(slice(start, min(start + _BATCH, items)), self._views[swapped])
+        for launch, swapped in plan.launches():
+            self._launch(launch, swapped)
         if with_positions:
             self.fetch_positions()
 
+    def time_launches(self, plan: Plan) -> list[float]:
+        return time_calls(partial(self._launch, *launch) for launch in plan.launches())
+
     def fetch_positions(self) -> None:
-        self.positions[:] = self._tables["current"][POSITION : POSITION + 3].T
+        self.positions[:] = self._tables["current"][
+            POSITION : POSITION + 3, : len(self.positions)
+        ].T
+
+    def _launch(self, launch: Launch, swapped: bool) -> None:
+        stage, items, first, gate = launch
+        if gate != UNGATED:
+            items = min(items, int(self._tables["counters"][gate, 0]))
+        for start in range(first, first + items, _BATCH):
+            stage(slice(start, min(start + _BATCH, first + items)), self._views[swapped])

@@ -3,17 +3,19 @@
 import ctypes
 import weakref
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.backends.protocol import time_calls
 from clothsim.backends.taichi import kernels, runtime
 from clothsim.backends.taichi.devices import cuda_driver
 from clothsim.backends.taichi.runtime import ti
 from clothsim.errors import ClothsimError
-from clothsim.physics.plan import Launch, Plan
+from clothsim.physics.plan import UNGATED, Launch, Plan
 
 _ALIGNMENT = 32  # numbers: one cache line of a GPU
 
@@ -34,7 +36,7 @@ class TaichiEngine:
                 "this scene is too large for Taichi; lower the resolution or use Warp"
             )
         self._arenas = {"f": ti.ndarray(ti.f32, ends["f"]), "i": ti.ndarray(ti.i32, ends["i"])}
-        kernels.COPY_KERNELS["i"][0](self._arenas["i"], 0, self._directories(sizes))
+        kernels.COPY_KERNELS["i"][0](self._arenas["i"], 0, 1, 1, self._directories(sizes))
         for name, table in tables.items():
             self.write(name, table)
         self.positions = np.zeros((sizes["vertex_count"], 3), np.float32)
@@ -45,17 +47,17 @@ class TaichiEngine:
     def write(self, name: str, values: NDArray[Any]) -> None:
         self._copy(0, name, values)
 
-    def read(self, name: str) -> NDArray[Any]:
-        values = np.empty(*self._shapes[name])
+    def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
+        (height, width), kind = self._shapes[name]
+        values = np.empty((height, width if columns is None else columns), kind)
         self._copy(1, name, values)
         return values
 
     def prepare(self, plan: Plan) -> None:
         self._check_session()
-        for stage in plan.stages:
-            kernels.stage_kernel(stage, 1)(*self._arenas.values(), 0, 0)
-        for launch, _, repeats in set(_batches(plan)):
-            kernels.stage_kernel(launch.stage, repeats)(*self._arenas.values(), 0, 0)
+        kinds = {(launch, 1) for launch in plan.kinds}
+        for launch, repeats in kinds | {(launch, repeats) for launch, _, repeats in _batches(plan)}:
+            _kernel(launch, repeats)(*self._arenas.values(), 0, 0, 0, 0)
         self._build_graph(plan)
         self.fetch_positions()
 
@@ -69,9 +71,17 @@ class TaichiEngine:
         else:
             ti.sync()
 
+    def time_launches(self, plan: Plan) -> list[float]:
+        def run(launch: Launch, swapped: bool) -> None:
+            _kernel(launch, 1)(*self._arenas.values(), *launch[1:], int(swapped))
+            ti.sync()
+
+        self._check_session()
+        return time_calls(partial(run, *launch) for launch in plan.launches())
+
     def fetch_positions(self) -> None:
         self._check_session()
-        start, count = self._starts["current"], len(self.positions)
+        start, count = self._starts["current"], self._shapes["current"][0][1]
         kernels.interleave_positions(self._arenas["f"], start, count, self.positions.reshape(-1))
 
     def _directories(self, sizes: dict[str, int]) -> NDArray[np.int32]:
@@ -88,8 +98,9 @@ class TaichiEngine:
         self._check_session()
         if values.size:
             kind = values.dtype.kind
+            width, columns = self._shapes[name][0][1], values.shape[1]
             kernels.COPY_KERNELS[kind][direction](
-                self._arenas[kind], self._starts[name], values.reshape(-1)
+                self._arenas[kind], self._starts[name], width, columns, values.reshape(-1)
             )
 
     def _build_graph(self, plan: Plan) -> None:
@@ -107,10 +118,10 @@ class TaichiEngine:
         nodes: dict[tuple[Launch, bool, int], Any] = {}
         for key in _batches(plan):
             if key not in nodes:
-                (stage, items), swapped, repeats = key
+                launch, swapped, repeats = key
                 nodes[key] = builder.create_sequential()
-                kernel = kernels.stage_kernel(stage, repeats)
-                nodes[key].dispatch(kernel, *arrays, constant(items), constant(int(swapped)))
+                scalars = [constant(value) for value in (*launch[1:], int(swapped))]
+                nodes[key].dispatch(_kernel(launch, repeats), *arrays, *scalars)
             builder.append(nodes[key])
         self._plan, self._graph, self._arguments = plan, builder.compile(), arguments
 
@@ -120,6 +131,10 @@ class TaichiEngine:
                 "Taichi runs on one device at a time, and another simulation has moved it off "
                 f"{self._session.device}; use one process for each device"
             )
+
+
+def _kernel(launch: Launch, repeats: int) -> Any:
+    return kernels.stage_kernel(launch.stage, repeats, launch.gate != UNGATED)
 
 
 def _batches(plan: Plan) -> Iterator[tuple[Launch, bool, int]]:
@@ -132,7 +147,7 @@ def _batches(plan: Plan) -> Iterator[tuple[Launch, bool, int]]:
 
 
 def _lock_pages(owner: object, array: NDArray[Any]) -> None:
-    """Page-lock a host array while `owner` lives, which makes CUDA's copies several times faster."""
+    """Page-lock a host array while `owner` lives, which speeds CUDA's copies severalfold."""
     driver, address = cuda_driver(), ctypes.c_void_p(array.ctypes.data)
     if driver.cuMemHostRegister_v2(address, ctypes.c_size_t(array.nbytes), 0) == 0:
         weakref.finalize(

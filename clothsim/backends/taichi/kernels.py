@@ -51,33 +51,63 @@ def _view(floats: Any, integers: Any, directory: Any) -> DataView:
 
 
 @cache
-def stage_kernel(stage: Stage, repeats: int) -> Any:
+def stage_kernel(stage: Stage, repeats: int, gated: bool) -> Any:
     """Runs a stage `repeats` times, swapping the state between them, from the given directory."""
     function = _translate(stage)
+    counters = PLACES["counters"]
 
-    def kernel(floats: Floats, integers: Integers, items: ti.i32, swapped: ti.i32):
+    def direct(
+        floats: Floats,
+        integers: Integers,
+        items: ti.i32,
+        first: ti.i32,
+        gate: ti.i32,
+        swapped: ti.i32,
+    ):
         for repeat in ti.static(range(repeats)):
             for index in range(items):
-                function(index, _view(floats, integers, DIRECTORY_SIZE * (swapped ^ (repeat % 2))))
+                function(
+                    first + index,
+                    _view(floats, integers, DIRECTORY_SIZE * (swapped ^ (repeat % 2))),
+                )
 
+    # A bound that is read from memory costs a launch of its own.
+    def limited(
+        floats: Floats,
+        integers: Integers,
+        items: ti.i32,
+        first: ti.i32,
+        gate: ti.i32,
+        swapped: ti.i32,
+    ):
+        for index in range(ti.min(items, integers[integers[counters] + gate])):
+            function(first + index, _view(floats, integers, DIRECTORY_SIZE * swapped))
+
+    kernel = limited if gated else direct
     kernel.__name__ = stage.__name__
     return ti.kernel(kernel)
 
 
 @ti.kernel
-def interleave_positions(floats: Floats, start: ti.i32, vertices: ti.i32, positions: Floats):
+def interleave_positions(floats: Floats, start: ti.i32, nodes: ti.i32, positions: Floats):
     for index in positions:
-        positions[index] = floats[start + (POSITION + index % 3) * vertices + index // 3]
+        positions[index] = floats[start + (POSITION + index % 3) * nodes + index // 3]
 
 
 def _copy_kernels(array_type: Any) -> tuple[Any, Any]:
-    def upload(arena: array_type, start: ti.i32, values: array_type):
-        for index in values:
-            arena[start + index] = values[index]
+    """Between `values`, in rows of `columns`, and the top left of a table of this `width`."""
 
-    def download(arena: array_type, start: ti.i32, values: array_type):
+    def upload(
+        arena: array_type, start: ti.i32, width: ti.i32, columns: ti.i32, values: array_type
+    ):
         for index in values:
-            values[index] = arena[start + index]
+            arena[start + index // columns * width + index % columns] = values[index]
+
+    def download(
+        arena: array_type, start: ti.i32, width: ti.i32, columns: ti.i32, values: array_type
+    ):
+        for index in values:
+            values[index] = arena[start + index // columns * width + index % columns]
 
     return ti.kernel(upload), ti.kernel(download)
 

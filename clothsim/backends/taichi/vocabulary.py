@@ -65,6 +65,21 @@ def store_vector(table: TableView, row: Any, index: Any, value: Any) -> None:
 
 
 @builder
+def claim(table: TableView, row: Any, index: Any, amount: Any) -> Any:
+    return ti.atomic_add(table.at(row, index), amount)
+
+
+@builder
+def raise_to(table: TableView, row: Any, index: Any, value: Any) -> None:
+    ti.atomic_max(table.at(row, index), value)
+
+
+@builder
+def integer(value: Any) -> Any:
+    return ti.round(value, ti.i32)
+
+
+@builder
 def shifted(index: Any, offset: Any) -> Any:
     return index + offset
 
@@ -102,11 +117,14 @@ def cross(a: Any, b: Any) -> Any:
 
 
 load_index = load
+store_index = store
+add_to = claim
 most = anywhere = number
 both = ti.lang.ops.logical_and
+either = ti.lang.ops.logical_or
 where = ti.select
-minimum = ti.min
-maximum = ti.max
+minimum = lowest = ti.min
+maximum = highest = ti.max
 root = ti.sqrt
 inverse_root = ti.rsqrt
 sine = ti.sin

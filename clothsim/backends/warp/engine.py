@@ -8,13 +8,15 @@ import numpy as np
 import warp as wp
 from numpy.typing import NDArray
 
+from clothsim.backends.protocol import time_calls
 from clothsim.backends.warp import kernels, tiled_grid
-from clothsim.physics.plan import Launch, Plan
+from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.integration import advance_grid
 from clothsim.physics.stages.layout import POSITION
 
 _FRAMES_KEPT = 6
 _BLOCK = 128
+_GATED_BLOCKS = 8  # for each multiprocessor
 
 
 class WarpEngine:
@@ -36,14 +38,21 @@ class WarpEngine:
         self._frames: dict[tuple[Plan, bool], Callable[[], None]] = {}
 
     def write(self, name: str, values: NDArray[Any]) -> None:
-        self._arrays[name].assign(values)
+        array: Any = self._arrays[name]
+        if values.shape != array.shape:
+            array = array[: values.shape[0], : values.shape[1]]
+            values = wp.array(values, device=self._device)
+        array.assign(values)
 
-    def read(self, name: str) -> NDArray[Any]:
-        return np.array(self._arrays[name].numpy())
+    def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
+        array: Any = self._arrays[name]
+        if columns == 0:
+            return np.empty((array.shape[0], 0), wp.dtype_to_numpy(array.dtype))
+        return np.array((array if columns is None else array[:, :columns].contiguous()).numpy())
 
     def prepare(self, plan: Plan) -> None:
-        for stage in plan.stages:
-            self._record(Launch(stage, 1), swapped=False)
+        for launch in plan.kinds:
+            self._record(launch, swapped=False)
         self.fetch_positions()
         for with_positions in (False, True):
             self._frame(plan, with_positions)
@@ -68,7 +77,8 @@ class WarpEngine:
         command: Any = wp.launch(
             kernel, threads, arguments, device=self._device, block_dim=block, record_cmd=True
         )
-        return command.launch
+        launch: Callable[[], None] = command.launch
+        return launch
 
     def _commands_of(self, plan: Plan) -> list[Callable[[], None]]:
         launches = list(plan.launches())
@@ -92,14 +102,17 @@ class CpuEngine(WarpEngine):
     def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
         super().__init__("cpu", tables, sizes)
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
-        self._interleaved = self._arrays["current"].numpy()[POSITION : POSITION + 3].T
+        self._interleaved = self._arrays["current"].numpy()[POSITION:][:3, : len(self.positions)].T
+
+    def time_launches(self, plan: Plan) -> list[float]:
+        return time_calls(self._commands_of(plan))
 
     def fetch_positions(self) -> None:
         np.copyto(self.positions, self._interleaved)
 
     def _record(self, launch: Launch, swapped: bool) -> Callable[[], None]:
         return self._pack(
-            kernels.cpu_kernel(launch.stage), 1, [self._views[swapped], launch.items], 1
+            kernels.cpu_kernel(launch.stage), 1, [self._views[swapped], *launch[1:]], 1
         )
 
     def _join(self, commands: list[Callable[[], None]], with_positions: bool) -> Callable[[], None]:
@@ -124,18 +137,23 @@ class CudaEngine(WarpEngine):
         self._send_positions()
         wp.synchronize_stream(self._device.stream)
 
+    def time_launches(self, plan: Plan) -> list[float]:
+        commands = super()._commands_of(plan)
+        wp.timing_begin(cuda_filter=wp.TIMING_KERNEL)
+        for command in commands:
+            command()
+        return [timing.elapsed / 1000 for timing in wp.timing_end()]
+
     def _send_positions(self) -> None:
         # The kernel writes straight to the host's pinned memory, which saves a copy's latency.
         arguments = [self._arrays["current"], self._host]
         wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
 
     def _commands_of(self, plan: Plan) -> list[Callable[[], None]]:
-        if [launch.stage for launch in plan.substep] != [advance_grid] or plan.substeps == 1:
+        if [launch.stage for launch in plan.cloth] != [advance_grid] or plan.substeps == 1:
             return super()._commands_of(plan)
         columns = self._views[0].columns
-        side, tiles = tiled_grid.tiling(
-            columns, plan.vertex_count // columns, self._device.sm_count
-        )
+        side, tiles = tiled_grid.tiling(columns, plan.node_count // columns, self._device.sm_count)
         return super()._commands_of(replace(plan, substeps=0)) + [
             self._pack(
                 tiled_grid.kernel(),
@@ -147,9 +165,12 @@ class CudaEngine(WarpEngine):
         ]
 
     def _record(self, launch: Launch, swapped: bool) -> Callable[[], None]:
-        return self._pack(
-            kernels.cuda_kernel(launch.stage), launch.items, [self._views[swapped]], _BLOCK
-        )
+        kernel = kernels.cuda_kernel(launch.stage, launch.gate != UNGATED)
+        threads = launch.items
+        if launch.gate != UNGATED:
+            # A list is often far shorter than its capacity, and idle blocks are not free.
+            threads = min(threads, _GATED_BLOCKS * _BLOCK * self._device.sm_count)
+        return self._pack(kernel, threads, [self._views[swapped], *launch[1:], threads], _BLOCK)
 
     def _join(self, commands: list[Callable[[], None]], with_positions: bool) -> Callable[[], None]:
         with wp.ScopedCapture(self._device, force_module_load=False) as capture:

@@ -1,4 +1,4 @@
-"""Warp kernels made from the stages. Each is a module of its own, so a scene compiles only its own."""
+"""Warp kernels made from the stages. Each is its own module, so a scene compiles only its own."""
 
 from functools import cache
 from typing import Any
@@ -10,6 +10,7 @@ from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
 from clothsim.physics.plan import Stage
 from clothsim.physics.stages import air, constraints, dialect, integration, shell
+from clothsim.physics.stages.contact import guard
 from clothsim.physics.stages.layout import POSITION, Data
 
 _TYPES = {
@@ -40,6 +41,8 @@ _VECTORISED = {
     integration.advance_springs,
     integration.advance_triangles,
     integration.advance_mixed,
+    guard.finish_substep,
+    guard.move_colliders,
 }
 
 # Velocities that decay into subnormal numbers would slow x86 tenfold, so they are flushed to zero.
@@ -49,7 +52,7 @@ _CPU_LOOP = """
     __builtin_ia32_ldmxcsr(mode | 0x8040);
 #endif
     {pragma}
-    for (int index = 0; index < items; ++index) {{
+    for (int index = first; index < end; ++index) {{
         {function}(index, data);
     }}
 #ifdef __x86_64__
@@ -59,31 +62,40 @@ _CPU_LOOP = """
 
 
 @cache
-def cuda_kernel(stage: Stage) -> Any:
-    """Takes the data; launched with a thread an item."""
+def cuda_kernel(stage: Stage, gated: bool) -> Any:
+    """Takes the data, the rest of a `Launch` and its threads: one an item, or fewer if gated."""
     function = translate(stage)
 
-    def kernel(data: DeviceData):
-        function(wp.tid(), data)
+    def direct(data: DeviceData, items: int, first: int, gate: int, threads: int):
+        function(first + wp.tid(), data)
 
+    def strided(data: DeviceData, items: int, first: int, gate: int, threads: int):
+        count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
+        for index in range(first + wp.tid(), first + count, threads):
+            function(index, data)
+
+    kernel = strided if gated else direct
     return own_module(kernel, stage.__name__)
 
 
 @cache
 def cpu_kernel(stage: Stage) -> Any:
-    """Takes the data and the number of items; launched with one thread, which loops over them."""
+    """Takes the data and the rest of a `Launch`; launched with one thread, which loops."""
     function = translate(stage)
     pragma = "#pragma clang loop vectorize(assume_safety) interleave(disable)" * (
         stage in _VECTORISED
     )
 
     @wp.func_native(_CPU_LOOP.format(pragma=pragma, function=function.native_func))
-    def loop(data: DeviceData, items: int): ...
+    def loop(data: DeviceData, first: int, end: int): ...
 
-    def kernel(data: DeviceData, items: int):
+    def kernel(data: DeviceData, items: int, first: int, gate: int):
         if items < 0:  # Never; the mention makes Warp emit the function that the native loop calls.
             function(0, data)
-        loop(data, items)
+        count = items
+        if gate >= 0:
+            count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
+        loop(data, first, first + count)
 
     return own_module(kernel, stage.__name__)
 

@@ -34,6 +34,33 @@ def setting(table: Table, row: int) -> float: ...
 def store(table: Table, row: int, index: int, value: float): ...
 
 
+@wp.func_native(_PLACE + "*place = value;")
+def store_index(table: IndexTable, row: int, index: int, value: int): ...
+
+
+@wp.func_native(_PLACE + "wp::atomic_add(place, amount);")
+def add_to(table: IndexTable, row: int, index: int, amount: int): ...
+
+
+@wp.func_native(_PLACE + "return wp::atomic_add(place, amount);")
+def claim(table: IndexTable, row: int, index: int, amount: int) -> int: ...
+
+
+# Most calls change nothing, and a plain read does not queue behind the other threads.
+@wp.func_native(_PLACE + "if (value > *place) wp::atomic_max(place, value);")
+def raise_to(table: IndexTable, row: int, index: int, value: int): ...
+
+
+@wp.func_native("""
+#ifdef __CUDA_ARCH__
+    return __float2int_rn(value);
+#else
+    return (int)__builtin_rintf(value);
+#endif
+""")
+def integer(value: float) -> int: ...
+
+
 @wp.func_native(
     _PLACE + "place[0] = value[0]; place[stride] = value[1]; place[2 * stride] = value[2];"
 )
@@ -70,6 +97,20 @@ def maximum(a: float, b: float) -> float: ...
 
 @wp.func_native("return a & b;")
 def both(a: bool, b: bool) -> bool: ...
+
+
+@wp.func_native("return a | b;")
+def either(a: bool, b: bool) -> bool: ...
+
+
+@wp.func
+def lowest(a: wp.vec3, b: wp.vec3) -> wp.vec3:
+    return wp.vec3(minimum(a[0], b[0]), minimum(a[1], b[1]), minimum(a[2], b[2]))
+
+
+@wp.func
+def highest(a: wp.vec3, b: wp.vec3) -> wp.vec3:
+    return wp.vec3(maximum(a[0], b[0]), maximum(a[1], b[1]), maximum(a[2], b[2]))
 
 
 @wp.func

@@ -7,10 +7,12 @@ and a `Vector` (3, items). These are the NumPy versions.
 
 Rules that keep a stage valid for all three:
 
-- `if` tests only a setting, or `anywhere(mask)`. `where` chooses values; `both` joins masks.
+- `if` tests only a setting, or `anywhere(mask)`. `where` chooses values; `both` and
+  `either` join masks.
 - One `return`, at the end. A name first set inside a block stays inside it.
 - No `+=`: a loaded value may be a view of its table.
-- An item reads nothing that another item writes in the same stage.
+- An item reads nothing that another item writes in the same stage. Items that share a place use
+  `add_to`, `raise_to` or `claim`, which are atomic.
 """
 
 from typing import Annotated, Any
@@ -58,11 +60,37 @@ def setting(table: Table, row: int) -> Scalar:
 
 
 def store(table: Table, row: int, index: Index, value: Scalar) -> None:
-    table[row, index] = value
+    table[row, slice(index, index + 1) if isinstance(index, int) else index] = value
 
 
 def store_vector(table: Table, row: int, index: Index, value: Vector) -> None:
     table[row : row + 3, index] = value
+
+
+def add_to(table: IndexTable, row: int, index: Index, amount: Index) -> None:
+    np.add.at(table[row], *_spread(index, amount))
+
+
+def raise_to(table: IndexTable, row: int, index: Index, value: Index) -> None:
+    np.maximum.at(table[row], *_spread(index, value))
+
+
+def claim(table: IndexTable, row: int, index: Index, amount: Index) -> Index:
+    """`add_to`, returning what was there just before this item's turn. Turns have no set order."""
+    index, amount = _spread(index, amount)
+    order = np.argsort(index, kind="stable")
+    places, amounts = index[order], amount[order]
+    before = np.cumsum(amounts, dtype=np.int32) - amounts
+    run_start = np.maximum.accumulate(np.where(np.diff(places, prepend=-1) != 0, before, 0))
+    found = np.empty_like(before)
+    found[order] = table[row, places] + before - run_start
+    add_to(table, row, index, amount)
+    return found
+
+
+def _spread(index: Index, values: Index) -> tuple[Index, Index]:
+    places, spread = np.broadcast_arrays(number(index), np.asarray(values, np.int32))
+    return places, spread
 
 
 def shifted(index: Index, offset: int) -> Index:
@@ -79,6 +107,11 @@ def number(index: Index) -> Index:
 
 def real(value: Index) -> Scalar:
     return np.asarray(value, np.float32)
+
+
+def integer(value: Scalar) -> Index:
+    """The nearest one."""
+    return np.rint(value).astype(np.int32)
 
 
 def vector(x: Scalar, y: Scalar, z: Scalar) -> Vector:
@@ -116,8 +149,10 @@ def most(count: Index) -> int:
     return int(np.max(count))
 
 
+store_index = store
 both = np.logical_and
-minimum = np.minimum
-maximum = np.maximum
+either = np.logical_or
+minimum = lowest = np.minimum  # `lowest` and `highest` take vectors
+maximum = highest = np.maximum
 root = np.sqrt
 sine = np.sin

@@ -1,7 +1,7 @@
 """The tables that stages read and write, and the meaning of their rows.
 
 A table is (rows, items), so that neighbouring items are neighbours in memory. A vector takes three
-rows.
+rows. A *node* is a cloth vertex or, after those, a point of a collider.
 """
 
 from clothsim.physics.stages.dialect import Index, IndexTable, Table
@@ -10,15 +10,15 @@ from clothsim.physics.stages.dialect import Index, IndexTable, Table
 class Data:
     """Everything on the device. Each backend builds its own version from these annotations."""
 
-    current: Table  # (STATE_ROWS, vertices) at the start of the substep
+    current: Table  # (STATE_ROWS, nodes) at the start of the substep
     following: Table  # the same at its end; the two swap after every substep
     settings: Table  # (SETTING_ROWS, 1)
-    inverse_mass: Table  # (1, vertices), 1/kg; 0 for a pinned vertex
+    inverse_mass: Table  # (1, nodes), 1/kg; 0 for a pinned vertex and for a collider
     grab: Table  # (GRAB_ROWS, vertices)
     tether_anchors: IndexTable  # (TETHERS, vertices)
     tether_lengths: Table  # (TETHERS, vertices), m
-    pins: IndexTable  # (2, moving pins): the vertex, and its column of `pin_motions`
-    pin_starts: Table  # (3, moving pins), m
+    pins: IndexTable  # (2, scripted nodes): the node, and its column of `pin_motions`
+    pin_starts: Table  # (3, scripted nodes), m
     pin_motions: Table  # (12, motions): the four columns of the affine map at the frame's end
 
     # A vertex's springs and triangles are listed as entries; see `physics/gather.py`.
@@ -35,9 +35,42 @@ class Data:
     triangle_winds: Table  # (3, triangles), m/s
     gusts: Table  # (GUST_ROWS, GUST_COUNT)
 
+    seam_groups: IndexTable  # (2, groups of vertices sewn together): the first member, the count
+    seam_members: IndexTable  # (1, members): the vertex
+    seam_values: Table  # (SEAM_ROWS, members)
+
+    # Contact. The rows are in `contact/rows.py`.
+    nodes: Table
+    node_labels: IndexTable
+    motion: Table
+    tallies: IndexTable
+    solids: Table
+    primitives: IndexTable
+    boxes: Table
+    box_children: IndexTable  # (2, boxes): the first and the last
+    level_starts: IndexTable  # (1, levels): the first box of each
+    near: IndexTable  # (2, near_capacity + 1): primitives whose boxes overlap
+    pair_keys: IndexTable  # A list's last column takes whatever does not fit.
+    pairs: Table
+    kept_keys: IndexTable
+    kept_impulses: Table
+    kept_ranks: IndexTable  # (1, pairs): a pair's place in its bucket
+    buckets: IndexTable  # (2, nodes): the start and the size
+    counters: IndexTable
+    progress: Table
+    start_state: Table  # (START_ROWS, nodes): this and the next two allow a frame to be redone
+    start_keys: IndexTable
+    start_impulses: Table
+
     vertex_count: Index
     triangle_count: Index
     columns: Index  # of the one grid, on the stencil path
+    solid_count: Index
+    primitive_count: Index
+    first_partner: Index  # the first primitive that cloth meets: 0, or the colliders' first
+    top_level: Index
+    near_capacity: Index
+    pair_capacity: Index
 
 
 # State. The stencil reads up to two grid rows past either end of POSITION and VELOCITY and masks
@@ -59,11 +92,17 @@ GRID_DAMPING = 13  # N·s/m
 GRID_ACROSS = 14  # m between columns
 GRID_DOWN = 15  # m between rows
 GRID_DIAGONAL = 16  # m
-SETTING_ROWS = 17
+SLACK = 17  # m that a node may stray from the path that the search for contacts assumed
+CHECK_SECONDS = 18  # between checks on that
+SETTING_ROWS = 19
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex
 GRAB_ROWS = 4
+
+SEAM_SHARE = 0  # of its group's mass; a pinned member has all of it
+SEAM_STRENGTH = 1  # m/s² that the thread can give it
+SEAM_ROWS = 2
 
 TETHERS = 2
 GATHER_WIDTH = 12

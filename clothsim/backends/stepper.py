@@ -1,0 +1,101 @@
+"""One system on one engine: its state, and room for its contacts."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.backends.protocol import SIZE_NAMES, TABLE_TYPES, Backend
+from clothsim.physics.plan import Plan
+from clothsim.physics.stages.contact import rows
+from clothsim.physics.state import State
+from clothsim.physics.system import System, Tables
+
+
+class Stepper:
+    def __init__(self, backend: Backend, device: str, system: System, tables: Tables) -> None:
+        self._backend, self._device, self._system = backend, device, system
+        self._counters = np.zeros(rows.COUNTER_ROWS, np.int32)
+        self._start_engine(tables)
+
+    @property
+    def contact_count(self) -> int:
+        return int(self._counters[rows.CONTACT_COUNT])
+
+    def prepare(self, plan: Plan) -> float:
+        """Compile, and return the seconds that took."""
+        started = time.perf_counter()
+        self.engine.prepare(plan)
+        return time.perf_counter() - started
+
+    def upload(self, tables: Tables) -> None:
+        for name, values in tables.items():
+            if values.size:
+                self.engine.write(name, np.ascontiguousarray(values, TABLE_TYPES[name]))
+
+    def run(self, plan: Plan, with_positions: bool) -> bool:
+        """Run a frame. If its contacts overflow their lists: undo it, grow them and return False."""
+        self.engine.run(plan, with_positions)
+        contact = self._system.contact
+        if contact is None:
+            return True
+        self._counters = counters = self.engine.read("counters")[:, 0]
+        near = _peak(counters[[rows.NEAR_COUNT, rows.NEAR_PEAK]])
+        pairs = _peak(counters[[rows.PAIR_COUNT, rows.PAIR_PEAK]])
+        if (
+            0 <= near <= contact.contents.near_capacity
+            and 0 <= pairs <= contact.contents.pair_capacity
+        ):
+            return True
+        nodes, count = self.engine.read("start_state"), int(counters[rows.START_COUNT])
+        keys, impulses = (
+            self.engine.read(name, count) for name in ("start_keys", "start_impulses")
+        )
+        start = State(nodes[: rows.START_WARM], nodes[rows.START_WARM :], keys, impulses)
+        self.set_state(start)
+        self._make_room(near, pairs)
+        self.set_state(start)
+        return False
+
+    def state(self) -> State:
+        nodes = self.engine.read("current")[:9]
+        if self._system.contact is None:
+            return State.untouched(nodes)
+        count = int(self._counters[rows.PAIR_COUNT])
+        impulses = self.engine.read("pairs", count)[: rows.IMPULSE_ROWS]
+        pushing = impulses[rows.PAIR_PUSH] > 0
+        keys = self.engine.read("pair_keys", count)
+        warm = self.engine.read("motion")[rows.MOTION_WARM :][:3]
+        return State(nodes, warm, keys[:, pushing], impulses[:, pushing])
+
+    def set_state(self, state: State) -> None:
+        contact = self._system.contact
+        if contact and not contact.contents.pair_capacity:
+            state = State.untouched(state.nodes)
+        self._make_room(0, state.keys.shape[1])
+        tables = state.tables(contact is not None)
+        self.upload(tables)
+        if contact:
+            self._counters = tables["counters"][:, 0]
+
+    def _make_room(self, near: int, pairs: int) -> None:
+        contact = self._system.contact
+        if contact and contact.make_room(near, pairs):
+            lists = contact.list_tables()
+            kept = {name: self.engine.read(name) for name in TABLE_TYPES if name not in lists}
+            self._start_engine(kept | lists)
+
+    def _start_engine(self, tables: Tables) -> None:
+        typed = {
+            name: np.ascontiguousarray(tables.get(name, [[0]]), kind)
+            for name, kind in TABLE_TYPES.items()
+        }
+        sizes = dict.fromkeys(SIZE_NAMES, 0) | self._system.sizes()
+        self.engine = self._backend.create_engine(self._device, typed, sizes)
+        self.positions = self.engine.positions.view()
+        self.positions.flags.writeable = False
+
+
+def _peak(counts: NDArray[np.int32]) -> int:
+    """The largest; or one below zero, which has overflowed."""
+    return int(counts.min() if counts.min() < 0 else counts.max())

@@ -1,0 +1,1 @@
+"""The tables of contact, built on the host. The work on them is in `stages/contact`."""

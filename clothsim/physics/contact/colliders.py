@@ -1,0 +1,89 @@
+"""Colliders as nodes, solids and primitives.
+
+A solid meets the cloth's vertices exactly. Its corners and edges are primitives as well, which keep
+it from poking between them. A mesh is only primitives, and has no inside: either side repels.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.collider import Collider
+from clothsim.physics.stages.contact import rows
+
+# A solid's corners and edges keep this share of the distance that vertices keep from it, so that
+# they come into play only where it would poke.
+FEATURE_SHARE = 0.5
+_ENDLESS = 1e9  # m
+
+_BOX_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+_BOX_EDGES = [(a, b, b) for a in range(8) for b in range(a) if (a ^ b).bit_count() == 1]
+
+
+@dataclass(frozen=True)
+class ColliderNodes:
+    """Four markers for each solid, then every collider's own points."""
+
+    points: NDArray[np.float64]  # (nodes, 3) in the owner's frame
+    owners: NDArray[np.int32]  # (nodes,) which collider
+    radii: NDArray[np.float64]  # (nodes,), m
+    corners: NDArray[np.int32]  # (primitives, 3), counted from the first of these nodes
+
+
+def solids_of(colliders: Sequence[Collider]) -> list[int]:
+    return [number for number, collider in enumerate(colliders) if collider.shape != "mesh"]
+
+
+def collider_nodes(colliders: Sequence[Collider], sharp_radius: float) -> ColliderNodes:
+    """A solid rounder than `sharp_radius`, m, cannot poke and gets no primitives."""
+    owners = solids_of(colliders)
+    points = [np.vstack([np.zeros(3), np.eye(3) / colliders[owner].scale]) for owner in owners]
+    corners = [np.empty((0, 3), np.int32)]
+    for number, collider in enumerate(colliders):
+        if _radius(collider) < sharp_radius:
+            own_points, own_corners = _surface(collider)
+            corners.append(own_corners + np.int32(sum(map(len, points))))
+            points.append(own_points)
+            owners.append(number)
+    node_owners = np.repeat(np.array(owners, np.int32), [len(part) for part in points])
+    return ColliderNodes(
+        np.vstack([np.empty((0, 3)), *points]),
+        node_owners,
+        np.array([_radius(collider) for collider in colliders])[node_owners],
+        np.vstack(corners),
+    )
+
+
+def solid_table(colliders: Sequence[Collider]) -> NDArray[np.float32]:
+    solids = [colliders[number] for number in solids_of(colliders)]
+    table = np.zeros((rows.SOLID_ROWS, max(len(solids), 1)), np.float32)
+    for column, solid in zip(table.T, solids, strict=False):
+        half = {
+            "plane": np.full(3, _ENDLESS),
+            "sphere": np.zeros(3),
+            "capsule": np.array([0, solid.length, 0]) * solid.scale / 2,
+            "box": np.array(solid.size) * solid.scale / 2,
+        }[solid.shape]
+        column[rows.SOLID_LOW :][:3] = -half
+        column[rows.SOLID_HIGH :][:3] = half * (1, solid.shape != "plane", 1)
+        column[rows.SOLID_RADIUS] = _radius(solid)
+        column[rows.SOLID_GRIP] = solid.friction**0.5
+    return table
+
+
+def _radius(collider: Collider) -> float:
+    return collider.radius * collider.scale if collider.shape in ("sphere", "capsule") else 0.0
+
+
+def _surface(collider: Collider) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    if collider.mesh is not None:
+        return collider.mesh.positions, collider.mesh.triangles
+    if collider.shape == "box":
+        return _BOX_CORNERS * collider.size, np.array(_BOX_EDGES, np.int32)
+    if collider.shape == "capsule":
+        return np.outer([-0.5, 0.5], [0, collider.length, 0]), np.array([[0, 1, 1]], np.int32)
+    count = int(collider.shape == "sphere")
+    return np.zeros((count, 3)), np.zeros((count, 3), np.int32)

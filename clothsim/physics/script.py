@@ -1,0 +1,65 @@
+"""What moves by script and not by force: moving pins, and colliders, which can also be dragged."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.assembly import Assembly
+from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.physics.contact.colliders import ColliderNodes
+from clothsim.physics.stability import Floats
+
+DRAG_SPEED = 3.0  # m/s at most, of a dragged collider
+
+
+class Script:
+    def __init__(self, scene: Scene, assembly: Assembly, nodes: ColliderNodes) -> None:
+        self._colliders, self._nodes = scene.collider, nodes
+        moving = [
+            (pin, vertices)
+            for cloth, part in zip(scene.cloth, assembly.parts, strict=True)
+            for pin, vertices in zip(cloth.pins, part.pins, strict=True)
+            if pin.moves
+        ]
+        self._pins = [
+            (pin, assembly.positions[vertices].mean(axis=0, dtype=np.float64))
+            for pin, vertices in moving
+        ]
+        motion_of = np.full(len(assembly.positions), -1, np.int32)
+        for number, (_, vertices) in enumerate(moving):
+            motion_of[vertices] = number
+        pinned = np.flatnonzero(motion_of >= 0)
+        self.moving_pins = len(pinned)
+        scripted = np.append(pinned, len(assembly.positions) + np.arange(len(nodes.owners)))
+        self.tables: dict[str, NDArray[np.generic]] = {
+            "pins": np.array([scripted, np.append(motion_of[pinned], nodes.owners + len(moving))]),
+            "pin_starts": np.vstack([assembly.positions[pinned], nodes.points]).T,
+            "pin_motions": np.zeros((12, len(moving) + len(scene.collider))),
+        }
+        # (colliders, 3), m from their scripted paths: now, and where they are being dragged to.
+        self.offsets = np.zeros((len(scene.collider), 3))
+        self.targets = np.zeros((len(scene.collider), 3))
+
+    def collider_poses(self, frame: int, offsets: Floats | None = None) -> Floats:
+        """(colliders, 3, 4) at the start of a frame."""
+        poses = np.reshape(
+            [each.pose(frame * FRAME_SECONDS) for each in self._colliders], (-1, 3, 4)
+        )
+        poses[:, :, 3] += self.offsets if offsets is None else offsets
+        return poses
+
+    def collider_positions(self, frame: int, offsets: Floats) -> Floats:
+        """(collider nodes, 3), m, at the start of a frame."""
+        poses = self.collider_poses(frame, offsets)[self._nodes.owners]
+        positions: Floats = np.einsum("nij,nj->ni", poses[:, :, :3], self._nodes.points)
+        return positions + poses[:, :, 3]
+
+    def advance(self, frame: int) -> Floats:
+        """Move dragged colliders on, and return `pin_motions` for the step that starts at `frame`."""
+        gaps = self.targets - self.offsets
+        shares = DRAG_SPEED * FRAME_SECONDS / (np.linalg.norm(gaps, axis=1, keepdims=True) + 1e-30)
+        self.offsets = np.where(
+            shares < 1, self.offsets + gaps * np.minimum(shares, 1), self.targets
+        )
+        end = (frame + 1) * FRAME_SECONDS
+        maps = [pin.transform(end, centre) for pin, centre in self._pins]
+        return np.transpose([each.T.ravel() for each in (*maps, *self.collider_poses(frame + 1))])

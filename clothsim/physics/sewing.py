@@ -1,0 +1,53 @@
+"""Seams as groups of vertices, and the weightless moment in which they close."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.assembly import Assembly
+from clothsim.model.scene import World
+from clothsim.physics.stability import Floats
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.seams import SEWING_SPEED
+
+_THREAD_STRAIN = 0.5  # a stitch pulls as hard as its share of the fabric stretched by this much
+_CALMING_DRAG = 8.0  # 1/s while sewing, so that the panels do not overshoot
+_EASING_SECONDS = 0.25  # over which weight returns
+
+
+class Sewing:
+    def __init__(self, assembly: Assembly) -> None:
+        from scipy.sparse import coo_array, csgraph  # Slow to import, and few scenes need it.
+
+        sewn, ends = np.unique(assembly.seams, return_inverse=True)
+        links = coo_array((np.ones(len(assembly.seams)), ends.reshape(-1, 2).T), (len(sewn),) * 2)
+        labels = csgraph.connected_components(links, directed=False)[1]
+        order = np.argsort(labels, kind="stable")
+        self.members: NDArray[np.int32] = sewn[order]
+        self._labels = labels[order]
+        counts = np.bincount(labels)
+        self.groups = np.array([np.cumsum(counts) - counts, counts], np.int32)
+        start, end = assembly.positions[assembly.seams.T]
+        widest = float(np.linalg.norm(end - start, axis=1).max())
+        self._seconds = 1.25 * widest / (2 * SEWING_SPEED)
+
+    def values(self, masses: Floats, stiffnesses: Floats, free: NDArray[np.bool_]) -> Floats:
+        """`seam_values`. A vertex's stiffness is the force, N, for a strain of 1 across its width."""
+        table = np.zeros((layout.SEAM_ROWS, len(self.members)))
+        weights = np.where(free, masses, 1e12)[self.members]
+        table[layout.SEAM_SHARE] = weights / np.bincount(self._labels, weights)[self._labels]
+        table[layout.SEAM_STRENGTH] = _THREAD_STRAIN * (stiffnesses / masses)[self.members]
+        return table
+
+    def world_at(self, world: World, time: float) -> World:
+        """Without weight until the seams have closed, or a garment would fall past its body."""
+        seconds = self._seconds if world.sewing_time is None else world.sewing_time
+        if time >= seconds + min(_EASING_SECONDS, seconds):
+            return world
+        share = max(time - seconds, 0) / min(_EASING_SECONDS, seconds)
+        return world.model_copy(
+            update={
+                "gravity": tuple(share * part for part in world.gravity),
+                "wind": tuple(share * part for part in world.wind),
+                "drag": world.drag + (1 - share) * _CALMING_DRAG,
+            }
+        )

@@ -1,0 +1,1 @@
+"""Contact, as stages: the search for pairs, their impulses, solid shapes and the guard."""

@@ -1,0 +1,160 @@
+"""The narrow phase: which vertex-triangle and edge-edge pairs could touch before the next search."""
+
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.geometry import (
+    blend,
+    edge_weights,
+    side_heights,
+    spans,
+    triangle_weights,
+)
+from clothsim.physics.stages.contact.schedule import kept_slot
+from clothsim.physics.stages.dialect import (
+    Index,
+    Mask,
+    Scalar,
+    Vector,
+    anywhere,
+    both,
+    claim,
+    dot,
+    inverse_root,
+    load,
+    load_index,
+    maximum,
+    minimum,
+    most,
+    root,
+    setting,
+    store,
+    store_index,
+    where,
+)
+from clothsim.physics.stages.layout import Data
+
+# Parts of one cloth that are close at rest keep only this share of that distance, so that a
+# thickness near the size of a cell does not puff the cloth up.
+REST_SHARE = 0.5
+
+
+def search_distance(data: Data, reach: Scalar) -> Scalar:
+    """A pair this far apart keeps half a slack clear even if both its sides stray."""
+    slack = setting(data.settings, layout.SLACK)
+    return maximum(reach + 0.5 * slack, 2.5 * slack)
+
+
+def separation(is_edges: Index, first: Vector, second: Vector, third: Vector) -> Vector:
+    weights = first
+    if is_edges == 1:
+        weights = edge_weights(first, second, third)
+    else:
+        weights = triangle_weights(first, second, third)
+    return blend(weights, first, second, third)
+
+
+def node_sum(data: Data, row: Index, one: Index, other: Index) -> Scalar:
+    return load(data.nodes, row, one) + load(data.nodes, row, other)
+
+
+def node_product(data: Data, row: Index, one: Index, other: Index) -> Scalar:
+    return load(data.nodes, row, one) * load(data.nodes, row, other)
+
+
+def meet_at_seam(
+    data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
+) -> Mask:
+    shared = load_index(data.node_labels, rows.LABEL_SEWN, node1)
+    first = load_index(data.node_labels, rows.LABEL_SEWN, node0) + shared * is_edges
+    second = load_index(data.node_labels, rows.LABEL_SEWN, node2) + shared * (1 - is_edges)
+    return first * (second + load_index(data.node_labels, rows.LABEL_SEWN, node3)) > 0
+
+
+def consider(
+    data: Data,
+    wanted: Mask,
+    is_edges: Index,
+    node0: Index,
+    node1: Index,
+    node2: Index,
+    node3: Index,
+) -> None:
+    """List the pair if the plane between its two sides gets too thin along their assumed paths."""
+    first, second, third = spans(data.motion, rows.MOTION_MARK, node0, node1, node2, node3)
+    drift1, drift2, drift3 = spans(data.motion, rows.MOTION_DRIFT, node0, node1, node2, node3)
+    apart = separation(is_edges, first, second, third)
+    squared = dot(apart, apart) + 1e-30
+    normal = apart * inverse_root(squared)
+    low, high = side_heights(is_edges == 1, normal, first + drift1, second + drift2, third + drift3)
+    radius = node_sum(data, rows.NODE_RADIUS, node0, node3)
+    least = minimum(squared * inverse_root(squared), low - high) - radius
+    reach = node_sum(data, rows.NODE_SKIN, node0, node3) * node_product(
+        data, rows.NODE_SKIN_SHARE, node0, node3
+    )
+    if anywhere(both(wanted, least < search_distance(data, reach))):
+        rest1, rest2, rest3 = spans(data.nodes, rows.NODE_REST, node0, node1, node2, node3)
+        at_rest = separation(is_edges, rest1, rest2, rest3)
+        one_cloth = load_index(data.node_labels, rows.LABEL_BODY, node0) == load_index(
+            data.node_labels, rows.LABEL_BODY, node3
+        )
+        kept_clear = where(
+            one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach
+        )
+        listed = where(both(wanted, least < search_distance(data, kept_clear)), 1, 0)
+        listed = where(meet_at_seam(data, is_edges, node0, node1, node2, node3), 0, listed)
+        if anywhere(listed > 0):
+            slot = claim(data.counters, rows.PAIR_COUNT, 0 * listed, listed)
+            slot = where(both(listed > 0, slot < data.pair_capacity), slot, data.pair_capacity)
+            store_index(data.pair_keys, 0, slot, node0)
+            store_index(data.pair_keys, 1, slot, node1)
+            store_index(data.pair_keys, 2, slot, node2)
+            store_index(data.pair_keys, 3, slot, node3)
+            store_index(data.pair_keys, rows.KEY_IS_EDGES, slot, is_edges)
+            store(data.pairs, rows.PAIR_REACH, slot, kept_clear)
+            store(data.pairs, rows.PAIR_RADIUS, slot, radius)
+            store(
+                data.pairs,
+                rows.PAIR_FRICTION,
+                slot,
+                node_product(data, rows.NODE_GRIP, node0, node3),
+            )
+            store(data.pairs, rows.PAIR_CLEARANCE, slot, 0.0)  # Not known yet.
+            old = kept_slot(data, node0, node1, node2, node3, is_edges)
+            for row in range(rows.IMPULSE_ROWS):
+                impulse = load(data.kept_impulses, row, where(old < 0, 0, old))
+                store(data.pairs, row, slot, where(old < 0, 0.0, impulse))
+
+
+def consider_vertices(data: Data, owner: Index, face: Index) -> None:
+    node1 = load_index(data.primitives, 0, face)
+    node2 = load_index(data.primitives, 1, face)
+    node3 = load_index(data.primitives, 2, face)
+    count = load_index(data.primitives, rows.PRIMITIVE_VERTEX_COUNT, owner)
+    count = count * load_index(data.primitives, rows.PRIMITIVE_IS_FACE, face)
+    for slot in range(most(count)):
+        node0 = load_index(data.primitives, rows.PRIMITIVE_VERTICES + slot, owner)
+        wanted = both(both(slot < count, node0 != node1), both(node0 != node2, node0 != node3))
+        if anywhere(wanted):
+            consider(data, wanted, 0, node0, node1, node2, node3)
+
+
+def find_pairs(item: Index, data: Data) -> None:
+    """Stage: try what one primitive owns against what a near one does."""
+    one = load_index(data.near, 0, item)
+    other = load_index(data.near, 1, item)
+    for side in range(most(2)):  # A loop that is not unrolled keeps the kernel small.
+        consider_vertices(data, where(side == 0, one, other), where(side == 0, other, one))
+    count = load_index(data.primitives, rows.PRIMITIVE_EDGE_COUNT, one)
+    other_count = load_index(data.primitives, rows.PRIMITIVE_EDGE_COUNT, other)
+    for slot in range(most(count)):
+        node0 = load_index(data.primitives, rows.PRIMITIVE_EDGE_STARTS + slot, one)
+        node1 = load_index(data.primitives, rows.PRIMITIVE_EDGE_ENDS + slot, one)
+        for other_slot in range(most(other_count)):
+            node2 = load_index(data.primitives, rows.PRIMITIVE_EDGE_STARTS + other_slot, other)
+            node3 = load_index(data.primitives, rows.PRIMITIVE_EDGE_ENDS + other_slot, other)
+            distinct = both(
+                both(node0 != node2, node0 != node3), both(node1 != node2, node1 != node3)
+            )
+            wanted = both(distinct, both(slot < count, other_slot < other_count))
+            if anywhere(wanted):
+                consider(data, wanted, 1, node0, node1, node2, node3)

@@ -1,0 +1,170 @@
+"""Pairs push and rub: one Jacobi sweep a substep, started from the last substep's impulses.
+
+The warm start is what makes friction hold. A resting pair's impulse grows until nothing slips,
+where a sweep from zero would leave some of every substep's slip behind.
+"""
+
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.constraints import shortened
+from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.geometry import blend, edge_weights, spans, triangle_weights
+from clothsim.physics.stages.contact.schedule import expected_velocity
+from clothsim.physics.stages.dialect import (
+    Index,
+    Scalar,
+    Vector,
+    add_to,
+    anywhere,
+    both,
+    dot,
+    either,
+    integer,
+    inverse_root,
+    load,
+    load_index,
+    load_vector,
+    maximum,
+    minimum,
+    number,
+    real,
+    setting,
+    store,
+    store_vector,
+    where,
+)
+from clothsim.physics.stages.layout import Data
+
+RECOVERY = 0.05  # of a pair's overlap, a substep
+RECOVERY_SPEED = 0.1  # m/s at most, so that cloth that starts too close does not spring apart
+SOFT_ZONE = 0.02  # of the reach: within it a gap closes gently, so that rounding does not chatter
+LARGEST_KICK = 100.0  # m/s; more could overflow the tallies
+
+
+def pair_nodes(data: Data, pair: Index) -> tuple[Index, Index, Index, Index]:
+    return (
+        load_index(data.pair_keys, 0, pair),
+        load_index(data.pair_keys, 1, pair),
+        load_index(data.pair_keys, 2, pair),
+        load_index(data.pair_keys, 3, pair),
+    )
+
+
+def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:
+    """The lowest speed of separation, m/s, that the pair allows; it may overlap by `give` m."""
+    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
+    reach = load(data.pairs, rows.PAIR_REACH, pair)
+    gap = clearance - reach
+    gentle = minimum(-RECOVERY * (gap + give) / seconds, RECOVERY_SPEED)
+    return minimum(
+        gentle, where(gap > SOFT_ZONE * reach, (SOFT_ZONE * reach - gap) / seconds, gentle)
+    )
+
+
+def add_load(data: Data, node: Index, weight: Scalar) -> None:
+    if anywhere(both(node < data.vertex_count, weight != 0.0)):
+        # Rounded up, as too small a load would let the sweep overshoot.
+        add_to(
+            data.tallies, rows.TALLY_LOAD, node, integer(maximum(weight, -weight) * 4096.0 + 0.499)
+        )
+
+
+def measure_pairs(pair: Index, data: Data) -> None:
+    """Stage: find a pair's closest points, and whether it needs an impulse."""
+    reach = load(data.pairs, rows.PAIR_REACH, pair)
+    pushing = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
+    closing = (4.0 * setting(data.progress, rows.TOP_SPEED) + 1.0) * setting(
+        data.settings, layout.SUBSTEP_SECONDS
+    )
+    store(data.pairs, rows.PAIR_ACTIVE, pair, 0.0)
+    if anywhere(either(pushing, load(data.pairs, rows.PAIR_CLEARANCE, pair) < reach + closing)):
+        node0, node1, node2, node3 = pair_nodes(data, pair)
+        first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
+        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
+        weights = first
+        if anywhere(is_edges):
+            weights = edge_weights(first, second, third)
+        if anywhere(load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 0):
+            weights = where(is_edges, weights, triangle_weights(first, second, third))
+        apart = blend(weights, first, second, third)
+        base = expected_velocity(data, node0)
+        velocity = blend(
+            weights,
+            expected_velocity(data, node1) - base,
+            expected_velocity(data, node2) - base,
+            expected_velocity(data, node3) - base,
+        )
+        squared = dot(apart, apart) + 1e-30
+        clearance = squared * inverse_root(squared) - load(data.pairs, rows.PAIR_RADIUS, pair)
+        # Sides that start exactly together have no normal; they are held to the side they leave.
+        normal = where(squared > 1e-15, apart, -velocity)
+        normal = normal * inverse_root(dot(normal, normal) + 1e-20)
+        store(data.pairs, rows.PAIR_CLEARANCE, pair, clearance)
+        store_vector(data.pairs, rows.PAIR_NORMAL, pair, normal)
+        active = either(pushing, dot(normal, velocity) < least_speed(data, pair, clearance, 0.0))
+        active = both(active, reach > 0.0)
+        if anywhere(active):
+            share = where(active, 1.0, 0.0)
+            store(data.pairs, rows.PAIR_ACTIVE, pair, share)
+            store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
+            store_vector(data.pairs, rows.PAIR_VELOCITY, pair, velocity)
+            add_load(data, node0, share * (weights[0] + weights[1] + weights[2]))
+            add_load(data, node1, share * weights[0])
+            add_load(data, node2, share * weights[1])
+            add_load(data, node3, share * weights[2])
+
+
+def shared_mobility(data: Data, node: Index, weight: Scalar) -> Scalar:
+    """1/kg. A node's mass is split among its active pairs, so that together they cannot overshoot."""
+    crowding = real(load_index(data.tallies, rows.TALLY_LOAD, node)) * (1.0 / 4096.0)
+    return maximum(weight, -weight) * crowding * load(data.inverse_mass, 0, node)
+
+
+def kick(data: Data, node: Index, weight: Scalar, impulse: Vector) -> None:
+    mobility = weight * load(data.inverse_mass, 0, node)
+    if anywhere(mobility != 0.0):
+        change = shortened(impulse * mobility, LARGEST_KICK) * rows.UNITS
+        for axis in range(3):
+            add_to(data.tallies, rows.TALLY_KICK + axis, node, integer(change[axis]))
+
+
+def solve_pairs(pair: Index, data: Data) -> None:
+    """Stage: update an active pair's impulses, and add them to its nodes."""
+    active = load(data.pairs, rows.PAIR_ACTIVE, pair) > 0.0
+    if anywhere(active):
+        node0, node1, node2, node3 = pair_nodes(data, pair)
+        weights = load_vector(data.pairs, rows.PAIR_WEIGHTS, pair)
+        weight0 = -(weights[0] + weights[1] + weights[2])
+        mobility = (
+            shared_mobility(data, node0, weight0)
+            + shared_mobility(data, node1, weights[0])
+            + shared_mobility(data, node2, weights[1])
+            + shared_mobility(data, node3, weights[2])
+        )
+        moves = both(active, mobility > 1e-9)
+        mass = 1.0 / maximum(mobility, 1e-9)
+        normal = load_vector(data.pairs, rows.PAIR_NORMAL, pair)
+        velocity = load_vector(data.pairs, rows.PAIR_VELOCITY, pair)
+        push = load(data.pairs, rows.PAIR_PUSH, pair)
+        # A loaded pair gives like the stiffest spring that the substep carries. A rigid one would
+        # make a stack of layers ring.
+        give = push * mobility * setting(data.settings, layout.SUBSTEP_SECONDS)
+        wanted = least_speed(data, pair, load(data.pairs, rows.PAIR_CLEARANCE, pair), give)
+        push = where(moves, maximum(push + mass * (wanted - dot(normal, velocity)), 0.0), 0.0)
+        rub = load_vector(data.pairs, rows.PAIR_RUB, pair) - velocity * mass
+        rub = shortened(
+            rub - normal * dot(normal, rub), push * load(data.pairs, rows.PAIR_FRICTION, pair)
+        )
+        store(data.pairs, rows.PAIR_PUSH, pair, push)
+        store_vector(data.pairs, rows.PAIR_RUB, pair, rub)
+        impulse = normal * push + rub
+        kick(data, node0, weight0, impulse)
+        kick(data, node1, weights[0], impulse)
+        kick(data, node2, weights[1], impulse)
+        kick(data, node3, weights[2], impulse)
+
+
+def count_contacts(item: Index, data: Data) -> None:
+    """Stage, once a frame: count the pairs that push."""
+    pushing = load(data.pairs, rows.PAIR_PUSH, item) > 0.0
+    if anywhere(pushing):
+        add_to(data.counters, rows.CONTACT_COUNT, 0 * number(item), where(pushing, 1, 0))

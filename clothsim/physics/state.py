@@ -1,0 +1,116 @@
+"""The moving state, between its tables and the plain arrays of a snapshot."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.errors import ClothsimError
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.contact import rows
+
+Arrays = dict[str, NDArray[Any]]
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of a simulation, which any backend can resume."""
+
+    frame: int
+    positions: Vectors  # (vertices, 3), m
+    velocities: Vectors  # (vertices, 3), m/s
+    hidden: Arrays | None = None  # the rest of the state, for the same bits
+
+
+@dataclass(frozen=True)
+class State:
+    """All that one frame hands to the next. Without contact there is only `nodes`."""
+
+    nodes: Vectors  # (9, nodes): the rows of `current`
+    warm: Vectors  # (3, nodes): MOTION_WARM
+    keys: NDArray[np.int32]  # (KEY_ROWS, pairs that push)
+    impulses: Vectors  # (IMPULSE_ROWS, the same)
+
+    @classmethod
+    def at_rest(cls, positions: NDArray[np.floating]) -> "State":
+        nodes = np.zeros((9, len(positions)), np.float32)
+        nodes[layout.POSITION :][:3] = positions.T
+        return cls.untouched(nodes)
+
+    @classmethod
+    def untouched(cls, nodes: Vectors) -> "State":
+        keys = np.zeros((rows.KEY_ROWS, 0), np.int32)
+        impulses = np.zeros((rows.IMPULSE_ROWS, 0), np.float32)
+        return cls(nodes, np.zeros((3, nodes.shape[1]), np.float32), keys, impulses)
+
+    def tables(self, has_contact: bool) -> Arrays:
+        current = np.zeros((layout.STATE_ROWS, self.nodes.shape[1]), np.float32)
+        current[:9] = self.nodes
+        tables: Arrays = {"current": current, "following": current}
+        if not has_contact:
+            return tables
+        motion = np.zeros((rows.MOTION_ROWS, self.nodes.shape[1]), np.float32)
+        motion[rows.MOTION_WARM :][:3] = self.warm
+        counters = np.zeros((rows.COUNTER_ROWS, 1), np.int32)
+        counters[rows.PAIR_COUNT] = counters[rows.CONTACT_COUNT] = self.keys.shape[1]
+        counters[rows.STEP_LOW : rows.STEP_HIGH + 3] = -rows.EVERYTHING
+        progress = np.zeros((rows.PROGRESS_ROWS, 1), np.float32)
+        progress[rows.HORIZON] = 1
+        lists = {"pair_keys": self.keys, "pairs": self.impulses}
+        return tables | lists | {"motion": motion, "counters": counters, "progress": progress}
+
+    def snapshot(self, frame: int, vertices: int, extras: Arrays) -> Snapshot:
+        positions, velocities, remainders = (
+            self.nodes[row : row + 3, :vertices].T.copy()
+            for row in (layout.POSITION, layout.VELOCITY, layout.REMAINDER)
+        )
+        hidden: Arrays = {"remainders": remainders}
+        if self.nodes.shape[1] > vertices:
+            hidden["collider_nodes"] = self.nodes[:, vertices:].T.copy()
+        if self.keys.size or self.warm.any():
+            order = np.lexsort(self.keys)  # A GPU lists the pairs in no set order.
+            hidden["contact_kicks"] = self.warm.T.copy()
+            hidden["pair_keys"] = self.keys.T[order]
+            hidden["pair_impulses"] = self.impulses.T[order]
+        return Snapshot(frame, positions, velocities, hidden | extras)
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, vertices: int, colliders: NDArray[np.floating]) -> "State":
+        """`colliders` (nodes, 3), m, is where they are; the snapshot only refines their last bits."""
+        shape, hidden = (vertices, 3), snapshot.hidden or {}
+        nodes = cls.at_rest(np.vstack([np.zeros(shape), colliders])).nodes
+        for row, values in (
+            (layout.POSITION, snapshot.positions),
+            (layout.VELOCITY, snapshot.velocities),
+            (layout.REMAINDER, hidden.get("remainders", np.zeros(shape))),
+        ):
+            if not _fits(values, shape):
+                raise ClothsimError(
+                    f"this scene needs a snapshot of finite arrays of shape {shape}"
+                )
+            nodes[row : row + 3, :vertices] = np.transpose(values)
+        stored = hidden.get("collider_nodes", np.empty((0, 9)))
+        if _fits(stored, (len(colliders), 9)) and np.allclose(
+            stored[:, layout.POSITION :][:, :3], colliders, atol=1e-4
+        ):
+            nodes[:, vertices:] = stored.T
+        warm, keys, impulses = (
+            np.asarray(hidden.get(name, ()))
+            for name in ("contact_kicks", "pair_keys", "pair_impulses")
+        )
+        count = len(np.atleast_1d(keys))
+        # Impulses are only a first guess, so those of other colliders can be left behind.
+        if (
+            _fits(warm, (nodes.shape[1], 3))
+            and _fits(keys, (count, rows.KEY_ROWS))
+            and _fits(impulses, (count, rows.IMPULSE_ROWS))
+            and ((keys >= 0) & (keys < nodes.shape[1])).all()
+        ):
+            return cls(nodes, warm.T, keys.T, impulses.T)
+        return cls.untouched(nodes)
+
+
+def _fits(values: Any, shape: tuple[int, int]) -> bool:
+    return np.shape(values) == shape and bool(np.isfinite(values).all())
