@@ -5,12 +5,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from clothsim.errors import ClothsimError
+    from clothsim.files.snapshots import load_snapshot, save_snapshot
     from clothsim.model.loading import load_scene
     from clothsim.model.mesh import Mesh
+    from clothsim.model.saving import save_scene
     from clothsim.model.scene import Scene
     from clothsim.simulation import Simulation, Snapshot
 
-__all__ = ["ClothsimError", "Mesh", "Scene", "Simulation", "Snapshot", "load_scene"]
+__all__ = [
+    "ClothsimError",
+    "Mesh",
+    "Scene",
+    "Simulation",
+    "Snapshot",
+    "load_scene",
+    "load_snapshot",
+    "save_scene",
+    "save_snapshot",
+]
 
 # Imported on first use, so that `clothsim --help` starts at once.
 _HOMES = {
@@ -20,6 +32,9 @@ _HOMES = {
     "Simulation": "simulation",
     "Snapshot": "simulation",
     "load_scene": "model.loading",
+    "load_snapshot": "files.snapshots",
+    "save_scene": "model.saving",
+    "save_snapshot": "files.snapshots",
 }
 
 

@@ -15,7 +15,7 @@ from rich.progress import (
 from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
 from clothsim.formats.output import FrameWriter
 from clothsim.model.scene import FRAME_SECONDS, Scene
-from clothsim.simulation import Simulation
+from clothsim.simulation import Simulation, Snapshot
 
 Writer = TypeVar("Writer", bound=FrameWriter)
 
@@ -25,11 +25,15 @@ def _console() -> Console:
     return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def start_simulation(scene: Scene, backend: str, device: str) -> Simulation:
-    """Build the simulation, with a spinner while its kernels compile."""
+def start_simulation(
+    scene: Scene, backend: str, device: str, snapshot: Snapshot | None = None
+) -> Simulation:
+    """Build the simulation, with a spinner while its kernels compile, and resume any snapshot."""
     console = _console()
     with console.status("Starting the simulation (the first start compiles kernels)"):
         simulation = Simulation(scene, backend=backend, device=device)
+    if snapshot is not None:
+        simulation.restore(snapshot)
     delivery = simulation.delivery
     if delivery.stiffness_share < 0.99:
         console.print(
@@ -72,11 +76,12 @@ def write_frames(
                     writer.abort()
                     raise KeyboardInterrupt
         except Exception:
-            if writer.frames:
+            if writer.frames and writer.keeps_frames:
                 console.print(f"clothsim: the frames so far are in {writer.live_path}")
             raise
     complete = writer.frames == frames
     count = f"{frames:,}" if complete else f"interrupted after {writer.frames:,} of {frames:,}"
     noun = "frame" if frames == 1 else "frames"
-    print(f"Wrote {writer.path}: {count} {noun}, {writer.frames * FRAME_SECONDS:.2f} s, {where}")
+    names = " and ".join(str(path) for path in (writer.path, writer.companion) if path)
+    print(f"Wrote {names}: {count} {noun}, {writer.frames * FRAME_SECONDS:.2f} s, {where}")
     return 0 if complete else INTERRUPTED

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from clothsim.files.opening import Opened
     from clothsim.model.scene import Scene
 
 # Over four hours of cloth: more is a slip of the keyboard.
@@ -14,13 +15,13 @@ _MOST_FRAMES = 1_000_000
 
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
-    """Add SCENE, --backend, --device, --resolution, --substeps and --set."""
+    """Add SCENE, --backend, --device, --resolution, --substeps, --collider and --set."""
     parser.add_argument(
         "scene",
         nargs="?",
         default="default",
         metavar="SCENE",
-        help="a built-in scene's name or a .toml file (default: default)",
+        help="a built-in scene's name, a .toml file, a mesh file or a .snapshot (default: default)",
     )
     group = parser.add_argument_group("simulation")
     add_backend_options(group)
@@ -32,6 +33,14 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         type=_substeps,
         metavar="N|auto",
         help="substeps a frame; too few soften the cloth",
+    )
+    group.add_argument(
+        "--collider",
+        action="append",
+        default=[],
+        dest="colliders",
+        metavar="MESH",
+        help="a mesh file for the cloth to rest on, such as a body; may be repeated",
     )
     group.add_argument(
         "--set",
@@ -58,21 +67,22 @@ def add_backend_options(group: argparse._ArgumentGroup) -> None:
         )
 
 
-def scene_from(arguments: argparse.Namespace) -> Scene:
-    """Load the scene and apply --set, then --substeps and --resolution."""
-    from clothsim.model.editing import with_resolution, with_values
-    from clothsim.model.loading import load_scene, parse_assignment
+def opened_from(arguments: argparse.Namespace) -> Opened:
+    """Open SCENE, apply the flags, and print on standard error what was done to its meshes."""
+    from clothsim.files.opening import open_source
+    from clothsim.model.loading import parse_assignment
 
-    scene = load_scene(arguments.scene)
     values = dict(parse_assignment(text) for text in arguments.assignments)
     if arguments.substeps is not None:
         values["world.substeps"] = arguments.substeps
-    if values:
-        # A mesh named here is looked for from the working folder, then beside the scene.
-        scene = with_values(scene, values, [Path(), Path(arguments.scene).parent])
-    if arguments.resolution is not None:
-        scene = with_resolution(scene, arguments.resolution)
-    return scene
+    opened = open_source(arguments.scene, values, arguments.colliders, arguments.resolution)
+    for line in opened.report:
+        print(f"clothsim: {line}", file=sys.stderr)
+    return opened
+
+
+def scene_from(arguments: argparse.Namespace) -> Scene:
+    return opened_from(arguments).scene
 
 
 def add_frames_option(parser: argparse.ArgumentParser, default: int, minimum: int) -> None:

@@ -1,14 +1,30 @@
-"""`clothsim run`: simulate without a window and save the positions."""
+"""`clothsim run`: simulate without a window and save the animation or the last state."""
+
+from __future__ import annotations
 
 import argparse
 import time
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from clothsim.cli.options import add_frames_option, add_scene_options, scene_from
+from clothsim.cli.options import add_frames_option, add_scene_options, opened_from
+from clothsim.errors import ClothsimError
+from clothsim.formats.output import FrameWriter
+
+if TYPE_CHECKING:
+    from clothsim.simulation import Simulation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", required=True, metavar="FILE.npz", help="gets positions, triangles and frame_ms"
+        "--out",
+        required=True,
+        metavar="FILE",
+        help="a .npz, .glb, .gltf, .usd, .usdc, .usda or .pc2; NAME.obj for NAME_0000.obj, ...; "
+        "or a .snapshot of the last frame",
+    )
+    parser.add_argument(
+        "--snapshot", metavar="FILE.snapshot", help="also save the last frame, to resume from"
     )
     add_frames_option(parser, default=300, minimum=0)
     add_scene_options(parser)
@@ -16,20 +32,69 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from clothsim.cli.headless import start_simulation, write_frames
-    from clothsim.formats.trajectory import TrajectoryWriter, check_trajectory
+    from clothsim.cli.interrupts import deferred_interrupt
+    from clothsim.files.exporting import AnimationWriter, check_animation, open_animation
+    from clothsim.files.snapshots import check_snapshot_path, save_snapshot
+    from clothsim.model.loading import SNAPSHOT_SUFFIX
 
-    scene = scene_from(arguments)
-    vertices = sum(cloth.vertex_count for cloth in scene.cloth)
-    path = check_trajectory(arguments.out, arguments.frames + 1, vertices)
-    with start_simulation(scene, arguments.backend, arguments.device) as simulation:
+    opened = opened_from(arguments)
+    is_animation = Path(arguments.out).suffix.lower() != SNAPSHOT_SUFFIX
+    if is_animation:
+        path = check_animation(arguments.out, opened.scene, arguments.frames)
+    elif arguments.snapshot is None:
+        path = check_snapshot_path(arguments.out)
+    else:
+        raise ClothsimError("--out names a snapshot already; leave out --snapshot")
+    last = None if arguments.snapshot is None else check_snapshot_path(arguments.snapshot)
+    with start_simulation(
+        opened.scene, arguments.backend, arguments.device, opened.snapshot
+    ) as simulation:
+        if not is_animation:
+            return write_frames(
+                simulation, arguments.frames, lambda: _LastFrame(path, simulation), _LastFrame.step
+            )
 
-        def open_writer() -> TrajectoryWriter:
-            return TrajectoryWriter(path, simulation.read_positions(), simulation.triangles)
+        def open_writer() -> AnimationWriter:
+            start = simulation.read_positions()
+            return open_animation(path, simulation.scene, simulation.assembly, start)
 
-        def write_frame(writer: TrajectoryWriter) -> None:
+        def write_frame(writer: AnimationWriter) -> None:
             started = time.perf_counter()
             simulation.step()
             elapsed = time.perf_counter() - started
             writer.write(simulation.read_positions(), 1000 * elapsed)
 
-        return write_frames(simulation, arguments.frames, open_writer, write_frame)
+        code = write_frames(simulation, arguments.frames, open_writer, write_frame)
+        if last is not None:
+            with deferred_interrupt():
+                save_snapshot(simulation.scene, simulation.snapshot(), last)
+            print(f"Wrote {last}: frame {simulation.frame:,}")
+        return code
+
+
+class _LastFrame(FrameWriter):
+    """Counts the frames, and saves a snapshot when they end."""
+
+    keeps_frames = False
+
+    def __init__(self, path: Path, simulation: Simulation) -> None:
+        self.path = self.live_path = path
+        self._simulation, self._is_open = simulation, True
+
+    def step(self) -> None:
+        try:
+            self._simulation.step()
+        except KeyboardInterrupt:  # Half a step is not a state to resume from.
+            self.abort()
+            raise
+        self.frames += 1
+
+    def close(self) -> None:
+        from clothsim.files.snapshots import save_snapshot
+
+        if self._is_open:
+            self._is_open = False
+            save_snapshot(self._simulation.scene, self._simulation.snapshot(), self.path)
+
+    def abort(self) -> None:
+        self._is_open = False

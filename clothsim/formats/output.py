@@ -95,6 +95,10 @@ class FrameWriter(ABC):
     """Where the frames are meanwhile, and stay if the process is killed or the run fails."""
     frames: int = 0
     """How many frames have been written."""
+    keeps_frames: bool = True
+    """Whether a failed run leaves anything at `live_path`."""
+    companion: Path | None = None
+    """A second file that is written with the first."""
 
     @abstractmethod
     def close(self) -> None:

@@ -16,7 +16,8 @@ from clothsim.formats.output import (
     publish,
     write_errors,
 )
-from clothsim.formats.pictures import PictureSequence, check_sequence
+from clothsim.formats.pictures import PictureSequence
+from clothsim.formats.sequences import check_sequence
 
 SUFFIXES = (*ENCODERS, ".png")
 SMALLEST_SIDE = 16
@@ -80,20 +81,23 @@ class VideoWriter(FrameWriter):
     `live_path`. An existing file is replaced only by `close`.
     """
 
-    def __init__(self, path: str | Path, width: int, height: int, rate: int = 60) -> None:
+    def __init__(
+        self, path: str | Path, width: int, height: int, rate: int = 60, *, alpha: bool = False
+    ) -> None:
+        """With `alpha`, PNGs keep their transparency."""
         path = check_video(path, width, height)
         self.width, self.height, self.rate = width, height, rate
         self._open = True
         with write_errors(path):
             self._sink = (
-                PictureSequence(path)
+                PictureSequence(path, alpha)
                 if path.suffix.lower() == ".png"
                 else _Movie(path, width, height, rate)
             )
         self.path, self.live_path = self._sink.path, self._sink.live_path
 
     def write(self, pixels: NDArray[np.uint8]) -> None:
-        """Append a picture: (height, width, 3 or 4) sRGB, top row first. Alpha is ignored."""
+        """Append a picture: (height, width, 3 or 4) sRGB, top row first."""
         if not self._open:
             raise ValueError("the video is closed")
         if pixels.shape not in ((self.height, self.width, 3), (self.height, self.width, 4)):

@@ -7,9 +7,32 @@ from pathlib import Path
 from typing import Any
 
 from clothsim.errors import ClothsimError
-from clothsim.model.mesh import Mesh
+from clothsim.model import stored_mesh
+from clothsim.model.mesh import Mesh, MeshSource
+from clothsim.model.scene import Scene
+from clothsim.resources import ASSETS
 
 _TABLES_WITH_MESHES = ("cloth", "collider")
+
+
+def read_mesh(path: Path) -> Mesh:
+    """A user's mesh file, repaired; or a mesh stored with a scene, as it was."""
+    if path.suffix.lower() == stored_mesh.SUFFIX:
+        return stored_mesh.load_stored_mesh(path)
+    from clothsim.model.repair import load_mesh  # SciPy is slow to import.
+
+    return load_mesh(path)
+
+
+def mesh_sources(scene: Scene) -> list[MeshSource]:
+    """The files that the scene's cloths and colliders were read from."""
+    meshes = [cloth.mesh for cloth in scene.cloth] + [collider.mesh for collider in scene.collider]
+    return [mesh.source for mesh in meshes if mesh is not None and mesh.source is not None]
+
+
+def is_built_in(source: MeshSource) -> bool:
+    """Whether the file is one of those that ship with clothsim."""
+    return source.path.is_relative_to(ASSETS)
 
 
 def replace_meshes(data: dict[str, Any], replace: Callable[[Any], Any]) -> dict[str, Any]:
@@ -33,13 +56,11 @@ def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[st
 
     @cache
     def load(name: str) -> Mesh:
-        from clothsim.model.repair import load_mesh  # SciPy is slow to import.
-
         if not name or "\0" in name:
             raise ClothsimError(f"{name!r} is not a file name")
         # A scene written on Windows has backslashes.
         spellings = [os.path.expanduser(text) for text in (name, name.replace("\\", "/"))]  # noqa: PTH111
         paths = [folder / spelling for folder in folders for spelling in spellings]
-        return load_mesh(next(filter(os.path.exists, paths), paths[0]))
+        return read_mesh(next(filter(os.path.exists, paths), paths[0]))
 
     return replace_meshes(data, lambda m: load(str(m)) if isinstance(m, str | Path) else m)

@@ -34,7 +34,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
 
     positions = polygons.positions
     corners, faces = triangulate(positions, polygons.corners, polygons.sizes)
-    note(np.sum(polygons.sizes > 3), "triangulated {} polygon")
+    note(np.count_nonzero(polygons.sizes > 3), "triangulated {} polygon")
     written = polygons.corners[corners]
     written_uvs = None if polygons.uvs is None else polygons.uvs[corners]
     heights = _heights(positions, written)
@@ -79,7 +79,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
         numbers[strays] = KDTree(positions[used]).query(positions[strays])[1]
     seams = numbers[_loose_edges(welded[loose], triangles, len(positions))]
     note(branching, "kept {} non-manifold edge")
-    note(np.sum(heights[kept] < _SLIVER), "kept {} sliver")
+    note(np.count_nonzero(heights[kept] < _SLIVER), "kept {} sliver")
     note(len(seams), "found {} sewing edge")
     chosen = polygons.face_textures
     source = MeshSource(
@@ -155,4 +155,4 @@ def _loose_edges(lines: Integers, triangles: Integers, count: int) -> Integers:
     edges = sides(triangles)
     near = edges[np.isin(edges[:, 0], lines)]
     lines = lines[(lines[:, 0] != lines[:, 1]) & ~np.isin(pair_keys(lines), pair_keys(near))]
-    return lines[np.sort(np.unique(pair_keys(lines), return_index=True)[1])]
+    return np.asarray(lines[np.sort(np.unique(pair_keys(lines), return_index=True)[1])])

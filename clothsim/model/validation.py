@@ -33,7 +33,8 @@ def validate_scene(
     try:
         # A newer format may mean something else by `mesh`; the schema will refuse it.
         is_newer = isinstance(data.get("version"), int) and data["version"] > FORMAT_VERSION
-        return Scene.model_validate(data if is_newer else with_meshes_loaded(data, folders))
+        loaded = data if is_newer else with_meshes_loaded(data, folders)
+        return Scene.model_validate(loaded, context={"folders": folders})
     except ClothsimError as error:
         raise ClothsimError(": ".join(filter(None, [origin, str(error)]))) from None
     except ValidationError as error:

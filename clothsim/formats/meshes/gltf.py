@@ -109,7 +109,8 @@ def _take_materials(
     pictures: list[bytes] = []
     materials, notes = [], []
     slots: dict[int | None, int] = {None: -1}
-    for material in [*header.get("materials", []), {}]:
+    listed: list[Json] = [*header.get("materials", []), {}]
+    for material in listed:
         colour = material.get("pbrMetallicRoughness", {}).get("baseColorTexture", {})
         source = header["textures"][colour["index"]].get("source") if colour else None
         if source not in slots:

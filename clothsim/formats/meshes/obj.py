@@ -43,7 +43,7 @@ class _Block:
         keep = _STARTS_A_NUMBER[self._bytes[self._starts[lines] + len(keyword) + 1]]
         for place in np.flatnonzero(~keep):
             keep[place] = sum(map(_is_number, self.value(lines[place]).split())) >= 2
-        return lines[keep]
+        return np.asarray(lines[keep])
 
     def value(self, line: int) -> bytes:
         return self.text[self._starts[line] : self.ends[line]].partition(b" ")[2].strip()
@@ -55,7 +55,7 @@ class _Block:
         mask = np.repeat(chosen, self.ends - self._starts)
         for offset in range(len(keyword)):
             mask[self._starts[lines] + offset] = False
-        return self._bytes[: len(self.text)][mask].tobytes()
+        return bytes(self._bytes[: len(self.text)][mask].data)
 
     def error(self, line: int, problem: str) -> ClothsimError:
         shown = self.text[self._starts[line] : self.ends[line]].strip().decode(errors="replace")

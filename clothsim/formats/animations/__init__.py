@@ -1,0 +1,33 @@
+"""Animation export: moving vertices on constant triangles, chosen by the file name."""
+
+import importlib
+from pathlib import Path
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.animations.writer import AnimationWriter
+
+__all__ = ["ANIMATION_FORMATS", "AnimationWriter", "writer_for"]
+
+ANIMATION_FORMATS = {
+    ".glb": "glTF, binary",
+    ".gltf": "glTF, text",
+    ".usd": "USD",
+    ".usdc": "USD, binary",
+    ".usda": "USD, text",
+    ".pc2": "PC2 point cache, with its OBJ",
+    ".obj": "OBJ sequence",
+    ".npz": "NumPy arrays",
+}
+_MODULES = {".glb": "gltf", ".usdc": "usd", ".usda": "usd"}
+
+
+def writer_for(path: str | Path) -> type[AnimationWriter]:
+    suffix = Path(path).suffix.lower()
+    if suffix not in ANIMATION_FORMATS:
+        raise ClothsimError(
+            f"cannot tell the format of {path}: end the name in {', '.join(ANIMATION_FORMATS)} "
+            "(for a video, use `clothsim record`)"
+        )
+    module = importlib.import_module(f"{__name__}.{_MODULES.get(suffix, suffix[1:])}")
+    writer: type[AnimationWriter] = module.Writer
+    return writer

@@ -1,0 +1,73 @@
+"""A PC2 point cache in the source file's vertex order, and an OBJ that it plays on."""
+
+import itertools
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from clothsim.formats.animations.obj import face_records, write_obj
+from clothsim.formats.animations.surface import Surface, Vectors
+from clothsim.formats.animations.writer import AnimationWriter, is_same_file
+from clothsim.formats.output import check_writable, claim_partial, publish, safe_output
+
+# Signature, version, points, first frame, frames between samples, samples.
+_HEADER = struct.Struct("<12siiffi")
+_HEADING = b"# clothsim: the mesh of a PC2 cache; metres, Y up\n"
+
+
+class Writer(AnimationWriter):
+    """The file at `live_path` is a valid cache after every frame."""
+
+    def _begin(self) -> None:
+        followed, self._originals, count = [], [], 0
+        for surface in self._surfaces:
+            first, shape = surface.vertices.start, surface.original or surface
+            if surface.original is None:
+                followed.append(np.arange(first, surface.vertices.stop))
+            else:
+                followed.append(surface.original.vertices + first)
+            span = slice(count, count := count + len(followed[-1]))
+            self._originals.append(Surface(surface.name, span, shape.triangles, shape.uvs))
+        self._followed = np.concatenate(followed)
+        self.companion = self._mesh_path = check_writable(self._free_name())
+        self.live_path = claim_partial(self.path.resolve())
+        self._file = self.live_path.open("r+b")
+
+    def _append(self, positions: Vectors, index: int) -> None:
+        points = positions[self._followed]
+        if not index:
+            self._start = points
+        self._file.seek(_HEADER.size + index * points.nbytes)
+        self._file.write(points.data)
+        self._file.seek(0)
+        self._file.write(_HEADER.pack(b"POINTCACHE2", 1, len(points), 0.0, 1.0, index + 1))
+        self._file.flush()
+
+    def _finish(self) -> None:
+        self._file.close()
+        with safe_output(self._mesh_path) as partial:
+            write_obj(partial, _HEADING, self._start, face_records(self._originals))
+            publish(self.live_path, self.path.resolve())
+
+    def _abandon(self) -> None:
+        try:
+            self._file.close()
+        finally:
+            if not self.frames:
+                self.live_path.unlink()
+
+    def _free_name(self) -> Path:
+        """`shirt.obj`, unless that is somebody's own mesh, as it is for `shirt.pc2` of a shirt."""
+        endings = itertools.chain(
+            [".obj", ".pc2.obj"], map(".pc2-{}.obj".format, itertools.count(2))
+        )
+        names = (self.path.with_suffix(ending) for ending in endings)
+        return next(name for name in names if not name.exists() or self._is_ours(name))
+
+    def _is_ours(self, path: Path) -> bool:
+        sources = [surface.original.path for surface in self._surfaces if surface.original]
+        if not path.is_file() or any(is_same_file(path, source) for source in sources):
+            return False
+        with path.open("rb") as file:
+            return file.read(len(_HEADING)) == _HEADING

@@ -1,0 +1,100 @@
+"""What every animation format does alike."""
+
+import shutil
+from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.animations.surface import Surface, Vectors
+from clothsim.formats.output import FrameWriter, check_writable, write_errors
+
+
+class AnimationWriter(FrameWriter):
+    """Streams the start state and then `frames` more to disk, holding few in memory."""
+
+    bytes_a_vertex = 12
+    """The disk space that a state takes while it is written, roughly."""
+
+    def __init__(self, path: str | Path, start: Vectors, surfaces: Sequence[Surface]) -> None:
+        """`start` is (vertices, 3), m."""
+        self.path = self.check(path, 1, len(start))
+        self._surfaces, self._shape, self._is_open = surfaces, start.shape, True
+        with write_errors(self.path):
+            self._begin()
+            try:
+                self._append(np.ascontiguousarray(start, "<f4"), 0)
+            except BaseException:
+                self.abort()
+                raise
+
+    @classmethod
+    def check(cls, path: str | Path, states: int, vertices: int) -> Path:
+        """Refuse a name that cannot be written, or more states than there is room for."""
+        path = check_writable(path)
+        check_room(path, states * vertices * cls.bytes_a_vertex)
+        return path
+
+    @classmethod
+    def replaces(cls, path: Path, other: Path) -> bool:
+        """Whether writing to `path` would replace the file `other`."""
+        return is_same_file(path, other)
+
+    def write(self, positions: Vectors, frame_ms: float = 0.0) -> None:
+        """Append the positions after a step. Only `.npz` keeps how long the step took."""
+        if not self._is_open:
+            raise ValueError("the animation is closed")
+        if positions.shape != self._shape:
+            raise ValueError(f"positions of shape {positions.shape} cannot follow {self._shape}")
+        with write_errors(self.path):
+            self._append(np.ascontiguousarray(positions, "<f4"), self.frames + 1)
+        self.frames += 1
+
+    def close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            with write_errors(self.path):
+                self._finish()
+
+    def abort(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            with suppress(OSError):  # The failure that led here is the one to report.
+                self._abandon()
+
+    @abstractmethod
+    def _begin(self) -> None:
+        """Create `live_path`."""
+
+    @abstractmethod
+    def _append(self, positions: Vectors, index: int) -> None:
+        """Store a state; the start is number 0."""
+
+    @abstractmethod
+    def _finish(self) -> None:
+        """Put the finished output at `path`."""
+
+    @abstractmethod
+    def _abandon(self) -> None:
+        """Leave `live_path` readable, or remove it if it holds no step."""
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
+
+
+def check_room(path: Path, needed: int) -> None:
+    """Refuse to start on `needed` bytes that would not fit."""
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        raise ClothsimError(
+            f"writing {path} needs {needed / 1e9:,.1f} GB and the disk has {free / 1e9:,.1f} GB "
+            "free; use fewer frames or a lower resolution"
+        )
