@@ -10,7 +10,7 @@ from clothsim.app.worker import messages
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.renderer import Renderer
 from clothsim.render.stage import outline_indices
-from clothsim.render.staging import stage_scene
+from clothsim.render.staging import scripted_poses, stage_scene
 
 
 class View:
@@ -28,7 +28,7 @@ class View:
         if self._renderer.software:
             # Anti-aliasing triples the cost of software rendering, on cores the cloth needs.
             self._renderer.close()
-            self._renderer = Renderer(*self.size, samples=0)
+            self._renderer = Renderer(*self.size, "low")
         self._mesh: messages.Mesh | None = None
         self._frame: messages.Frame | None = None
         self._drawn_with: object = None
@@ -60,7 +60,9 @@ class View:
         if mesh is not self._mesh:
             self._stage(mesh)
         if frame is not self._frame:
-            self._renderer.set_positions(frame.positions)
+            self._renderer.set_positions(
+                frame.positions, scripted_poses(mesh.scene, frame.number / 60)
+            )
             self._frame, self._drawn_with = frame, None
         handle = None if self.handle is None else tuple(self.handle)
         settings = (size, self.wireframe, handle, *self.camera.eye, *self.camera.target)

@@ -5,10 +5,13 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clothsim.cli.options import add_frames_option, add_scene_options, scene_from
+from clothsim.errors import ClothsimError
+from clothsim.render.quality import QUALITIES
 
 if TYPE_CHECKING:
     from clothsim.model.scene import Scene
@@ -17,6 +20,24 @@ _FRAMES = 300
 _SIZE = (1280, 720)
 # A GIF hardly compresses: at the full size it takes megabytes a second.
 _GIF_SIZE = (640, 360)
+_SIZES = {
+    "720p": (1280, 720),
+    "1080p": (1920, 1080),
+    "4k": (3840, 2160),
+    "square": (1080, 1080),
+    "portrait": (1080, 1920),
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a recording looks."""
+
+    quality: str = "auto"
+    view: str = "fabric"
+    wireframe: bool = False
+    turntable: bool = False
+    transparent: bool = False
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +49,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_frames_option(parser, default=_FRAMES, minimum=1)
     parser.add_argument(
-        "--size", type=_size, metavar="WxH", help="in pixels (default: 1280x720; GIF 640x360)"
+        "--size",
+        type=_size,
+        metavar="WxH",
+        help=f"in pixels, or {', '.join(_SIZES)} (default: 1280x720; GIF 640x360)",
+    )
+    parser.add_argument(
+        "--quality",
+        choices=["auto", *QUALITIES],
+        default="auto",
+        help="default: high on a GPU, medium in software",
+    )
+    parser.add_argument(
+        "--view",
+        choices=["fabric", "strain", "speed"],
+        default="fabric",
+        help="draw the fabric, or a colour map with a legend",
+    )
+    parser.add_argument(
+        "--turntable", action="store_true", help="go once round the scene during the recording"
+    )
+    parser.add_argument(
+        "--transparent", action="store_true", help="leave out the studio; needs PNG output"
     )
     parser.add_argument("--wireframe", action="store_true", help="draw the mesh over the cloth")
     add_scene_options(parser)
@@ -42,7 +84,13 @@ def run(arguments: argparse.Namespace) -> int:
         size=arguments.size,
         backend=arguments.backend,
         device=arguments.device,
-        wireframe=arguments.wireframe,
+        style=Style(
+            arguments.quality,
+            arguments.view,
+            arguments.wireframe,
+            arguments.turntable,
+            arguments.transparent,
+        ),
     )
 
 
@@ -54,19 +102,23 @@ def record(
     size: tuple[int, int] | None = None,
     backend: str = "auto",
     device: str = "auto",
-    wireframe: bool = False,
+    style: Style = Style(),
 ) -> int:
     """Record `frames` pictures 1/60 s apart, the start state first; return the exit code."""
     from clothsim.backends.table import resolve
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.formats.video import VideoWriter, check_video
-    from clothsim.render.follow import Follower
+    from clothsim.model.scene import FRAME_SECONDS
+    from clothsim.render.follow import Follower, centre_turntable
+    from clothsim.render.maps import MAPS, StrainGauge, speeds
     from clothsim.render.offscreen import offscreen_context
-    from clothsim.render.staging import stage_scene
+    from clothsim.render.staging import scripted_poses, stage_scene
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
     path = check_video(path, width, height)
+    if style.transparent and path.suffix.lower() != ".png":
+        raise ClothsimError(f"{path.name} cannot be transparent; record to NAME.png instead")
     backend, device = resolve(backend, device)
     if suffix == ".mp4" and (width % 2 or height % 2):
         print(
@@ -75,34 +127,52 @@ def record(
             file=sys.stderr,
         )
     with offscreen_context():
-        from clothsim.render.renderer import Renderer  # GL loads only once it has a platform.
+        # GL loads only once it has a platform.
+        from clothsim.render.renderer import Renderer, in_software
 
+        automatic_quality = "medium" if in_software() else "high"
+        quality = automatic_quality if style.quality == "auto" else style.quality
         with (
-            Renderer(width, height) as renderer,
+            Renderer(width, height, quality, transparent=style.transparent) as renderer,
             start_simulation(scene, backend, device) as simulation,
         ):
             stage, camera = stage_scene(scene, simulation.assembly, width / height)
-            renderer.set_stage(stage)
-            follower = Follower(stage, camera, width / height)
+            for problem in renderer.set_stage(stage):
+                print(f"clothsim: {problem}", file=sys.stderr)
             automatic = scene.camera.target is None and scene.camera.distance is None
+            if automatic and style.turntable:
+                centre_turntable(camera, stage, width / height)
+            follower = Follower(stage, camera, width / height)
+            gauge = StrainGauge(stage) if style.view == "strain" else None
 
             def write_frame(video: VideoWriter) -> None:
+                earlier = simulation.positions if style.view == "speed" else None
                 if video.frames:
                     simulation.step()
+                    camera.orbit(style.turntable * 360 / frames, 0)
                 positions = simulation.read_positions()
                 if automatic:
                     follower.follow(positions)
-                renderer.set_positions(positions)
-                renderer.draw(camera, wireframe=wireframe)
+                renderer.set_positions(positions, scripted_poses(scene, simulation.time))
+                if gauge:
+                    renderer.set_map(MAPS["strain"], gauge.read(positions))
+                elif earlier is not None:
+                    renderer.set_map(MAPS["speed"], speeds(positions, earlier, FRAME_SECONDS))
+                renderer.draw(camera, wireframe=style.wireframe)
                 video.write(renderer.read_pixels())
 
             return write_frames(
-                simulation, frames, lambda: VideoWriter(path, width, height), write_frame
+                simulation,
+                frames,
+                lambda: VideoWriter(path, width, height, alpha=style.transparent),
+                write_frame,
             )
 
 
 def _size(text: str) -> tuple[int, int]:
+    if preset := _SIZES.get(text.strip().lower()):
+        return preset
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
     if not match:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 1280x720")
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 1280x720 or 1080p")
     return int(match[1]), int(match[2])

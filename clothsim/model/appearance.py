@@ -34,5 +34,5 @@ class Appearance(Section):
         spellings = [os.path.expanduser(text) for text in (name, name.replace("\\", "/"))]  # noqa: PTH111
         paths = (os.path.abspath(folder / text) for folder in folders for text in spellings)  # noqa: PTH100
         # A missing picture is no reason to refuse a scene or a snapshot; drawing reports it.
-        candidates = list(paths)
+        candidates: list[str] = list(paths)
         return next(filter(os.path.isfile, candidates), candidates[0])

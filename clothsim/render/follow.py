@@ -1,5 +1,7 @@
 """Keeping a cloth in view when it goes further than the start camera allowed for."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,13 @@ _HARD_FILL = 0.98
 # Shares a frame of 1/60 s: the camera eases over about a third of a second.
 _EASING = 0.05
 _LOOK_AHEAD_FRAMES = 12
+
+
+def centre_turntable(camera: Camera, stage: Stage, aspect: float) -> None:
+    """Aim at the middle of the stage, from far enough to see all of it from every side."""
+    camera.target = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
+    sides = (replace(camera, azimuth=azimuth) for azimuth in range(0, 360, 15))
+    camera.distance = max(side.distance_to_see(stage.reach, aspect) for side in sides)
 
 
 class Follower:
@@ -29,6 +38,7 @@ class Follower:
         if not np.isfinite(points).all():
             return
         camera, goal = self._camera, self._goal
+        goal.azimuth = camera.azimuth
         # Only the cloth's drift as a whole is extrapolated; a whipping hem would overshoot.
         drift = _LOOK_AHEAD_FRAMES * (points - self._previous).mean(axis=0)
         self._previous = points

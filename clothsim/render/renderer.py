@@ -5,16 +5,22 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 from pyglet import gl
 
 from clothsim.errors import ClothsimError
-from clothsim.render.camera import Camera
-from clothsim.render.cloth import ClothMesh, ClothPass
+from clothsim.render.camera import Camera, Vector
+from clothsim.render.cloth import ClothPass
 from clothsim.render.layer import Layer
+from clothsim.render.legend import LegendPass
+from clothsim.render.loaded import LoadedStage
+from clothsim.render.maps import ColourMap
 from clothsim.render.markers import MarkerPass
+from clothsim.render.props import PropPass
+from clothsim.render.quality import QUALITIES
 from clothsim.render.resources import Resources, Target, copy_picture, integer
-from clothsim.render.shadow import ShadowPass
-from clothsim.render.stage import Stage, outline_indices
+from clothsim.render.shadow import DEPTH_UNIT, ShadowPass
+from clothsim.render.stage import Stage
 from clothsim.render.studio import StudioPass
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
@@ -31,29 +37,37 @@ def describe_context() -> tuple[str, str]:
     return renderer, version
 
 
+def in_software() -> bool:
+    """Whether the current context draws on the processor."""
+    return any(word in describe_context()[0].lower() for word in _SOFTWARE_RENDERERS)
+
+
 class Renderer:
     """Draws a stage with the current OpenGL 3.3 context, which must stay current.
 
     Call `set_stage` when the mesh changes, `set_positions` when it moves, then `draw`, then
-    `blit` or `read_pixels`. `samples` is the multisampling; with 0, edges get a cheaper blur.
+    `blit` or `read_pixels`. A `transparent` picture has the floor's shadow but no studio.
     """
 
-    def __init__(self, width: int, height: int, samples: int = 4) -> None:
+    def __init__(
+        self, width: int, height: int, quality: str = "high", *, transparent: bool = False
+    ) -> None:
         self.name = describe_context()[0]
-        self.software = any(word in self.name.lower() for word in _SOFTWARE_RENDERERS)
-        self.samples = min(samples, integer(gl.GL_MAX_SAMPLES))
-        self._lasting, self._sized, self._staged = Resources(), Resources(), Resources()
-        if not self.software:
-            self._shadows = ShadowPass(self._lasting, size=2048, taps=12)
-        elif samples:
-            self._shadows = ShadowPass(self._lasting, size=768, taps=4)
-        else:
-            self._shadows = ShadowPass(self._lasting, size=512, taps=2)
-        self._layer = Layer(self._lasting, self.samples)
-        self._cloth = ClothPass(self._lasting)
+        self.software = in_software()
+        self.quality = quality
+        self._transparent = transparent
+        self._lasting, self._sized = Resources(), Resources()
+        level = QUALITIES[quality]
+        self._shadows = ShadowPass(self._lasting, level)
+        self._layer = Layer(self._lasting, level)
+        self._cloth = ClothPass(self._lasting, level)
+        self._props = PropPass(self._lasting, level)
         self._markers = MarkerPass(self._lasting)
-        self._studio = StudioPass(self._lasting)
-        self._stage: Stage | None = None
+        self._studio = StudioPass(self._lasting, transparent)
+        self._legend = LegendPass(self._lasting)
+        # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
+        self._loaded = LoadedStage(self._lasting, exact=self.software)
+        self._map: ColourMap | None = None
         self.width = self.height = 0
         self.resize(width, height)
 
@@ -71,38 +85,22 @@ class Renderer:
         self._studio.resize(self._sized, width, height)
         self.width, self.height = width, height
 
-    def set_stage(self, stage: Stage) -> None:
-        """Upload a mesh, at its start positions."""
-        self._stage = None
-        self._staged.close()
-        self._mesh = ClothMesh(self._staged, stage)
-        # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
-        self._outline = slice(None) if self.software else outline_indices(stage.positions)
-        self._size = max(float(np.ptp(stage.positions[self._outline], axis=0).max()), 1e-6)
-        self._centre, self._radius = np.zeros(3), self._size
-        self._middle = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
-        self._floor = stage.floor_height
-        self._stage = stage
-        self.set_positions(stage.positions)
+    def set_stage(self, stage: Stage) -> list[str]:
+        """Upload a stage, at its start. Returns why any picture had to be left out."""
+        self._shadows.forget()
+        self._map = None
+        return self._loaded.load(stage)
 
-    def set_positions(self, positions: NDArray[np.float32]) -> None:
-        """Move the cloth to (vertices, 3) positions. The array is not kept."""
-        if self._stage is None or positions.shape != self._stage.positions.shape:
-            raise ValueError("the positions do not belong to the stage that was set")
-        self._mesh.move(np.asarray(positions, dtype=np.float32))
-        self._pins = positions[self._stage.pinned]
-        self._extent = outline = positions[self._outline].astype(np.float64)
-        if np.isfinite(outline).all():
-            low, high = outline.min(axis=0), outline.max(axis=0)
-            self._centre = (low + high) / 2
-            self._radius = max(float(np.linalg.norm(high - low)) / 2, 1e-6)
-            # The floor is only scenery: it gives way to a cloth that stretches or falls to it,
-            # and comes back only once the cloth is well clear, so that it does not bob.
-            self._floor = min(
-                max(self._floor, low[1] - 0.6 * self._size),
-                low[1] - 0.01 * self._size,
-                self._stage.floor_height,
-            )
+    def set_positions(self, positions: NDArray[np.float32], poses: Vector | None = None) -> None:
+        """Move the cloth to (vertices, 3) positions, and the colliders to (colliders, 3, 4)."""
+        self._loaded.move(positions, poses)
+
+    def set_map(self, colour_map: ColourMap | None, values: ArrayLike = 0) -> None:
+        """Colour the cloth by (vertices,) values, or with no map show its fabric again."""
+        self._map = colour_map
+        if colour_map:
+            shares = np.asarray(values, np.float32) / np.float32(colour_map.top)
+            self._loaded.mesh.paint(np.broadcast_to(shares, len(self._loaded.stage.positions)))
 
     def draw(
         self,
@@ -111,21 +109,31 @@ class Renderer:
         wireframe: bool = False,
         pins: bool = True,
         handle: ArrayLike | None = None,
+        selected: int | None = None,
     ) -> None:
-        """Draw a picture. `handle` is the point (3,) at which the cloth is held, if it is."""
-        if self._stage is None:
-            raise ValueError("there is nothing to draw before set_stage")
+        """Draw a picture, marking a point (3,) as the `handle` and a collider as `selected`."""
+        loaded, stage = self._loaded, self._loaded.stage
         _enter_state()
         view = self._view(camera) | self._shadows.draw(
-            self._mesh.draw, self._centre, self._radius, self._stage.light_azimuth
+            loaded.cast_shadows, loaded.casters, stage.light_azimuth, loaded.floor
         )
         self._studio.draw(self._picture, view)
-        with self._layer.over(self._picture, self._screen_box(camera)):
-            self._cloth.draw(self._mesh, view, self._wire_opacity(camera) if wireframe else 0.0)
+        with self._layer.over(self._picture, self._screen_box(camera), view):
+            if wireframe:
+                gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
+                gl.glPolygonOffset(1.0, 2.0)
+            ramp = np.pad(self._map.ramp, ((0, 0), (0, 1))) if self._map else None
+            self._cloth.draw(loaded.mesh, stage.looks, loaded.images, view, ramp)
+            self._props.draw(loaded.props, view, selected, stage.solid_floor)
+            if wireframe:
+                gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
+                self._cloth.draw_edges(loaded.mesh, view, self._wire_opacity(camera))
             if pins:
-                self._markers.draw(view, self._pins, _PIN_COLOR, _PIN_RADIUS)
+                self._markers.draw(view, loaded.pins, _PIN_COLOR, _PIN_RADIUS)
         if handle is not None:
             self._markers.draw(view, handle, _HANDLE_COLOR, _HANDLE_RADIUS)
+        if self._map:
+            self._legend.draw(self._picture, self._map)
         _leave_state()
 
     def blit(self, width: int | None = None, height: int | None = None) -> None:
@@ -136,7 +144,7 @@ class Renderer:
         window.bind()
 
     def read_pixels(self) -> NDArray[np.uint8]:
-        """The picture as (height, width, 4) sRGB and opaque alpha, top row first."""
+        """The picture as (height, width, 4) sRGB and straight alpha, top row first."""
         pixels = np.empty((self.height, self.width, 4), np.uint8)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._picture.framebuffer)
         gl.glPixelStorei(gl.GL_PACK_ALIGNMENT, 4)
@@ -144,13 +152,17 @@ class Renderer:
             0, 0, self.width, self.height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
         )
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
-        return np.ascontiguousarray(pixels[::-1])
+        pixels = np.ascontiguousarray(pixels[::-1])
+        if self._transparent:
+            return np.array(
+                Image.frombytes("RGBa", (self.width, self.height), pixels.data).convert("RGBA")
+            )
+        return pixels
 
     def close(self) -> None:
         """Free the GPU's memory. The context must still be current."""
-        self._stage = None
-        for resources in (self._staged, self._sized, self._lasting):
-            resources.close()
+        self._sized.close()
+        self._lasting.close()
 
     def __enter__(self) -> Self:
         return self
@@ -160,26 +172,27 @@ class Renderer:
 
     def _view(self, camera: Camera) -> dict[str, ArrayLike]:
         """The uniforms that `studio.glsl` declares for every pass."""
-        aspect = self.width / self.height
-        # Clip planes that hug the cloth keep depth precise at any scale.
-        depth = float((camera.eye - self._centre) @ camera.axes[2])
-        near = max(depth - 2 * self._radius, 0.005 * camera.distance)
-        far = max(depth + 2 * self._radius, 2 * camera.distance, 2 * near)
+        aspect, loaded = self.width / self.height, self._loaded
+        # Clip planes that hug what is solid keep depth precise at any scale.
+        depths = (camera.eye - loaded.points) @ camera.axes[2]
+        near = max(float(depths.min()) - 0.5 * loaded.size, 0.005 * camera.distance)
+        far = max(float(depths.max()) + 0.5 * loaded.size, 2 * camera.distance, 2 * near)
         return {
             "world_to_clip": camera.matrix(aspect, near, far),
             "camera_axes": camera.axes.T,
             "eye": camera.eye,
             "view_slopes": camera.slopes(aspect),
-            "stage_centre": (self._middle[0], self._floor, self._middle[2]),
-            "stage_size": self._size,
+            "stage_centre": (loaded.middle[0], loaded.floor, loaded.middle[2]),
+            "stage_size": loaded.size,
+            "clip_planes": (near, far),
         }
 
     def _screen_box(self, camera: Camera) -> tuple[int, int, int, int]:
         """Left, bottom, width and height of a part of the picture that holds everything solid."""
         size = (self.width, self.height)
-        if not self.software or not np.isfinite(self._extent).all():
+        if not self.software:
             return 0, 0, *size
-        screen = camera.project(self._extent, size)
+        screen = camera.project(self._loaded.points, size)
         if screen[:, 2].min() <= 0:
             return 0, 0, *size
         margin = 2 * _PIN_RADIUS * self.height + 4
@@ -189,8 +202,7 @@ class Renderer:
 
     def _wire_opacity(self, camera: Camera) -> float:
         """Fainter as the edges crowd together, so that a fine mesh does not turn white."""
-        assert self._stage is not None
-        edge = self._size / np.sqrt(len(self._stage.positions))
+        edge = self._loaded.size / np.sqrt(len(self._loaded.stage.positions))
         pixels = edge * self.height / (2 * camera.distance * camera.slopes(1.0)[1])
         return float(np.clip(pixels / 30, 0.04, 0.4))
 
@@ -209,4 +221,5 @@ def _leave_state() -> None:
     gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
     gl.glBindVertexArray(0)
     gl.glUseProgram(0)
+    gl.glBindSampler(DEPTH_UNIT, 0)
     gl.glActiveTexture(gl.GL_TEXTURE0)

@@ -1,20 +1,23 @@
 """The OpenGL objects that passes are built from, and their one owner."""
 
-import ctypes
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from pyglet import gl
-from pyglet.graphics.shader import Shader
 
 from clothsim.errors import ClothsimError
+from clothsim.render.program import Program
 
-_SHADERS = Path(__file__).parent / "shaders"
+_SMOOTH = (
+    (gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR),
+    (gl.GL_TEXTURE_MAG_FILTER, gl.GL_LINEAR),
+    (gl.GL_TEXTURE_WRAP_S, gl.GL_CLAMP_TO_EDGE),
+    (gl.GL_TEXTURE_WRAP_T, gl.GL_CLAMP_TO_EDGE),
+)
 
 
 def integer(name: int) -> int:
@@ -36,50 +39,6 @@ def bind_texture(unit: int, texture: int, kind: int = gl.GL_TEXTURE_2D) -> None:
     gl.glBindTexture(kind, texture)
 
 
-class Program:
-    """A linked shader program. (pyglet's own knows no buffer or shadow samplers.)"""
-
-    def __init__(self, name: int, vertex: str, fragment: str) -> None:
-        self._name = name
-        self._locations: dict[str, int] = {}
-        shared = (_SHADERS / "studio.glsl").read_text(encoding="utf-8")
-        vertex_source, fragment_source = (
-            f"#version 330 core\n{shared}\n#line 1\n{(_SHADERS / file).read_text(encoding='utf-8')}"
-            for file in (vertex, fragment)
-        )
-        shaders = [Shader(vertex_source, "vertex"), Shader(fragment_source, "fragment")]
-        for shader in shaders:
-            gl.glAttachShader(name, shader.id)
-        gl.glLinkProgram(name)
-        for shader in shaders:
-            shader.delete()
-        linked = gl.GLint()
-        gl.glGetProgramiv(name, gl.GL_LINK_STATUS, linked)
-        if not linked.value:
-            log = ctypes.create_string_buffer(4096)
-            gl.glGetProgramInfoLog(name, len(log), None, log)
-            raise RuntimeError(f"{vertex} and {fragment} do not link: {log.value.decode()}")
-
-    def use(self, **uniforms: ArrayLike) -> None:
-        """Make this the current program and set uniforms. An `int` is a texture unit or a flag."""
-        gl.glUseProgram(self._name)
-        for key, value in uniforms.items():
-            if key not in self._locations:
-                self._locations[key] = gl.glGetUniformLocation(self._name, key.encode())
-            location = self._locations[key]
-            if location < 0:
-                continue
-            if isinstance(value, int):
-                gl.glUniform1i(location, value)
-                continue
-            array = np.ascontiguousarray(value, dtype=np.float32)
-            numbers = array.ctypes.data_as(ctypes.POINTER(gl.GLfloat))
-            if array.ndim == 2:
-                getattr(gl, f"glUniformMatrix{len(array)}fv")(location, 1, gl.GL_TRUE, numbers)
-            else:
-                getattr(gl, f"glUniform{len(array)}fv")(location, 1, numbers)
-
-
 @dataclass(frozen=True)
 class Target:
     """A framebuffer, and the texture that it fills (0 if it has none)."""
@@ -94,15 +53,25 @@ class Target:
         gl.glViewport(0, 0, self.width, self.height)
 
 
-def copy_picture(source: Target, target: Target) -> None:
-    """Copy colour, averaging the samples of a multisampled source."""
+@dataclass(frozen=True)
+class Triangles:
+    vertex_array: int
+    index_count: int
+
+    def draw(self) -> None:
+        gl.glBindVertexArray(self.vertex_array)
+        gl.glDrawElements(gl.GL_TRIANGLES, self.index_count, gl.GL_UNSIGNED_INT, None)
+
+
+def copy_picture(source: Target, target: Target, part: int = gl.GL_COLOR_BUFFER_BIT) -> None:
+    """Copy colour or depth, merging the samples of a multisampled source."""
     gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, source.framebuffer)
     gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, target.framebuffer)
     same_size = (source.width, source.height) == (target.width, target.height)
     gl.glBlitFramebuffer(
         *(0, 0, source.width, source.height),
         *(0, 0, target.width, target.height),
-        gl.GL_COLOR_BUFFER_BIT,
+        part,
         gl.GL_NEAREST if same_size else gl.GL_LINEAR,
     )
 
@@ -116,10 +85,11 @@ class Resources(ExitStack):
         self.callback(delete, 1, name)
         return name.value
 
-    def program(self, vertex: str, fragment: str) -> Program:
+    def program(self, vertex: str, fragment: str, **defines: int) -> Program:
+        """`defines` choose code when it is compiled: software pays for both sides of a branch."""
         name = gl.glCreateProgram()
         self.callback(gl.glDeleteProgram, name)
-        return Program(name, vertex, fragment)
+        return Program(name, vertex, fragment, defines)
 
     def buffer(self, array: NDArray[Any]) -> int:
         name = self._create(gl.glGenBuffers, gl.glDeleteBuffers)
@@ -137,6 +107,28 @@ class Resources(ExitStack):
             gl.glVertexAttribDivisor(location, int(per_instance))
         return name
 
+    def indexed(self, triangles: NDArray[Any], *attributes: tuple[int, int]) -> Triangles:
+        """(faces, 3) indices into attributes, which are as for `vertex_array`."""
+        indices = self.buffer(triangles.astype(np.uint32))
+        name = self.vertex_array(*attributes)
+        gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, indices)
+        gl.glBindVertexArray(0)
+        return Triangles(name, triangles.size)
+
+    def picture(self, pixels: NDArray[np.uint8], *, srgb: bool = False) -> int:
+        """A repeating, mipmapped texture of (height, width, 4) pixels, top row first."""
+        name = self._create(gl.glGenTextures, gl.glDeleteTextures)
+        bind_texture(0, name)
+        rows = np.ascontiguousarray(pixels[::-1])
+        layout = gl.GL_SRGB8_ALPHA8 if srgb else gl.GL_RGBA8
+        gl.glTexImage2D(
+            *(gl.GL_TEXTURE_2D, 0, layout, rows.shape[1], rows.shape[0], 0),
+            *(gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, rows.ctypes.data),
+        )
+        gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
+        gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
+        return name
+
     def buffer_texture(self, buffer: int, layout: int) -> int:
         """A view through which shaders index a buffer."""
         name = self._create(gl.glGenTextures, gl.glDeleteTextures)
@@ -144,8 +136,15 @@ class Resources(ExitStack):
         gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, layout, buffer)
         return name
 
+    def comparing_sampler(self) -> int:
+        """Bound to a unit, it turns that unit's depth texture into a filtered shadow test."""
+        name = self._create(gl.glGenSamplers, gl.glDeleteSamplers)
+        for key, value in (*_SMOOTH, (gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE)):
+            gl.glSamplerParameteri(name, key, value)
+        return name
+
     def texture_target(self, width: int, height: int, *, depth: bool = False) -> Target:
-        """A framebuffer that fills an RGBA8 texture, or a depth texture for shadow look-ups."""
+        """A framebuffer that fills an RGBA8 texture, or a depth texture."""
         texture = self._create(gl.glGenTextures, gl.glDeleteTextures)
         bind_texture(0, texture)
         layout, channels, kind, attachment = (
@@ -154,14 +153,10 @@ class Resources(ExitStack):
             else (gl.GL_RGBA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, gl.GL_COLOR_ATTACHMENT0)
         )
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, layout, width, height, 0, channels, kind, None)
-        for key, value in (
-            (gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR),
-            (gl.GL_TEXTURE_MAG_FILTER, gl.GL_LINEAR),
-            (gl.GL_TEXTURE_WRAP_S, gl.GL_CLAMP_TO_EDGE),
-            (gl.GL_TEXTURE_WRAP_T, gl.GL_CLAMP_TO_EDGE),
-            (gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE if depth else gl.GL_NONE),
-        ):
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, key, value)
+        for key, value in _SMOOTH:
+            # Depths must not be blended across a silhouette.
+            nearest = depth and value == gl.GL_LINEAR
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, key, gl.GL_NEAREST if nearest else value)
         target = self._framebuffer(width, height, texture)
         gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, gl.GL_TEXTURE_2D, texture, 0)
         if depth:

@@ -5,31 +5,56 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from clothsim.model.assembly import Assembly
+from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.render.camera import Camera, Vector
-from clothsim.render.stage import Stage, outline_indices
+from clothsim.render.looks import look_of
+from clothsim.render.shapes import prop_of
+from clothsim.render.stage import Prop, Stage, outline_indices
+from clothsim.render.surfaces import surfaces_of
 
 # Points on a swing, from 0 at the start through 1 hanging down. Air and folds eat the rest.
 _SWING = (0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
 _STRETCH_ALLOWANCE = 1.04
 _FLOOR_GAP = 0.04  # of the cloth's size
+_PROP_RANGE = 2.0  # of the cloth's size
+_LEVEL = 1 - 1e-9
 _LIGHT_OFFSET = -68.0  # degrees from the start camera: light from the side shows the folds
 
 
-def stage_scene(scene: Scene, assembly: Assembly, aspect: float = 16 / 9) -> tuple[Stage, Camera]:
-    """The renderer's inputs, and the start camera for a picture of this width over height."""
+def stage_scene(
+    scene: Scene, assembly: Assembly, aspect: float = 16 / 9, earlier: Stage | None = None
+) -> tuple[Stage, Camera]:
+    """The renderer's inputs, and the start camera for a picture of this width over height.
+
+    An `earlier` stage of the same assembly lends its surfaces, which are slow to build and send.
+    """
     reach = _reach(assembly, np.array(scene.world.gravity, dtype=np.float64))
     size = float(np.ptp(assembly.positions, axis=0).max())
+    floor = floor_collider(scene)
+    props = tuple(
+        prop_of(collider, number, assembly.positions)
+        for number, collider in enumerate(scene.collider)
+        if number != floor
+    )
+    reach = _with_colliders(reach, scene, assembly, props, size)
+    if floor is None:
+        floor_height = float(reach[:, 1].min()) - _FLOOR_GAP * size
+    else:
+        floor_height = scene.collider[floor].position[1]
+        reach[:, 1] = np.maximum(reach[:, 1], floor_height)
     stage = Stage(
         positions=assembly.positions,
         triangles=assembly.triangles,
-        uvs=assembly.uvs,
         pinned=assembly.pinned,
-        vertex_cloth=assembly.vertex_cloth,
-        colors=np.array([(cloth.color, cloth.back_color) for cloth in scene.cloth], np.float32),
+        surfaces=earlier.surfaces if earlier else surfaces_of(scene, assembly),
+        looks=tuple(look_of(cloth) for cloth in scene.cloth),
         reach=reach,
-        floor_height=float(reach[:, 1].min()) - _FLOOR_GAP * size,
+        floor_height=floor_height,
         light_azimuth=scene.camera.azimuth + _LIGHT_OFFSET,
+        solid_floor=floor is not None,
+        props=props,
+        poses=scripted_poses(scene, 0.0),
     )
     camera = Camera(azimuth=scene.camera.azimuth, elevation=scene.camera.elevation)
     camera.frame(reach, aspect)
@@ -39,6 +64,49 @@ def stage_scene(scene: Scene, assembly: Assembly, aspect: float = 16 / 9) -> tup
     if scene.camera.distance is not None:
         camera.distance = scene.camera.distance
     return stage, camera
+
+
+def floor_collider(scene: Scene) -> int | None:
+    """The collider that is drawn as the studio's floor: the highest still, level plane."""
+    level = [
+        (collider.position[1], number)
+        for number, collider in enumerate(scene.collider)
+        if collider.shape == "plane"
+        and not collider.moves
+        and collider.pose()[1, 1] > _LEVEL * collider.scale
+    ]
+    return max(level)[1] if level else None
+
+
+def scripted_poses(scene: Scene, time: float) -> Vector:
+    """(colliders, 3, 4) where the scene puts its colliders at `time` seconds."""
+    return np.array([collider.pose(time) for collider in scene.collider]).reshape(-1, 3, 4)
+
+
+def _with_colliders(
+    reach: Vector, scene: Scene, assembly: Assembly, props: tuple[Prop, ...], size: float
+) -> Vector:
+    """Add where the props go. Those far larger than the cloth count only near it."""
+    if not scene.collider:
+        return reach
+    places = []
+    for prop in props:
+        collider = scene.collider[prop.collider]
+        if not prop.endless:
+            points = prop.shape.positions[outline_indices(prop.shape.positions, 256)]
+            times = (0.0, *(key.time for key in collider.keyframes))
+            places += [transformed(points, collider.pose(time)) for time in times]
+    low, high = assembly.positions.min(axis=0), assembly.positions.max(axis=0)
+    margin = _PROP_RANGE * size
+    places = [points.clip(low - margin, high + margin) for points in places]
+    # Cloth comes to rest on something: on the floor, or else on the props.
+    if (floor := floor_collider(scene)) is not None:
+        lowest = scene.collider[floor].position[1]
+        if not len(assembly.pinned):
+            reach = np.concatenate([reach, reach * (1, 0, 1) + (0, lowest, 0)])
+    elif places and not len(assembly.pinned):
+        reach[:, 1] = np.maximum(reach[:, 1], min(points[:, 1].min() for points in places))
+    return np.concatenate([reach, *places])
 
 
 def _reach(assembly: Assembly, gravity: Vector) -> Vector:

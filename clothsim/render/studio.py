@@ -17,7 +17,8 @@ class StudioPass:
     until the camera moves and only the patch of floor that can be in shadow is drawn each frame.
     """
 
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, transparent: bool) -> None:
+        self._transparent = transparent
         self._backdrop = resources.program("screen.vert", "backdrop.frag")
         self._shadow = resources.program("floor_shadow.vert", "floor_shadow.frag")
         self._no_vertices = resources.vertex_array()
@@ -31,8 +32,12 @@ class StudioPass:
         inputs = b"".join(np.asarray(view[name]).tobytes() for name in _INPUTS)
         if inputs != self._drawn_for:
             self._empty.bind()
-            self._backdrop.use(**view)
-            gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+            if self._transparent:
+                gl.glClearColor(0.0, 0.0, 0.0, 0.0)
+                gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+            else:
+                self._backdrop.use(**view)
+                gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
             self._drawn_for = inputs
         copy_picture(self._empty, target)
         target.bind()

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from clothsim.render.camera import Camera
-from clothsim.render.stage import Stage
+from clothsim.render.stage import Look, Stage, Surface
 
 SIZE = (241, 181)
 RED, GREEN, BLUE = np.eye(3, dtype=np.float32) * 0.7 + 0.1
@@ -22,13 +22,16 @@ def two_squares(scale=1.0):
     """Upright and facing +Z, with a gap between: red on the left, green on the right."""
     square = np.array([[-1, -0.5, 0], [-0.1, -0.5, 0], [-0.1, 0.5, 0], [-1, 0.5, 0]], np.float32)
     positions = np.concatenate([square, square + np.float32([1.1, 0, 0])]) * np.float32(scale)
+    faces = np.array([[0, 1, 2], [0, 2, 3]], np.int32)
     return Stage(
         positions=positions,
-        triangles=np.array([[0, 1, 2], [0, 2, 3], [4, 5, 6], [4, 6, 7]], np.int32),
-        uvs=positions[:, :2],
+        triangles=np.concatenate([faces, faces + 4]),
         pinned=np.array([3], np.int32),
-        vertex_cloth=np.repeat(np.int32([0, 1]), 4),
-        colors=np.array([[RED, BLUE], [GREEN, BLUE]]),
+        surfaces=tuple(
+            Surface(cloth, np.arange(4) + 4 * cloth, faces, square[:, :2], square[:, :2])
+            for cloth in (0, 1)
+        ),
+        looks=(Look(RED, BLUE), Look(GREEN, BLUE)),
         reach=positions.astype(float),
         floor_height=-0.6 * scale,
         light_azimuth=-20.0,
@@ -54,10 +57,10 @@ def draw_all(path):
             assert gl.glGetError() == gl.GL_NO_ERROR, name
 
         stage = two_squares()
-        with Renderer(*SIZE, samples=0) as renderer:
+        with Renderer(*SIZE, "low") as renderer:
             renderer.set_stage(stage)
             shoot("unsampled", view())
-        with Renderer(64, 64) as renderer:
+        with Renderer(64, 64, "medium") as renderer:
             renderer.resize(*SIZE)
             for scale in (0.05, 100.0):
                 renderer.set_stage(two_squares(scale))

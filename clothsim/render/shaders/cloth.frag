@@ -1,68 +1,58 @@
-// Two-sided fabric: soft diffuse light, some of it shining through, a sheen and a woven check.
+// Two-sided fabric: soft diffuse light, some of it shining through, a sheen and a gloss.
 
-uniform sampler2DShadow shadow_depth;
-uniform int shadow_taps;
+#include "lighting.glsl"
+#include "textile.glsl"
+
+uniform vec3 front_color;
+uniform vec3 back_color;
+uniform vec3 finish;  // sheen, gloss, translucency
+uniform sampler2D image;
 
 in vec3 point;
 in vec3 front_normal;
 in vec2 weave;
+in vec2 uv;
 in float hollow;
-flat in vec3 front_color;
-flat in vec3 back_color;
 out vec4 pixel;
-
-const vec3 KEY = vec3(1.5, 1.4, 1.25);
-const vec3 FILL = vec3(0.24, 0.27, 0.33);
-const vec3 SKY = vec3(0.30, 0.33, 0.38);
-const vec3 GROUND = vec3(0.15, 0.145, 0.14);
-
-// The share of a pixel covered by stripes of `width`, one a unit. Integrated, so it never shimmers.
-vec2 stripes(vec2 at, float width) {
-    vec2 span = fwidth(at) + 1e-4;
-    vec2 low = at + 0.5 * (width - span);
-    vec2 high = low + span;
-    return ((floor(high) - floor(low)) * width + min(fract(high), width) - min(fract(low), width)) / span;
-}
-
-float key_visibility(vec3 normal) {
-    // Looking up from just off the lit side keeps the surface from shadowing itself.
-    vec3 lifted = point + normal * (dot(normal, key_light) > 0.0 ? 2.5 : -2.5) * shadow_texel.y;
-    vec3 at = light_coordinates(lifted);
-    const mat2 GOLDEN_TURN = mat2(-0.7374, 0.6755, -0.6755, -0.7374);
-    vec2 direction = vec2(0.8, 0.6) * shadow_texel.x;
-    float lit = 0.0;
-    for (int tap = 0; tap < shadow_taps; ++tap) {
-        lit += texture(shadow_depth, at + vec3(direction * sqrt(float(tap) + 0.5), 0.0));
-        direction = GOLDEN_TURN * direction;
-    }
-    return lit / float(shadow_taps);
-}
 
 void main() {
     float side = gl_FrontFacing ? 1.0 : -1.0;
     vec3 normal = side * front_normal / max(length(front_normal), 1e-6);
     vec3 view = normalize(eye - point);
-    vec3 dye = gl_FrontFacing ? front_color : back_color;
 
-    vec2 bands = stripes(weave * 8.0 + 0.5, 0.5);
-    vec2 pinstripes = stripes(weave * 8.0, 0.03);
-    float twill = stripes(vec2(weave.x + weave.y) * 220.0, 0.5).x - 0.5;
-    vec3 color = dye * (1.08 - 0.13 * (bands.x + bands.y)) * (1.0 + 0.12 * twill);
-    color = mix(color, 0.55 * sqrt(dye) + 0.15, 0.3 * max(pinstripes.x, pinstripes.y));
+    vec3 color = patterned(gl_FrontFacing ? front_color : back_color, weave);
+#if PRINTED
+    // The print soaks through, so a mesh that is wound inside out still shows it.
+    vec4 print = texture(image, uv * repeats.y);
+    color = mix(color, print.rgb, print.a * (gl_FrontFacing ? 1.0 : 0.8));
+#endif
+    vec3 tilt = woven(color, weave);
 
     float facing = dot(normal, key_light);
-    // At grazing angles the shadow map is too coarse to trust, and there is little light to block.
-    float visible = mix(0.6, key_visibility(normal), smoothstep(0.0, 0.3, abs(facing)));
+    float visible = key_visibility(point, normal);
     float openness = 1.0 - 0.55 * max(side * hollow, -0.3);
-    vec3 fill_light = normalize(camera_axes * vec3(0.7, 0.15, 0.7));
     vec3 direct = KEY * mix(0.12, 1.0, visible);
-    vec3 light = direct * max((facing + 0.15) / 1.15, 0.0)
-               + openness * (mix(GROUND, SKY, 0.5 + 0.5 * normal.y) + FILL * max(dot(normal, fill_light), 0.0));
-    vec3 through = 0.3 * direct * max(-facing, 0.0) * sqrt(front_color * back_color);
+    vec3 light = direct * wrapped(facing) + openness * ambient(normal);
+    vec3 through = finish.z * direct * max(-facing, 0.0) * sqrt(color * (gl_FrontFacing ? back_color : front_color));
 
     // Fibres that stand off the surface catch the light where it turns away from the eye.
     float grazing = 1.0 - abs(dot(normal, view));
-    vec3 sheen = 0.3 * grazing * grazing * grazing * (sqrt(dye) + 0.1) * light;
+    float rim = grazing * grazing * grazing;
+    vec3 shade = (color + finish.x * rim * (sqrt(color) + 0.1)) * light + through;
 
-    pixel = vec4(to_display(color * light + through + sheen), 1.0);
+#if GLOSSY
+    vec3 facet = normalize(normal + tilt);
+#if WEAVE == SATIN
+    // Long floats of dyed filament reflect broadly and in their own colour, as metal does.
+    const float TIGHTNESS = 16.0;
+    vec3 tint = 1.1 * sqrt(color) + 0.12;
+    shade *= 1.0 - 0.45 * finish.y;
+#else
+    float TIGHTNESS = 8.0 + 70.0 * finish.y * finish.y;
+    vec3 tint = vec3(0.36 + 0.8 * rim);
+#endif
+    shade += finish.y * tint * (KEY * visible * highlight(facet, view, key_light, TIGHTNESS)
+                                + openness * (FILL * highlight(facet, view, fill_light(), TIGHTNESS) + 0.5 * rim * SKY));
+#endif
+    pixel = vec4(to_display(shade), 1.0);
 }

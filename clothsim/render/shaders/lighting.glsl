@@ -1,0 +1,45 @@
+// The studio's lamps, as cloth and props both see them.
+
+uniform sampler2DShadow shadow_depth;
+
+const vec3 KEY = vec3(1.5, 1.4, 1.25);
+const vec3 FILL = vec3(0.26, 0.29, 0.35);
+const vec3 SKY = vec3(0.30, 0.33, 0.38);
+const vec3 GROUND = vec3(0.15, 0.145, 0.14);
+
+// The share of the key light that reaches a point.
+float key_visibility(vec3 point, vec3 normal) {
+    float facing = dot(normal, key_light);
+    // Looking up from just off the lit side keeps the surface from shadowing itself.
+    vec3 at = light_coordinates(point + normal * (facing > 0.0 ? 2.0 : -2.0) * shadow_texel.y);
+    at.z = min(at.z, 1.0);
+    const mat2 GOLDEN_TURN = mat2(-0.7374, 0.6755, -0.6755, -0.7374);
+    vec2 direction = vec2(0.8, 0.6) * shadow_texel.x;
+    float lit = 0.0;
+    for (int tap = 0; tap < SHADOW_TAPS; ++tap) {
+        lit += texture(shadow_depth, at + vec3(direction * sqrt(float(tap) + 0.5), 0.0));
+        direction = GOLDEN_TURN * direction;
+    }
+    // At grazing angles the map is too coarse to trust, and there is little light to block.
+    return lit / float(SHADOW_TAPS) * smoothstep(0.0, 0.2, abs(facing));
+}
+
+vec3 fill_light() {
+    return camera_axes * vec3(0.699, 0.15, 0.699);
+}
+
+vec3 ambient(vec3 normal) {
+    return mix(GROUND, SKY, 0.5 + 0.5 * normal.y) + FILL * max(dot(normal, fill_light()), 0.0);
+}
+
+// The key light on a matt surface, wrapped a little way round it.
+float wrapped(float facing) {
+    return max((facing + 0.15) / 1.15, 0.0);
+}
+
+// A highlight that is 1 at its centre. Schlick's fraction stands in for a power.
+float highlight(vec3 normal, vec3 view, vec3 light, float tightness) {
+    float aligned = max(dot(normal, normalize(view + light)), 0.0);
+    float lobe = aligned / (tightness - tightness * aligned + aligned);
+    return lobe * lobe * clamp(4.0 * dot(normal, light), 0.0, 1.0);
+}

@@ -1,0 +1,18 @@
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec3 own_normal;
+
+uniform mat4 to_world;
+uniform mat3 normal_to_world;
+
+out vec3 point;
+out vec3 own_point;
+out vec3 front_normal;
+
+void main() {
+    own_point = position;
+    point = (to_world * vec4(position, 1.0)).xyz;
+    front_normal = normal_to_world * own_normal;
+    // The floor has no depth of its own to hide what is sunk into it.
+    gl_ClipDistance[0] = point.y - stage_centre.y + 1e-4 * stage_size;
+    gl_Position = world_to_clip * vec4(point, 1.0);
+}
