@@ -1,7 +1,5 @@
 """Timing, verdicts and reports, on made-up providers whose right answers are known."""
 
-import csv
-import io
 import os
 import time
 from dataclasses import replace
@@ -11,7 +9,7 @@ import numpy as np
 import pytest
 
 from clothsim.backends.table import Availability
-from clothsim.bench import report
+from clothsim.bench import report, survey
 from clothsim.bench.cloth import plan, runner, workload
 from clothsim.bench.cloth.measure import Measurement, time_frames
 from clothsim.bench.cloth.plan import Provider
@@ -86,7 +84,7 @@ def test_a_wrong_result_fails(fault, monkeypatch):
     row = runner.judge(NUMPY, 8, result, Reference())
     assert row.status == "failed"
     assert row.reason
-    assert "NaN" not in report.as_json([vars(row)], complete=True)
+    assert "NaN" not in report.as_json(report.new_report([row], complete=True))
 
 
 def test_only_upstream_numpy_is_allowed_its_gravity():
@@ -132,11 +130,6 @@ def test_a_speedup_needs_two_right_results_of_the_same_work():
     assert [row.speedup for row in with_speedups(rows)] == [4.5, *[None] * 5]
 
 
-def test_text_stays_text_in_the_csv():
-    (row,) = csv.DictReader(io.StringIO(report.as_csv([{"reason": '=1+1,"a"\nb', "size": 32}])))
-    assert row == {"reason": '\'=1+1,"a"\nb', "size": "32", "version": "1"}
-
-
 def test_only_a_real_gpu_gets_the_large_sizes():
     gpu = Availability("warp", "cuda", True, "", "a GPU", True)
     software = Availability("taichi", "vulkan", True, "", "llvmpipe", False)
@@ -155,13 +148,13 @@ def test_only_a_real_gpu_gets_the_large_sizes():
     ],
 )
 def test_what_is_named_runs_or_is_refused(monkeypatch, backends, devices, cause):
-    monkeypatch.setattr(plan, "_probe_apart", lambda _: NO_GPU)
+    monkeypatch.setattr(survey, "_probe_apart", lambda _: NO_GPU)
     with pytest.raises(ClothsimError, match=cause):
-        plan.survey(backends, devices)
+        survey.survey(backends, devices)
 
 
 def test_what_is_not_named_is_skipped_with_its_reason(monkeypatch):
-    monkeypatch.setattr(plan, "_probe_apart", lambda _: NO_GPU)
-    providers = plan.plan(plan.survey(["warp"], []), [32], False)
+    monkeypatch.setattr(survey, "_probe_apart", lambda _: NO_GPU)
+    providers = plan.plan(survey.survey(["warp"], []), [32], False)
     (row,) = runner.run_providers(providers[:1], print)
     assert (row.device, row.status, row.reason) == ("cuda", "skipped", "no driver")

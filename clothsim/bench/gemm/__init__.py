@@ -1,0 +1,1 @@
+"""The matrix product C = A·B, by several providers, verified and timed alike."""

@@ -1,0 +1,41 @@
+"""`clothsim bench compare`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from clothsim.cli.bench.outputs import checked_outputs, save_display
+from clothsim.errors import ClothsimError
+
+SUMMARY = "what changed between two runs"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
+    description = "for compare: two files that --json wrote, the earlier first"
+    return [parser.add_argument("reports", nargs="*", metavar="REPORT", help=description)]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from clothsim.bench.comparison import compare
+    from clothsim.bench.display.terminal import print_sections
+    from clothsim.bench.report import load_report
+
+    if len(arguments.reports) != 2:
+        raise ClothsimError("name two reports: clothsim bench compare BEFORE.json AFTER.json")
+    paths = dict(zip(("Before", "After"), map(Path, arguments.reports), strict=True))
+    reports = {side: load_report(path) for side, path in paths.items()}
+    outputs = checked_outputs(arguments)
+    for flag, output in outputs.items():
+        if output.exists() and any(output.samefile(path) for path in paths.values()):
+            raise ClothsimError(f"--{flag} would overwrite the report {output}; name another file")
+
+    sections = compare(*reports.values())
+    facts = {
+        side: " · ".join([paths[side].name, *report.facts().values()])
+        for side, report in reports.items()
+    }
+    print_sections(sections)
+    for flag, output in outputs.items():
+        title = "Two runs compared: clothsim benchmark"
+        print(save_display(flag, output, title, facts, sections), file=sys.stderr)
+    return 0
