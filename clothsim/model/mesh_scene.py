@@ -1,5 +1,6 @@
 """The scene that a bare mesh file stands for: the cloth above a floor, or around bodies on one."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -38,16 +39,12 @@ def mesh_scene(
     def settle(table: str, number: int, key: str, value: Any) -> bool:
         """Set a key unless the user has."""
         nonlocal scene
-        is_floor = (table, number) == ("collider", floor)  # `collider.up` means the bodies.
+        # Where there are bodies, `collider.up` means them and not the floor.
+        is_floor = bool(bodies) and (table, number) == ("collider", floor)
         if f"{table}.{number}.{key}" in given or (f"{table}.{key}" in given and not is_floor):
             return False
         scene = with_values(scene, {f"{table}.{number}.{key}": value})
         return True
-
-    def settle_together(key: str, value: Any) -> None:
-        settle("cloth", 0, key, value)
-        for number in range(floor):
-            settle("collider", number, key, getattr(scene.cloth[0], key))
 
     size = float(np.ptp(np.vstack([mesh.positions for mesh in (cloth, *meshes)]), axis=0).max())
     if (factor := _fitting_factor(size)) != 1 and settle("cloth", 0, "scale", factor):
@@ -55,8 +52,9 @@ def mesh_scene(
             f"{path.name}: {size:.4g} units across, so it was scaled by {factor:g} to "
             f"{size * factor:.3g} m; set cloth.scale to choose"
         )
-    for key in ("up", "scale", "rotate", "position"):
-        settle_together(key, getattr(scene.cloth[0], key))
+    for number, key in itertools.product(range(floor), ("up", "scale")):
+        settle("collider", number, key, getattr(scene.cloth[0], key))
+    for key in ("up", "scale", "rotate"):
         settle("collider", floor, key, getattr(plain.collider[floor], key))
 
     thickness = _fitting_thickness(scene)
@@ -70,7 +68,9 @@ def mesh_scene(
     # Cloth on a body stays where it is, so that its animation lines up with that body elsewhere.
     if not bodies or np.abs(centre).max() > _FURTHEST * size:
         offset = np.array([-centre[0], (0 if bodies else _DROP * size) - low[1], -centre[2]])
-        settle_together("position", (scene.cloth[0].position + offset).round(6) + 0.0)
+        if settle("cloth", 0, "position", (offset := offset.round(6) + 0.0)):
+            for number in range(floor):
+                settle("collider", number, "position", offset)
     lowest = _bounds(scene, 0)[0][1] - scene.cloth[0].fabric.thickness
     level = min(lowest, _bounds(scene, floor)[0][1] if bodies else 0.0)
     settle("collider", floor, "position", (0.0, round(float(level), 6), 0.0))

@@ -49,6 +49,13 @@ def scene_text(
 ) -> str:
     """TOML for a file in `folder`: the keys that are not at their default, or if `complete` all."""
 
+    def entry(key: str, value: Any) -> Any:
+        if key == "image":
+            return _relative(Path(value), folder)
+        if key.endswith("color") and all(round(part * 255) / 255 == part for part in value):
+            return "#" + bytes(round(part * 255) for part in value).hex()
+        return plain(value)
+
     def plain(value: Any) -> Any:
         if isinstance(value, Mesh):
             return name_of(value)
@@ -57,9 +64,10 @@ def scene_text(
         if not isinstance(value, Section):
             return value
         defaults = {} if complete else _defaults(value)
+        leading = sorted(value, key=lambda pair: pair[0] not in ("shape", "mesh"))
         return {
-            key: _relative(Path(item), folder) if key == "image" else plain(item)
-            for key, item in value
+            key: entry(key, item)
+            for key, item in leading
             if item is not None and (key not in defaults or item != defaults[key])
         }
 

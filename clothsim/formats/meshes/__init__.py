@@ -27,7 +27,8 @@ def read_polygons(path: Path, limit: int) -> Polygons:
         if status.st_size > _LARGEST_BYTES:
             raise ClothsimError("the file is larger than the limit of 4 GiB; decimate the mesh")
         reader = importlib.import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
-        polygons: Polygons = reader.read(path, limit)
+        with np.errstate(all="ignore"):  # NaN is refused next, by the vertex.
+            polygons: Polygons = reader.read(path, limit)
         _check(polygons, limit)
     except OSError as error:
         raise ClothsimError(f"cannot read {path}: {error.strerror}") from None

@@ -162,8 +162,7 @@ def _flatten(found: Json, materials: list[tuple[int, Json]], limit: int) -> Poly
         else:
             uvs.append(_transformed(np.asarray(part["visual"].uv), transform)[faces.ravel()])
             has_uvs = True
-        with np.errstate(all="ignore"):  # NaN is refused later, by the vertex.
-            positions.append(part["vertices"] @ matrix[:3, :3].T + matrix[:3, 3])
+        positions.append(part["vertices"] @ matrix[:3, :3].T + matrix[:3, 3])
         triangles.append(faces + count)
         count += len(part["vertices"])
         # The primitives of one mesh hang under a node of their own.

@@ -26,14 +26,17 @@ def read(path: Path, limit: int) -> Polygons:
     else:
         text = plain_bytes(content).lower()
         if b"\0" in text[:1024]:
-            raise cut_short(f"its header promises {faces:,} triangles")
+            raise ClothsimError(
+                f"it is not an STL mesh, or it is truncated: {len(content):,} bytes do not hold "
+                f"the {faces:,} triangles of its header; export or copy it again"
+            )
         if not text.lstrip().startswith(b"solid"):
             raise ClothsimError("it is not an STL mesh")
         if b"endsolid" not in text[-1024:]:
             raise cut_short("`endsolid` is missing")
         check_count(text.count(b"endfacet") // 2, limit)
         try:
-            loaded = _TRIMESH.load_stl_ascii(io.BytesIO(text))
+            loaded = _TRIMESH.load_stl_ascii(io.StringIO(text.decode("ascii", errors="replace")))
         except ValueError:
             raise cut_short("a facet does not have three vertices of three numbers") from None
     solids = list(loaded["geometry"].values()) if "geometry" in loaded else [loaded]
