@@ -1,12 +1,17 @@
-"""Everything that has a button and a key. The toolbar, the keys and the help all read this."""
+"""Everything that has a key. The toolbars, the keys and the help all read this."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from imgui_bundle import imgui
 
 from clothsim.app.theme import Icon
+from clothsim.app.view import MODES
 from clothsim.app.workspace import Workspace
+
+_SPEEDS = (1.0, 0.5, 0.25, 0.125)
+_Key = imgui.Key
 
 
 @dataclass(frozen=True)
@@ -16,12 +21,13 @@ class Action:
     key: imgui.Key
     perform: Callable[[], None]
     icon: Icon | None = None
-    """An action without one has no button in the toolbar."""
+    """An action without one has no button in a toolbar."""
     lit: bool = False
     """Whether what it toggles is on."""
     control: bool = False
     """Whether the key needs Ctrl (Command on a Mac)."""
     repeats: bool = False
+    enabled: bool = True
 
     @property
     def shortcut(self) -> str:
@@ -29,77 +35,125 @@ class Action:
         return f"Ctrl+{name}" if self.control else name
 
 
-def action_groups(workspace: Workspace) -> list[list[Action]]:
-    """The actions as they stand now, grouped as on the toolbar."""
-    session, view, capture = workspace.session, workspace.view, workspace.capture
-    key = imgui.Key
+def _toggle(owner: object, flag: str) -> Callable[[], None]:
+    return lambda: setattr(owner, flag, not getattr(owner, flag))
 
-    def toggle(owner: object, flag: str) -> Callable[[], None]:
-        return lambda: setattr(owner, flag, not getattr(owner, flag))
+
+def next_speed(workspace: Workspace) -> None:
+    place = _SPEEDS.index(workspace.session.pace.speed)
+    workspace.session.set_pace(speed=_SPEEDS[(place + 1) % len(_SPEEDS)])
+
+
+def tool_groups(workspace: Workspace) -> list[list[Action]]:
+    """The column at the view's left, as it stands now."""
+    history = workspace.history
+    tools = [
+        Action(
+            tool.name,
+            tool.help,
+            tool.key,
+            partial(workspace.choose_tool, tool),
+            tool.icon,
+            lit=tool is workspace.tool,
+        )
+        for tool in workspace.tools
+    ]
+    step = partial(Action, control=True, repeats=True)
+    return [
+        [*tools, Action("remove", "Remove the collider", _Key.delete, workspace.remove_collider)],
+        [
+            step("undo", "Undo", _Key.z, history.undo, Icon.UNDO, enabled=history.can_undo),
+            step("redo", "Redo", _Key.y, history.redo, Icon.REDO, enabled=history.can_redo),
+        ],
+    ]
+
+
+def action_groups(workspace: Workspace) -> list[list[Action]]:
+    """The row under the view, as it stands now."""
+    session, view, capture = workspace.session, workspace.view, workspace.capture
+
+    def go_back() -> None:
+        if session.frame:
+            session.seek(session.frame.number - 1)
+
+    def next_mode() -> None:
+        view.set_mode(MODES[(MODES.index(view.mode) + 1) % len(MODES)])
 
     return [
         [
             Action(
                 "pause",
                 "Pause or resume",
-                key.space,
+                _Key.space,
                 lambda: session.set_paused(not session.paused),
                 Icon.PLAY if session.paused else Icon.PAUSE,
                 lit=session.paused,
             ),
-            Action("step", "Advance one frame", key.period, session.step, Icon.STEP, repeats=True),
-            Action("reset", "Restart with these settings", key.r, session.reset, Icon.RESET),
+            Action("step", "Advance one frame", _Key.period, session.step, Icon.STEP, repeats=True),
+            Action("back", "Go back on the timeline", _Key.comma, go_back, repeats=True),
+            Action("speed", "Slow motion", _Key.t, partial(next_speed, workspace)),
+            Action("reset", "Restart with these settings", _Key.r, session.reset, Icon.RESET),
         ],
         [
             Action(
                 "wireframe",
                 "Show the wireframe",
-                key.w,
-                toggle(view, "wireframe"),
+                _Key.w,
+                _toggle(view, "wireframe"),
                 Icon.WIREFRAME,
                 lit=view.wireframe,
             ),
-            Action("frame", "Bring the cloth into view", key.f, view.frame_cloth, Icon.FRAME),
+            Action("mode", "Next colour map", _Key.m, next_mode),
+            Action("frame", "Bring everything into view", _Key.f, view.frame_cloth, Icon.FRAME),
         ],
         [
             Action(
                 "record",
-                "Start or stop recording a video",
-                key.v,
+                "Start or stop a video",
+                _Key.v,
                 capture.toggle_recording,
                 Icon.STOP if capture.recording else Icon.RECORD,
                 lit=capture.recording,
             ),
-            Action("screenshot", "Save a screenshot", key.s, capture.screenshot, Icon.CAMERA),
+            Action("screenshot", "Save a screenshot", _Key.s, capture.screenshot, Icon.CAMERA),
         ],
         [
             Action(
                 "panels",
                 "Hide or show the panels",
-                key.tab,
-                toggle(workspace, "panels_shown"),
+                _Key.tab,
+                _toggle(workspace.preferences, "panels_shown"),
                 Icon.PANELS,
             ),
+            Action("help", "List the controls", _Key.h, partial(workspace.show, "help"), Icon.HELP),
+            Action("backend", "Next backend", _Key.b, workspace.next_backend),
+            Action("scene", "Next scene", _Key.n, workspace.next_scene),
+            Action("gallery", "Scene gallery", _Key.l, partial(workspace.show, "gallery")),
+            Action("open", "Open a file", _Key.o, partial(workspace.browse, "open"), control=True),
             Action(
-                "help",
-                "List the controls",
-                key.h,
-                toggle(workspace, "help_shown"),
-                Icon.HELP,
-                lit=workspace.help_shown,
+                "save", "Save the scene", _Key.s, partial(workspace.browse, "scene"), control=True
             ),
-            Action("backend", "Switch to the next backend", key.b, workspace.next_backend),
-            Action("scene", "Open the next scene", key.n, workspace.next_scene),
-            Action("quit", "Quit", key.q, workspace.quit, control=True),
+            Action("quit", "Quit", _Key.q, workspace.quit, control=True),
         ],
     ]
 
 
 def obey_shortcuts(workspace: Workspace) -> None:
-    io = imgui.get_io()
+    io, dialog = imgui.get_io(), workspace.dialog
+    if dialog and imgui.is_key_pressed(_Key.escape, False):
+        workspace.show(None)
     if io.want_text_input or io.key_alt:
         return
-    for group in action_groups(workspace):
+    for group in (*tool_groups(workspace), *action_groups(workspace)):
         for action in group:
-            if io.key_ctrl == action.control and imgui.is_key_pressed(action.key, action.repeats):
-                action.perform()
+            if io.key_ctrl != action.control or not imgui.is_key_pressed(
+                action.key, action.repeats
+            ):
+                continue
+            with workspace.reporting():
+                if action.name == dialog:
+                    workspace.show(None)
+                elif action.name == "undo" and io.key_shift and not dialog:
+                    workspace.history.redo()
+                elif action.name == "quit" or not dialog:
+                    action.perform()

@@ -7,6 +7,7 @@ from clothsim.app.naming import unused_path
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
 from clothsim.app.view import View
+from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
 from clothsim.formats.output import check_writable
 from clothsim.formats.pictures import save_picture
@@ -45,13 +46,16 @@ class Capture:
         except ClothsimError as error:
             self._notices.warn(f"Not recording: {error}")
         else:
-            self._session.keep_close(True)
+            # The worker may run only just ahead of a window that draws every frame.
+            self._session.set_pace(lead=2)
 
     def add_frame(self) -> None:
-        """Record the session's current frame, if a recording is running."""
+        """Record the session's current frame, if a recording is running; in slow motion, often."""
         if video := self._video:
             try:
-                video.write(self._view.picture((video.width, video.height)))
+                count = round(1 / self._session.pace.speed)
+                for number in range(1, count + 1):
+                    video.write(self._view.picture((video.width, video.height), number / count))
             except ClothsimError as error:
                 video.abort()
                 self._detach()
@@ -87,7 +91,7 @@ class Capture:
 
     def _detach(self) -> None:
         self._video = None
-        self._session.keep_close(False)
+        self._session.set_pace(lead=SLOTS)
 
     def _new_path(self, suffix: str) -> Path:
         return check_writable(unused_path(self._session.scene.name, suffix))

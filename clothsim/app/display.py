@@ -13,7 +13,6 @@ import pyglet
 from clothsim.errors import ClothsimError
 from clothsim.resources import ASSETS
 
-_SIZE = (1280, 720)
 _SMALLEST_SIZE = (800, 480)
 
 
@@ -33,8 +32,11 @@ def missing_display() -> str | None:
     return None if xlib.XOpenDisplay(None) else f"the display {name} does not answer"
 
 
-def open_window() -> pyglet.window.BaseWindow:
-    """A window with a current OpenGL 3.3 core context. Call it before importing `pyglet.gl`."""
+def open_window(size: tuple[int, int]) -> pyglet.window.BaseWindow:
+    """A window with a current OpenGL 3.3 core context. Call it before importing `pyglet.gl`.
+
+    `size` is its width and height on a display of 96 dots an inch.
+    """
     pyglet.options.debug_gl = False
     pyglet.options.shadow_window = False
     try:
@@ -48,10 +50,11 @@ def open_window() -> pyglet.window.BaseWindow:
             major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
         )
         window: pyglet.window.BaseWindow = pyglet.window.Window(
-            min(round(_SIZE[0] * scale), screen.width),
-            min(round(_SIZE[1] * scale), screen.height),
+            min(round(max(size[0], _SMALLEST_SIZE[0]) * scale), screen.width),
+            min(round(max(size[1], _SMALLEST_SIZE[1]) * scale), screen.height),
             "clothsim",
             resizable=True,
+            file_drops=True,
             config=config,
         )
     except Exception as error:  # pyglet's failures to load or configure GL share no base class.

@@ -26,6 +26,7 @@ _KEYS = {
     key.NUM_ENTER: imgui.Key.keypad_enter,
     key.ESCAPE: imgui.Key.escape,
     key.PERIOD: imgui.Key.period,
+    key.COMMA: imgui.Key.comma,
 }
 _MODIFIERS = {
     imgui.Key.mod_ctrl: {key.LCTRL, key.RCTRL},
@@ -49,6 +50,9 @@ class ImguiBridge:
         implot.create_context()
         self._io = imgui.get_io()
         self._io.set_ini_filename("")
+        platform = imgui.get_platform_io()
+        platform.platform_get_clipboard_text_fn = lambda _: window.get_clipboard_text()
+        platform.platform_set_clipboard_text_fn = lambda _, text: window.set_clipboard_text(text)
         imgui.backends.opengl3_init("#version 330 core")
         window.push_handlers(self)
 

@@ -4,6 +4,8 @@ import sys
 import time
 from dataclasses import dataclass
 
+from clothsim.app.naming import printable
+
 _NEWS_SECONDS = 5.0
 _PROBLEM_SECONDS = 15.0
 _MOST_SHOWN = 4
@@ -22,10 +24,10 @@ class Notices:
 
     def tell(self, text: str, *, echo: bool = False) -> None:
         """Show news. With `echo` the terminal gets it too, where it outlasts the window."""
-        self._add(Notice(text, False, time.monotonic() + _NEWS_SECONDS), echo)
+        self._add(Notice(printable(text), False, time.monotonic() + _NEWS_SECONDS), echo)
 
     def warn(self, text: str) -> None:
-        self._add(Notice(text, True, time.monotonic() + _PROBLEM_SECONDS), echo=True)
+        self._add(Notice(printable(text), True, time.monotonic() + _PROBLEM_SECONDS), echo=True)
 
     def current(self) -> list[Notice]:
         now = time.monotonic()

@@ -18,10 +18,11 @@ class Ray:
 @dataclass(frozen=True)
 class Hit:
     point: NDArray[np.float64]  # (3,), m
+    distance: float  # m along the ray
     vertices: NDArray[np.int32]  # the corners of the triangle, nearest to the point first
 
 
-def cast(ray: Ray, positions: NDArray[np.float32], triangles: NDArray[np.int32]) -> Hit | None:
+def cast(ray: Ray, positions: NDArray[np.floating], triangles: NDArray[np.int32]) -> Hit | None:
     """The nearest triangle in front of the ray's origin, whichever side it shows."""
     across = np.cross(ray.direction, np.eye(3)[np.abs(ray.direction).argmin()])
     across /= np.linalg.norm(across)
@@ -43,7 +44,18 @@ def cast(ray: Ray, positions: NDArray[np.float32], triangles: NDArray[np.int32])
     first = met[distances[met].argmin()]
     point = ray.origin + distances[first] * ray.direction
     order = np.linalg.norm(positions[near[first]] - point, axis=1).argsort()
-    return Hit(point, near[first][order])
+    return Hit(point, float(distances[first]), near[first][order])
+
+
+def along_line(
+    ray: Ray, point: NDArray[np.float64], direction: NDArray[np.float64]
+) -> float | None:
+    """How far from `point`, along a unit direction, the ray passes closest. None if end-on."""
+    slant, apart = float(ray.direction @ direction), ray.origin - point
+    if abs(slant) > 0.995:
+        return None
+    distance = float(apart @ direction - slant * (apart @ ray.direction)) / (1 - slant**2)
+    return distance if (distance * direction - apart) @ ray.direction > 0 else None
 
 
 def meet_plane(

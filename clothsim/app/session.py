@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from clothsim.app.naming import describe
 from clothsim.app.notices import Notices
 from clothsim.app.worker import messages
 from clothsim.app.worker.client import Worker
 from clothsim.app.worker.ring import SLOTS
-from clothsim.backends.table import BACKENDS
 from clothsim.errors import ClothsimError
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.simulation import Snapshot
@@ -18,27 +20,26 @@ _MOST_RESTARTS = 2
 _HEALTHY_FRAMES = 600
 """A worker that lasts this long earns the automatic restarts back."""
 _SLOW_EDIT_SECONDS = 0.4
-_DEVICE_LABELS = {"cpu": "CPU", "cuda": "CUDA"}
-
-
-def device_label(device: str) -> str:
-    return _DEVICE_LABELS.get(device, device.capitalize())
-
-
-def describe(worker: Worker) -> str:
-    """Such as "Warp on CUDA"."""
-    if worker.backend not in BACKENDS or worker.device == "auto":
-        return "the simulation"
-    return f"{BACKENDS[worker.backend].label} on {device_label(worker.device)}"
 
 
 class Session:
     """Holds what must survive a worker: the scene, the pace and the last state. Needs no GL."""
 
-    def __init__(self, scene: Scene, backend: str, device: str, notices: Notices) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        backend: str,
+        device: str,
+        notices: Notices,
+        snapshot: Snapshot | None = None,
+    ) -> None:
         self.scene = scene
         """As the user has edited it; the worker follows within a frame or a rebuild."""
-        self.paused = False
+        self.shown_scene = scene
+        """The one under which `frame` was made."""
+        self.pace = messages.Pace(running=True, lead=SLOTS)
+        self.profile: dict[str, float] = {}
+        """Milliseconds by stage, when last asked for."""
         self.mesh: messages.Mesh | None = None
         self.frame: messages.Frame | None = None
         self.worker: Worker | None = None
@@ -50,14 +51,14 @@ class Session:
         self._notices = notices
         self._leaving: list[Worker] = []
         self._accepted_scene = scene
-        self._previous_frame: messages.Frame | None = None
+        self.previous_frame: messages.Frame | None = None
+        """The one that a step turned into `frame`, if a step made it."""
         self._next_mesh: messages.Mesh | None = None
-        self._lead = SLOTS
         self.held = messages.Hold()
         self._revision = 0
         self._editing_since: float | None = None
         self._handing_over = False
-        self._start_afresh = False
+        self._start_afresh, self._start = True, snapshot
         self._restarts = 0
         self._frames_survived = 0
 
@@ -73,6 +74,10 @@ class Session:
         return None
 
     @property
+    def paused(self) -> bool:
+        return not self.pace.running
+
+    @property
     def stopped(self) -> bool:
         """Whether the workers kept dying, and the user has to ask for another."""
         return self.worker is None and self.incoming is None
@@ -83,33 +88,41 @@ class Session:
             self._poll_incoming()
             time.sleep(0.01)
 
-    def edit(self, scene: Scene) -> None:
+    def edit(self, scene: Scene, *, restart: bool = False, start: Snapshot | None = None) -> None:
+        """With `restart`, go back to frame 0 or to `start`, unless the scene is refused."""
         self.scene = scene
         self._revision += 1
-        if self._send(messages.Edit(scene, self._revision)):
+        if self.send(messages.Edit(scene, self._revision, restart, start)):
             self._editing_since = self._editing_since or time.monotonic()
+        elif restart:
+            self._start_afresh, self._start = True, start
+        if restart:
+            self.held, self.profile = messages.Hold(), {}
 
     def reset(self) -> None:
         self.held = messages.Hold()
-        self._start_afresh = not self._send(messages.Reset())
+        self._start_afresh, self._start = not self.send(messages.Reset()), None
+
+    def set_pace(self, **changes: Any) -> None:
+        """Change some of the fields of `pace`."""
+        self.pace = replace(self.pace, **changes)
+        self.send(self.pace)
 
     def set_paused(self, paused: bool) -> None:
-        self.paused = paused
-        self._send_pace()
+        self.set_pace(running=not paused)
 
     def step(self) -> None:
         self.set_paused(True)
-        self._send(messages.Step())
+        self.send(messages.Step())
 
-    def keep_close(self, close: bool) -> None:
-        """Let the worker run only just ahead, for a window that draws every frame it gets."""
-        self._lead = 2 if close else SLOTS
-        self._send_pace()
+    def seek(self, frame: int) -> None:
+        self.set_paused(True)
+        self.send(messages.Seek(frame))
 
     def hold(self, hold: messages.Hold) -> None:
         if hold != self.held:
             self.held = hold
-            self._send(hold)
+            self.send(hold)
 
     def switch(self, backend: str, device: str) -> None:
         """Warm up another worker while this one runs on. A later choice replaces an earlier."""
@@ -150,23 +163,21 @@ class Session:
         while self._leaving:
             self._leaving.pop().close()
 
-    def _send(self, command: object) -> bool:
+    def send(self, command: object) -> bool:
         """Whether a worker will obey. If none will, the next is briefed by `_promote`."""
         if self.worker is None or self._handing_over:
             return False
         self.worker.send(command)
         return True
 
-    def _send_pace(self) -> None:
-        self._send(messages.Pace(not self.paused, self._lead))
-
     def _accept(self, frame: messages.Frame) -> None:
         # A paused edit repeats the current frame, which says nothing new about the motion.
         if self._next_mesh or not self.frame or frame.number != self.frame.number:
-            self._previous_frame = self.frame
+            follows = frame.simulation_seconds is not None and not self._next_mesh
+            self.previous_frame = self.frame if follows else None
         self.mesh = self._next_mesh or self.mesh
         self._next_mesh = None
-        self.frame = frame
+        self.frame, self.shown_scene = frame, self._accepted_scene
         self._frames_survived += 1
         if self._frames_survived >= _HEALTHY_FRAMES:
             self._restarts = 0
@@ -183,6 +194,12 @@ class Session:
                     self._editing_since = None
                     if refusal:
                         self.scene = scene
+            case messages.Profiled(milliseconds):
+                self.profile = milliseconds
+            case messages.Saved(path, None):
+                self._notices.tell(f"Saved {path.name}", echo=True)
+            case messages.Saved(_, str(refusal)):
+                self._notices.warn(refusal)
             case messages.HandedOver(snapshot):
                 self._retire()
                 if self.incoming and self.incoming.ready:
@@ -201,8 +218,8 @@ class Session:
                 raise ClothsimError(failure)
             self._notices.warn(f"Could not start {describe(incoming)}: {failure}")
         elif incoming.ready and self.worker is None:
-            self._promote(self._last_state())
-        elif incoming.ready and self._send(messages.HandOver()):
+            self._promote(self.last_state())
+        elif incoming.ready and self.send(messages.HandOver()):
             self._handing_over = True
 
     def _promote(self, snapshot: Snapshot | None) -> None:
@@ -211,11 +228,12 @@ class Session:
         if self.frame and (worker.backend, worker.device) != (self.backend, self.device):
             self._notices.tell(f"Now running {describe(worker)}")
         self.worker, self.backend, self.device = worker, worker.backend, worker.device
-        self._frames_survived = 0
-        worker.send(messages.Resume(self.scene, None if self._start_afresh else snapshot))
+        self._frames_survived, self.profile = 0, {}
+        self._accepted_scene = self.scene
+        worker.send(messages.Resume(self.scene, self._start if self._start_afresh else snapshot))
         worker.send(self.held)
-        self._start_afresh = False
-        self._send_pace()
+        self._start_afresh, self._start = False, None
+        worker.send(self.pace)
 
     def _retire(self) -> None:
         assert self.worker is not None
@@ -239,12 +257,12 @@ class Session:
             self._restarts += 1
             self.incoming = Worker(self.scene, self.backend, self.device)
 
-    def _last_state(self) -> Snapshot | None:
+    def last_state(self) -> Snapshot | None:
         """The last frame seen, with its mean velocity: reading velocities would slow each frame."""
-        frame, previous = self.frame, self._previous_frame
+        frame, previous = self.frame, self.previous_frame
         if frame is None or not np.isfinite(frame.positions).all():
             return None
         velocities = np.zeros_like(frame.positions)
-        if previous and previous.number == frame.number - 1:
+        if previous:
             velocities[:] = (frame.positions - previous.positions) / FRAME_SECONDS
         return Snapshot(frame.number, frame.positions, velocities)

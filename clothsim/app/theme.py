@@ -25,6 +25,7 @@ GOOD = _rgb(0x62CF9A)
 WARNING = _rgb(0xF0B95A)
 ALERT = _rgb(0xD9484F)
 CLEAR = _rgb(0, 0.0)
+AXES = (_rgb(0xF0625D), _rgb(0x6FD66F), _rgb(0x5AA9F0))
 STAGES = (ACCENT, WARNING, _rgb(0xB48CF2))
 
 
@@ -45,6 +46,18 @@ class Icon(StrEnum):
     WARNING = "\uf071"
     OPEN = "\uf107"
     DONE = "\uf00c"
+    HAND = "\uf256"
+    PIN = "\uf08d"
+    CUBE = "\uf1b2"
+    UNDO = "\uf3e5"
+    REDO = "\uf064"
+    FOLDER = "\uf07b"
+    FILE = "\uf15b"
+    UP = "\uf062"
+    HOME = "\uf015"
+    CHART = "\ue0e3"
+    GALLERY = "\uf009"
+    REMOVE = "\uf2ed"
 
 
 def em(count: float) -> float:
@@ -79,6 +92,7 @@ def apply_theme(scale: float) -> None:
         imgui.Col_.text_disabled: MUTED,
         imgui.Col_.window_bg: CARD,
         imgui.Col_.popup_bg: _rgb(0x20242E),
+        imgui.Col_.modal_window_dim_bg: _rgb(0x0A0C10, 0.55),
         imgui.Col_.border: hovered,
         imgui.Col_.separator: hovered,
         imgui.Col_.frame_bg: FIELD,

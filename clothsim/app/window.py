@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import pyglet
 from imgui_bundle import imgui
@@ -11,9 +12,11 @@ from clothsim.app import theme
 from clothsim.app.actions import obey_shortcuts
 from clothsim.app.display import interface_scale
 from clothsim.app.imgui_bridge import ImguiBridge
+from clothsim.app.naming import printable
 from clothsim.app.panels import sidebar
+from clothsim.app.panels.dialogs import draw_dialog
 from clothsim.app.panels.status import draw_status
-from clothsim.app.panels.toolbar import draw_help, draw_toolbar
+from clothsim.app.panels.toolbar import draw_toolbars
 from clothsim.app.panels.viewport import Viewport
 from clothsim.app.panels.widgets import Area
 from clothsim.app.workspace import Workspace
@@ -29,7 +32,7 @@ class MainWindow:
         self._bridge = ImguiBridge(window)
         self._viewport = Viewport(workspace)
         theme.apply_theme(interface_scale(window))
-        window.push_handlers(on_close=self._on_close)
+        window.push_handlers(on_close=self._on_close, on_file_drop=self._on_file_drop)
 
     def run(self, interrupted: Callable[[], bool]) -> None:
         """Return when the user quits or `interrupted()`, between two frames."""
@@ -48,6 +51,7 @@ class MainWindow:
         self.window.dispatch_events()
         started = time.perf_counter()
         new_frames = self._take_frames()
+        workspace.poll()
         self._bridge.begin_frame()
         self._draw_panels()
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
@@ -62,12 +66,17 @@ class MainWindow:
         self.window.flip()
 
     def close(self) -> None:
+        scale = interface_scale(self.window)
+        width, height = (min(max(round(side / scale), 1), 16384) for side in self.window.get_size())
+        self.workspace.preferences.window_size = width, height
         self._bridge.close()
 
     def _take_frames(self) -> int:
         workspace = self.workspace
         session, count = workspace.session, 0
         for frame in session.poll():
+            workspace.view.take_frame()
+            workspace.files.export.add_frame()
             if frame.simulation_seconds is not None:
                 workspace.timings.add_frame(frame.simulation_seconds, frame.transfer_seconds)
                 workspace.capture.add_frame()
@@ -83,19 +92,26 @@ class MainWindow:
         workspace, io = self.workspace, imgui.get_io()
         obey_shortcuts(workspace)
         width, height = io.display_size.x, io.display_size.y
-        side = min(round(theme.em(sidebar.WIDTH)), width // 2) if workspace.panels_shown else 0
+        shown = workspace.preferences.panels_shown
+        side = min(round(theme.em(sidebar.WIDTH)), width // 2) if shown else 0
         area = Area(0, 0, width - side, height)
         scale = io.display_framebuffer_scale
         workspace.view.size = (max(1, round(area.width * scale.x)), max(1, round(height * scale.y)))
         self._viewport.draw(area)
-        if workspace.panels_shown:
+        if shown:
             sidebar.draw_sidebar(workspace, Area(area.width, 0, side, height))
-        draw_toolbar(workspace, area)
+        draw_toolbars(workspace, area)
         draw_status(workspace, area)
-        draw_help(workspace, area)
-        caption = f"{workspace.session.scene.name} – clothsim"
+        draw_dialog(workspace)
+        if not imgui.is_any_mouse_down():
+            workspace.history.note()
+        caption = f"{printable(workspace.session.scene.name)} – clothsim"
         if caption != self.window.caption:
             self.window.set_caption(caption)
+
+    def _on_file_drop(self, _x: int, _y: int, names: list[str]) -> None:
+        if names:
+            self.workspace.take_dropped([Path(name) for name in names])
 
     def _on_close(self) -> bool:
         # Left to pyglet, the GL context would go before the recording is finished.

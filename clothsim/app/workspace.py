@@ -1,33 +1,107 @@
 """The state that panels, tools and shortcuts share."""
 
+import contextlib
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from clothsim.app import edits
+from clothsim.app.browser import Browser
 from clothsim.app.capture import Capture
+from clothsim.app.documents import IMAGE_SUFFIXES, Documents, Errand
+from clothsim.app.naming import file_stem
 from clothsim.app.notices import Notices
+from clothsim.app.preferences import Preferences, save_preferences
 from clothsim.app.session import Session
+from clothsim.app.thumbnails import Thumbnails
 from clothsim.app.timings import Timings
-from clothsim.app.tools import GrabTool, Tool
+from clothsim.app.tools.gizmo import ColliderTool
+from clothsim.app.tools.grab import GrabTool
+from clothsim.app.tools.mover import Mover
+from clothsim.app.tools.pin import PinTool
+from clothsim.app.tools.tool import Tool
+from clothsim.app.undo import UndoHistory
 from clothsim.app.view import View
+from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.worker.survey import Survey
 from clothsim.backends.table import BACKENDS
+from clothsim.errors import ClothsimError
+from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.model.editing import with_values
 from clothsim.model.loading import builtin_scenes, load_scene
-from clothsim.model.scene import Scene
+
+Dialog = Literal["help", "gallery"] | Browser | Comparison | Path
+"""A path is a dropped mesh, which could be cloth or a collider."""
 
 
 class Workspace:
     """Needs a current GL context."""
 
-    def __init__(self, session: Session, notices: Notices) -> None:
-        self.session = session
-        self.notices = notices
+    def __init__(self, session: Session, notices: Notices, preferences: Preferences) -> None:
+        self.session, self.notices, self.preferences = session, notices, preferences
         self.survey = Survey()
         self.timings = Timings()
-        self.view = View(session)
-        self.capture = Capture(session, self.view, notices)
-        self.tool: Tool = GrabTool(session, self.view)
-        self.selected_cloth = 0
-        self.panels_shown = True
-        self.help_shown = False
+        self.view = view = View(session, preferences, notices)
+        self.capture = Capture(session, view, notices)
+        self.files = Documents(session, notices, preferences)
+        self.history = UndoHistory(session)
+        self.thumbnails = Thumbnails()
+        self.mover = Mover(session, view)
+        self.tools: list[Tool] = [
+            GrabTool(session, view, self.mover),
+            PinTool(session, view),
+            ColliderTool(session, view, self.mover),
+        ]
+        self.tool = self.tools[0]
+        self.dialog: Dialog | None = None
         self.quitting = False
+        self._selected_cloth = 0
         self._first_scene = session.scene
+        self._paused_before_comparing = False
+
+    @property
+    def selected_cloth(self) -> int:
+        return min(self._selected_cloth, len(self.session.scene.cloth) - 1)
+
+    @selected_cloth.setter
+    def selected_cloth(self, number: int) -> None:
+        self._selected_cloth = number
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn a refusal into a notice."""
+        try:
+            yield
+        except ClothsimError as error:
+            self.notices.warn(str(error))
+
+    def poll(self) -> None:
+        """Carry on with whatever takes longer than a redraw."""
+        with self.reporting():
+            self.files.poll()
+            self.mover.settle()
+        if (self.view.selected or 0) >= len(self.session.scene.collider):
+            self.view.selected = None
+        if isinstance(comparison := self.dialog, Comparison) and self.survey.finished:
+            comparison.rows = comparison.rows or [Row(*one) for one in self.survey.useful_targets()]
+            comparison.poll()
+
+    def show(self, dialog: Dialog | None) -> None:
+        """Replace the open dialog, or close it."""
+        if isinstance(self.dialog, Comparison):
+            self.dialog.close()
+            self.session.set_paused(self._paused_before_comparing)
+        self.dialog = dialog
+
+    def choose_tool(self, tool: Tool) -> None:
+        self.tool = tool
+        if isinstance(tool, ColliderTool):
+            self.preferences.tab, self.preferences.panels_shown = "contact", True
+        else:
+            self.view.selected = None
 
     def scene_names(self) -> list[str]:
         """The scene that the window was opened with, and the built-in ones."""
@@ -35,16 +109,61 @@ class Workspace:
 
     def open_scene(self, name: str) -> None:
         """Start a scene afresh. The first keeps what the command line set in it."""
-        self.open(self._first_scene if name == self._first_scene.name else load_scene(name))
-
-    def open(self, scene: Scene) -> None:
-        self.selected_cloth = 0
-        self.session.edit(scene)
-        self.session.reset()
+        scene = self._first_scene if name == self._first_scene.name else load_scene(name)
+        self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
+        self.session.edit(scene, restart=True)
 
     def next_scene(self) -> None:
         names = self.scene_names()
-        self.open_scene(names[(names.index(self.session.scene.name) + 1) % len(names)])
+        self.open_scene(next((name for name in names if name > self.session.scene.name), names[0]))
+
+    def browse(self, name: str) -> None:
+        """Ask for a file, for one of `files.errands` or as an "image" for the selected cloth."""
+        printing = functools.partial(self.files.print_image, self.selected_cloth)
+        errand = self.files.errands.get(name) or Errand("Print a picture", IMAGE_SUFFIXES, printing)
+        suggestion = file_stem(self.session.scene.name) + errand.suffixes[0]
+        self.show(Browser(errand, self.files.folder, suggestion if errand.saves else ""))
+
+    def take_dropped(self, paths: list[Path]) -> None:
+        """Of a mesh that comes with its material and pictures, it is the mesh that is meant."""
+        known = (*self.files.errands["open"].suffixes, *IMAGE_SUFFIXES)
+        matches = (path for suffix in known for path in paths if path.suffix.lower() == suffix)
+        path = next(matches, paths[0])
+        if path.suffix.lower() in MESH_SUFFIXES:
+            self.show(path)
+        elif path.suffix.lower() in IMAGE_SUFFIXES:
+            self.files.print_image(self.selected_cloth, path)
+        else:
+            self.files.open(path)
+
+    def add_collider(self, shape: str) -> None:
+        view, scene = self.view, self.session.scene
+        if stage := view.stage:
+            size = float(np.ptp(stage.positions, axis=0).max())
+            floor = stage.floor_height if stage.solid_floor else None
+            side = view.camera.axes[0]
+            self.session.edit(
+                edits.with_new_collider(scene, shape, view.outline(), size, side, floor)
+            )
+            self.select_collider(len(scene.collider))
+
+    def select_collider(self, number: int) -> None:
+        self.choose_tool(next(tool for tool in self.tools if isinstance(tool, ColliderTool)))
+        self.view.selected = number
+
+    def remove_collider(self) -> None:
+        if self.view.selected is not None:
+            self.session.edit(edits.without_collider(self.session.scene, self.view.selected))
+            self.view.selected = None
+
+    def compare_backends(self) -> None:
+        """The scene stands still meanwhile, or it would take the processor from those timed."""
+        session = self.session
+        if session.frame:
+            fixed = {"world.substeps": session.frame.delivery.substeps}
+            self.show(Comparison(with_values(session.shown_scene, fixed), session.last_state()))
+            self._paused_before_comparing = session.paused
+            session.set_paused(True)
 
     def chosen_target(self) -> tuple[str, str]:
         """The backend and device that the user last asked for, running yet or not."""
@@ -65,8 +184,10 @@ class Workspace:
         self.quitting = True
 
     def close(self) -> None:
-        try:
+        with contextlib.ExitStack() as steps:
+            for part in (self.view, self.thumbnails, self.survey):
+                steps.callback(part.close)
+            steps.callback(save_preferences, self.preferences)
+            steps.callback(self.show, None)
+            steps.callback(self.files.export.stop)
             self.capture.stop_recording()
-        finally:
-            self.survey.close()
-            self.view.close()

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from clothsim.files.opening import Opened
-    from clothsim.model.scene import Scene
 
 # Over four hours of cloth: more is a slip of the keyboard.
 _MOST_FRAMES = 1_000_000
@@ -79,10 +78,6 @@ def opened_from(arguments: argparse.Namespace) -> Opened:
     for line in opened.report:
         print(f"clothsim: {line}", file=sys.stderr)
     return opened
-
-
-def scene_from(arguments: argparse.Namespace) -> Scene:
-    return opened_from(arguments).scene
 
 
 def add_frames_option(parser: argparse.ArgumentParser, default: int, minimum: int) -> None:

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
-from clothsim.cli.options import add_scene_options, scene_from
+from clothsim.cli.options import add_scene_options, opened_from
 from clothsim.errors import ClothsimError
 
 
@@ -17,11 +17,11 @@ def run(arguments: argparse.Namespace) -> int:
     from clothsim.app.display import missing_display
     from clothsim.app.launch import play
 
-    scene = scene_from(arguments)
+    opened = opened_from(arguments)
     if reason := missing_display():
         return _without_display(arguments, reason)
     with deferred_interrupt() as interrupted:
-        play(scene, arguments.backend, arguments.device, interrupted)
+        play(opened, arguments.backend, arguments.device, interrupted)
         return INTERRUPTED if interrupted() else 0
 
 
@@ -40,7 +40,7 @@ def _without_display(arguments: argparse.Namespace, reason: str) -> int:
             f"there is no display for a window ({reason}). For a video instead, give the same "
             "scene and options to `clothsim record --out clip.mp4`"
         )
-    scene = scene_from(arguments)
+    scene = opened_from(arguments).scene
     path = unused_path(scene.name, ".mp4")
     print(
         f"clothsim: there is no display ({reason}), so the default scene is recorded to {path}",

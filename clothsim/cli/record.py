@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clothsim.cli.options import add_frames_option, add_scene_options, scene_from
+from clothsim.cli.options import add_frames_option, add_scene_options, opened_from
 from clothsim.errors import ClothsimError
 from clothsim.render.quality import QUALITIES
 
 if TYPE_CHECKING:
     from clothsim.model.scene import Scene
+    from clothsim.simulation import Snapshot
 
 _FRAMES = 300
 _SIZE = (1280, 720)
@@ -62,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--view",
-        choices=["fabric", "strain", "speed"],
+        choices=["fabric", "strain", "speed", "contacts"],
         default="fabric",
         help="draw the fabric, or a colour map with a legend",
     )
@@ -77,9 +78,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    opened = opened_from(arguments)
     return record(
-        scene_from(arguments),
+        opened.scene,
         arguments.out,
+        snapshot=opened.snapshot,
         frames=arguments.frames,
         size=arguments.size,
         backend=arguments.backend,
@@ -98,6 +101,7 @@ def record(
     scene: Scene,
     path: str | Path,
     *,
+    snapshot: Snapshot | None = None,
     frames: int = _FRAMES,
     size: tuple[int, int] | None = None,
     backend: str = "auto",
@@ -110,9 +114,9 @@ def record(
     from clothsim.formats.video import VideoWriter, check_video
     from clothsim.model.scene import FRAME_SECONDS
     from clothsim.render.follow import Follower, centre_turntable
-    from clothsim.render.maps import MAPS, StrainGauge, speeds
+    from clothsim.render.maps import MAPS, StrainGauge, contact_kinds, speeds
     from clothsim.render.offscreen import offscreen_context
-    from clothsim.render.staging import scripted_poses, stage_scene
+    from clothsim.render.staging import stage_scene
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
@@ -134,7 +138,7 @@ def record(
         quality = automatic_quality if style.quality == "auto" else style.quality
         with (
             Renderer(width, height, quality, transparent=style.transparent) as renderer,
-            start_simulation(scene, backend, device) as simulation,
+            start_simulation(scene, backend, device, snapshot) as simulation,
         ):
             stage, camera = stage_scene(scene, simulation.assembly, width / height)
             for problem in renderer.set_stage(stage):
@@ -153,11 +157,14 @@ def record(
                 positions = simulation.read_positions()
                 if automatic:
                     follower.follow(positions)
-                renderer.set_positions(positions, scripted_poses(scene, simulation.time))
+                renderer.set_positions(positions, simulation.collider_poses)
                 if gauge:
                     renderer.set_map(MAPS["strain"], gauge.read(positions))
                 elif earlier is not None:
                     renderer.set_map(MAPS["speed"], speeds(positions, earlier, FRAME_SECONDS))
+                elif style.view == "contacts":
+                    state = simulation.snapshot().hidden or {}
+                    renderer.set_map(MAPS["contacts"], contact_kinds(state, len(positions)))
                 renderer.draw(camera, wireframe=style.wireframe)
                 video.write(renderer.read_pixels())
 

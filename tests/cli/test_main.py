@@ -50,7 +50,7 @@ def test_flags_edit_the_scene():
     parser = argparse.ArgumentParser()
     options.add_scene_options(parser)
     words = ["benchmark", "--resolution", "9", "--substeps", "5", "--set", "world.drag=0.5"]
-    scene = options.scene_from(parser.parse_args(words))
+    scene = options.opened_from(parser.parse_args(words)).scene
     assert (scene.resolution, scene.world.substeps, scene.world.drag) == (9, 5, 0.5)
 
 

@@ -28,7 +28,7 @@ def draw_performance(workspace: Workspace) -> None:
     if factor is None:
         widgets.right_aligned("paused" if session.paused else "waiting", theme.MUTED)
     else:
-        colour = theme.GOOD if factor > 0.95 else theme.WARNING
+        colour = theme.GOOD if factor > 0.95 * session.pace.speed else theme.WARNING
         widgets.right_aligned(f"{factor:.2f}× real time", colour)
     widgets.tooltip("Simulated seconds per second. The window never runs ahead of the clock.")
     _draw_plot(timings)

@@ -6,37 +6,60 @@ from collections.abc import Callable, Iterator
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from clothsim.app import theme
-from clothsim.app.panels import performance, settings, solver, widgets
+from clothsim.app.naming import printable
+from clothsim.app.panels import contact, files, looks, performance, settings, solver, widgets
 from clothsim.app.workspace import Workspace
-from clothsim.errors import ClothsimError
-from clothsim.model.scene import FRAME_SECONDS
 
-WIDTH = 21.5
+WIDTH = 22.0
 """In lines of text."""
 
-_SECTIONS: tuple[tuple[str, Callable[[Workspace], None]], ...] = (
-    ("Cloth", settings.draw_cloth),
-    ("World", settings.draw_world),
-    ("Solver", solver.draw_solver),
-)
+_Section = tuple[str, Callable[[Workspace], None]]
+_TABS: dict[str, tuple[_Section, ...]] = {
+    "simulate": (
+        ("Cloth", settings.draw_cloth),
+        ("World", settings.draw_world),
+        ("Solver", solver.draw_solver),
+    ),
+    "contact": (
+        ("Cloth", contact.draw_contact),
+        ("Colliders", contact.draw_colliders),
+        ("Time per stage", contact.draw_stages),
+    ),
+    "looks": (("Cloth", looks.draw_appearance), ("View", looks.draw_view)),
+}
 
 
 def draw_sidebar(workspace: Workspace, area: widgets.Area) -> None:
     """The settings scroll if they must; the timings stay in sight below them."""
     split = max(area.height - round(theme.em(performance.HEIGHT)), area.height / 2)
     with _panel("settings", area, 0, split, theme.PANEL):
-        widgets.heading("clothsim", 1.4, theme.TEXT)
-        if frame := workspace.session.frame:
-            seconds = frame.number * FRAME_SECONDS
-            summary = f"{len(frame.positions):,} vertices  ·  {seconds:.2f} s"
-            widgets.right_aligned(summary, theme.MUTED, drop=0.3)
-            widgets.tooltip(f"Simulated time, at frame {frame.number:,}.")
-        _guarded(workspace, settings.draw_scene_picker)
-        for title, draw in _SECTIONS:
+        _draw_header(workspace)
+        preferences = workspace.preferences
+        tab = preferences.tab if preferences.tab in _TABS else next(iter(_TABS))
+        tabs = [widgets.Option(name, name.capitalize()) for name in _TABS]
+        preferences.tab = widgets.segments("", tabs, tab) or tab
+        for title, draw in _TABS[tab]:
             widgets.section(title)
-            _guarded(workspace, draw)
+            # Sections edit the scene between widgets, so a refusal leaves ImGui's stacks balanced.
+            with workspace.reporting():
+                draw(workspace)
     with _panel("performance", area, split, area.height, theme.FOOTER):
         performance.draw_performance(workspace)
+
+
+def _draw_header(workspace: Workspace) -> None:
+    scene, menu = workspace.session.scene, theme.em(4.2)
+    width = imgui.get_content_region_avail().x - menu - imgui.get_style().item_spacing.x
+    name = widgets.shortened(printable(scene.name).replace("#", ""), width - theme.em(3))
+    imgui.push_font(None, theme.FONT_SIZE * 1.15)
+    if widgets.button(f"{theme.Icon.GALLERY}  {name}###Scene", ImVec2(width, 0)):
+        workspace.show("gallery")
+    height = imgui.get_item_rect_size().y
+    imgui.pop_font()
+    vertices = sum(cloth.vertex_count for cloth in scene.cloth)
+    widgets.tooltip(scene.description or name, f"{vertices:,} vertices. Click for the gallery (L).")
+    imgui.same_line()
+    files.draw_file_menu(workspace, ImVec2(menu, height))
 
 
 @contextlib.contextmanager
@@ -54,11 +77,3 @@ def _panel(
         yield
     finally:
         imgui.end()
-
-
-def _guarded(workspace: Workspace, draw: Callable[[Workspace], None]) -> None:
-    """Sections edit the scene between widgets, so a refusal leaves ImGui's stacks balanced."""
-    try:
-        draw(workspace)
-    except ClothsimError as error:
-        workspace.notices.warn(str(error))

@@ -5,8 +5,9 @@ import dataclasses
 from imgui_bundle import ImVec2, imgui
 
 from clothsim.app import theme
-from clothsim.app.panels import widgets
-from clothsim.app.session import Session, device_label
+from clothsim.app.naming import device_label
+from clothsim.app.panels import sliders, widgets
+from clothsim.app.session import Session
 from clothsim.app.workspace import Workspace
 from clothsim.backends.table import BACKENDS, DEVICES
 from clothsim.model.controls import Control, world_controls
@@ -22,11 +23,14 @@ def draw_solver(workspace: Workspace) -> None:
     _draw_target(workspace)
     controls = {control.name: control for control in world_controls(session.scene)}
     if resolution := controls.get("resolution"):
-        value = widgets.slider(resolution, on_release=True)
+        value = sliders.slider(resolution, on_release=True)
         if value is not None and round(value) != resolution.value:
             session.edit(resolution.apply(session.scene, value))
     _draw_substeps(session, controls["substeps"])
     _draw_delivery(session)
+    if widgets.button(f"{theme.Icon.CHART}  Compare the backends###compare", ImVec2(-1, 0)):
+        workspace.compare_backends()
+    widgets.tooltip("Time this scene, as it is now, on everything that runs here.")
 
 
 def _draw_target(workspace: Workspace) -> None:
@@ -64,7 +68,7 @@ def _draw_substeps(session: Session, control: Control) -> None:
         control = dataclasses.replace(control, value=in_use)
     width = theme.em(3)
     text = "automatic" if automatic and session.frame is None else None
-    value = widgets.slider(control, text=text, reserve=width + imgui.get_style().item_spacing.x)
+    value = sliders.slider(control, text=text, reserve=width + imgui.get_style().item_spacing.x)
     imgui.same_line()
     toggled = widgets.button("Auto", ImVec2(width, 0), theme.FILL if automatic else None)
     widgets.tooltip("Use the substeps that the cloth needs, or as many as fit in real time.")

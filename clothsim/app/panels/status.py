@@ -1,21 +1,25 @@
-"""What the program is doing or has to say, over the top left of the view."""
+"""What the program is doing or has to say, over the view."""
 
 from imgui_bundle import ImVec2, imgui
 
 from clothsim.app import theme
+from clothsim.app.naming import printable
 from clothsim.app.panels import widgets
 from clothsim.app.theme import em
 from clothsim.app.workspace import Workspace
+from clothsim.model.scene import FRAME_SECONDS
 
-_WIDTH = 28.0
+_WIDTH = 26.0
+_MOST_REPORT_LINES = 6
+_ABOVE_TOOLBAR = 5.4
 
 
 def draw_status(workspace: Workspace, area: widgets.Area) -> None:
-    session, capture = workspace.session, workspace.capture
-    activity, notices = session.activity, workspace.notices.current()
+    session, capture, files = workspace.session, workspace.capture, workspace.files
+    activity, notices = files.activity or session.activity, workspace.notices.current()
     if activity and session.frame is None:
         with widgets.card("starting", area, (0.5, 0.5), inert=True):
-            _draw_activity(*activity)
+            widgets.activity(*activity)
             imgui.text_disabled("The first run compiles kernels; later ones reuse them.")
         activity = None
     if session.stopped:
@@ -24,29 +28,48 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
             imgui.text("Its last state is kept. Try again, or pick another backend.")
             if widgets.button("Try again", ImVec2(-1, 0), theme.FILL):
                 session.switch(session.backend, session.device)
-    if not (activity or notices or capture.recording):
+    elif session.frame and not workspace.preferences.hint_seen:
+        _draw_hint(workspace, area)
+    has_buttons = bool(files.report or files.export.writer)
+    if not (activity or notices or capture.recording or has_buttons):
         return
-    with widgets.card("status", area, (0, 0), inert=True):
+    with widgets.card("status", area, (0, 0), inert=not has_buttons):
         if capture.recording:
-            imgui.text_colored(theme.ALERT, theme.Icon.RECORD)
-            imgui.same_line()
-            imgui.text(f"Recording  {capture.recorded_seconds:.1f} s")
+            _draw_running(f"Recording  {capture.recorded_seconds:.1f} s")
+        if writer := files.export.writer:
+            imgui.align_text_to_frame_padding()
+            _draw_running(f"Exporting  {writer.frames * FRAME_SECONDS:.1f} s")
+            imgui.same_line(em(10))
+            if widgets.button("Finish"):
+                files.export.stop()
         if activity:
-            _draw_activity(*activity)
+            widgets.activity(*activity)
         for notice in notices:
             colour = theme.WARNING if notice.problem else theme.GOOD
             imgui.text_colored(colour, theme.Icon.WARNING if notice.problem else theme.Icon.DONE)
             imgui.same_line()
             widgets.paragraph(notice.text, width=_WIDTH)
+        if files.report:
+            widgets.heading("ON LOADING")
+            for line in files.report[:_MOST_REPORT_LINES]:
+                widgets.paragraph(printable(line), width=_WIDTH)
+            if (more := len(files.report) - _MOST_REPORT_LINES) > 0:
+                imgui.text_disabled(f"and {more} more")
+            if widgets.button("OK", ImVec2(em(4), 0)):
+                files.report = ()
 
 
-def _draw_activity(text: str, seconds: float) -> None:
-    corner, radius = imgui.get_cursor_screen_pos(), em(0.4)
-    canvas, angle = imgui.get_window_draw_list(), imgui.get_time() * 6
-    canvas.path_arc_to(ImVec2(corner.x + radius, corner.y + em(0.5)), radius, angle, angle + 4.5)
-    canvas.path_stroke(imgui.get_color_u32(theme.ACCENT), thickness=em(0.14))
-    imgui.dummy(ImVec2(2 * radius, em(1)))
+def _draw_running(text: str) -> None:
+    imgui.text_colored(theme.ALERT, theme.Icon.RECORD)
     imgui.same_line()
-    imgui.text(f"{text}…")
-    imgui.same_line()
-    imgui.text_disabled(f"{seconds:.0f} s")
+    imgui.text(text)
+
+
+def _draw_hint(workspace: Workspace, area: widgets.Area) -> None:
+    above = widgets.Area(area.left, area.top, area.width, area.height - em(_ABOVE_TOOLBAR))
+    with widgets.card("hint", above, (0.5, 1)):
+        imgui.align_text_to_frame_padding()
+        imgui.text("Drag the cloth to pull it. H lists the controls.")
+        imgui.same_line(spacing=em(0.8))
+        if widgets.button("Got it", None, theme.FILL):
+            workspace.preferences.hint_seen = True

@@ -1,51 +1,64 @@
-"""The row of buttons under the view, and the list of controls that one of them opens."""
+"""The tools at the view's left, and the timeline and the row of buttons under it."""
 
 from imgui_bundle import ImVec2, imgui
 
 from clothsim.app import theme
-from clothsim.app.actions import action_groups
-from clothsim.app.panels import widgets
+from clothsim.app.actions import Action, action_groups, next_speed, tool_groups
+from clothsim.app.panels import sliders, widgets
 from clothsim.app.theme import em
 from clothsim.app.workspace import Workspace
+from clothsim.model.scene import FRAME_SECONDS
 
-_GESTURES = (
-    ("Drag the cloth", "Pull it"),
-    ("Drag elsewhere, or right-drag", "Orbit"),
-    ("Shift-drag, or middle-drag", "Pan"),
-    ("Wheel", "Zoom"),
-    ("Ctrl+click a slider", "Type a value"),
-)
+_SPEED_WIDTH = 2.6
+_SPEED_NAMES = {1.0: "1×", 0.5: "1/2", 0.25: "1/4", 0.125: "1/8"}
 
 
-def draw_toolbar(workspace: Workspace, area: widgets.Area) -> None:
+def draw_toolbars(workspace: Workspace, area: widgets.Area) -> None:
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(em(0.45), em(0.45)))
+    with widgets.card("tools", area, (0, 0.5)):
+        imgui.pop_style_var()
+        for number, group in enumerate(tool_groups(workspace)):
+            if number:
+                imgui.separator()
+            for action in group:
+                if action.icon:
+                    _draw_button(workspace, action)
     imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(em(0.45), em(0.45)))
     with widgets.card("toolbar", area, (0.5, 1)):
         imgui.pop_style_var()
-        for group in action_groups(workspace):
-            for action in group:
-                if action.icon is None:
-                    continue
-                lit = theme.ALERT if action.name == "record" else theme.FILL
-                label = f"{action.icon}###{action.name}"
-                if widgets.button(label, ImVec2(em(2.4), em(2.1)), lit if action.lit else None):
-                    action.perform()
-                widgets.tooltip(f"{action.help}  ({action.shortcut})")
-                imgui.same_line(spacing=em(0.9 if action is group[-1] else 0.2))
+        imgui.begin_group()
+        for number, group in enumerate(action_groups(workspace)):
+            for place, action in enumerate(one for one in group if one.icon):
+                if number or place:
+                    imgui.same_line(spacing=em(0.2 if place else 0.9))
+                _draw_button(workspace, action)
+        imgui.end_group()
+        _draw_timeline(workspace, imgui.get_item_rect_size().x)
 
 
-def draw_help(workspace: Workspace, area: widgets.Area) -> None:
-    if imgui.is_key_pressed(imgui.Key.escape):
-        workspace.help_shown = False
-    if not workspace.help_shown:
-        return
-    keys = [(one.shortcut, one.help) for group in action_groups(workspace) for one in group]
-    with widgets.card("help", area, (0.5, 0.5)):
-        for title, rows in (("MOUSE", _GESTURES), ("KEYS", keys)):
-            widgets.heading(title)
-            for gesture, effect in rows:
-                imgui.text_colored(theme.ACCENT, gesture)
-                imgui.same_line(em(14.5))
-                imgui.text(effect)
-            imgui.spacing()
-        if widgets.button("Close", ImVec2(-1, 0)):
-            workspace.help_shown = False
+def _draw_button(workspace: Workspace, action: Action) -> None:
+    lit = theme.ALERT if action.name == "record" else theme.FILL
+    imgui.begin_disabled(not action.enabled)
+    label, size = f"{action.icon}###{action.name}", ImVec2(em(2.4), em(2.1))
+    if widgets.button(label, size, lit if action.lit else None):
+        with workspace.reporting():
+            action.perform()
+    imgui.end_disabled()
+    widgets.tooltip(f"{action.help}  ({action.shortcut})")
+
+
+def _draw_timeline(workspace: Workspace, width: float) -> None:
+    session = workspace.session
+    first, last = session.frame.timeline if session.frame else (0, 0)
+    now = session.frame.number if session.frame else 0
+    width -= em(_SPEED_WIDTH + 0.2)
+    text = f"{now * FRAME_SECONDS:.2f} s"
+    if (frame := sliders.scrubber("timeline", now, first, last, text, width)) is not None:
+        session.seek(frame)
+    widgets.tooltip("Drag to go back through the last seconds. Space resumes from there.")
+    imgui.same_line(spacing=em(0.2))
+    speed = session.pace.speed
+    label, colour = f"{_SPEED_NAMES[speed]}###speed", theme.FILL if speed < 1 else None
+    if widgets.button(label, ImVec2(em(_SPEED_WIDTH), 0), colour):
+        next_speed(workspace)
+    widgets.tooltip("Slow motion  (T)")

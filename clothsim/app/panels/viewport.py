@@ -2,10 +2,11 @@
 
 from enum import Enum, auto
 
+import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from clothsim.app.panels import widgets
-from clothsim.app.picking import Ray
+from clothsim.app.tools.tool import Pointer, Tool
 from clothsim.app.workspace import Workspace
 
 _DEGREES_PER_HEIGHT = 220.0
@@ -17,7 +18,6 @@ _ANY_BUTTON = (
 
 
 class _Gesture(Enum):
-    TOOL = auto()
     ORBIT = auto()
     PAN = auto()
 
@@ -27,7 +27,7 @@ class Viewport:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._gesture: _Gesture | None = None
+        self._gesture: _Gesture | Tool | None = None
 
     def draw(self, area: widgets.Area) -> None:
         corner, size = ImVec2(area.left, area.top), ImVec2(area.width, area.height)
@@ -50,31 +50,32 @@ class Viewport:
         elif imgui.is_item_active() and imgui.is_mouse_pos_valid():
             self._continue(area)
         elif self._gesture:
-            if self._gesture is _Gesture.TOOL:
-                self._workspace.tool.release()
+            if isinstance(self._gesture, Tool):
+                self._gesture.release()
             self._gesture = None
+        self._workspace.tool.decorate(self._pointer(area), imgui.get_window_draw_list())
         imgui.end()
 
-    def _begin(self, area: widgets.Area) -> _Gesture:
+    def _begin(self, area: widgets.Area) -> _Gesture | Tool:
         if imgui.get_io().key_shift or imgui.is_mouse_down(imgui.MouseButton_.middle):
             return _Gesture.PAN
-        left = imgui.is_mouse_down(imgui.MouseButton_.left)
-        return (
-            _Gesture.TOOL
-            if left and self._workspace.tool.press(self._ray(area))
-            else _Gesture.ORBIT
-        )
+        tool = self._workspace.tool
+        with self._workspace.reporting():
+            if imgui.is_mouse_down(imgui.MouseButton_.left) and tool.press(self._pointer(area)):
+                return tool
+        return _Gesture.ORBIT
 
     def _continue(self, area: widgets.Area) -> None:
         camera, moved = self._workspace.view.camera, imgui.get_io().mouse_delta
-        if self._gesture is _Gesture.TOOL:
-            self._workspace.tool.move(self._ray(area))
+        if isinstance(self._gesture, Tool):
+            self._gesture.move(self._pointer(area))
         elif self._gesture is _Gesture.PAN:
             camera.pan(moved.x, moved.y, area.height)
         else:
             rate = _DEGREES_PER_HEIGHT / area.height
             camera.orbit(-moved.x * rate, moved.y * rate)
 
-    def _ray(self, area: widgets.Area) -> Ray:
-        mouse, camera = imgui.get_mouse_pos(), self._workspace.view.camera
-        return Ray(*camera.ray(mouse.x - area.left, mouse.y - area.top, (area.width, area.height)))
+    def _pointer(self, area: widgets.Area) -> Pointer:
+        mouse = imgui.get_mouse_pos()
+        place = np.array([mouse.x - area.left, mouse.y - area.top])
+        return Pointer(place, self._workspace.view.camera, (area.width, area.height))

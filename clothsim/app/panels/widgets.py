@@ -1,7 +1,6 @@
 """The pieces that panels are built from."""
 
 import contextlib
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,6 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 
 from clothsim.app import theme
 from clothsim.app.theme import em
-from clothsim.model.controls import Control
 
 FIXED = (
     imgui.WindowFlags_.no_title_bar
@@ -18,7 +16,7 @@ FIXED = (
     | imgui.WindowFlags_.no_nav
     | imgui.WindowFlags_.no_focus_on_appearing
 )
-_LABEL_WIDTH = 6.4
+_LABEL_WIDTH = 6.8
 
 
 @dataclass(frozen=True)
@@ -116,9 +114,15 @@ def button(label: str, size: ImVec2 | None = None, colour: ImVec4 | None = None)
     return clicked
 
 
-def segments(label: str, options: Sequence[Option], current: str | None) -> str | None:
-    """A row of buttons of which one is lit. Returns the name of another that was clicked."""
-    row_label(label)
+def segments(
+    label: str, options: Sequence[Option], current: str | None, prefix: str = ""
+) -> str | None:
+    """A row of buttons of which one is lit. Returns the name of another that was clicked.
+
+    With no `label` it takes the whole width. `prefix` tells its buttons from others so named.
+    """
+    if label:
+        row_label(label)
     gap = em(0.15)
     widths = [imgui.calc_text_size(option.label).x for option in options]
     spare = imgui.get_content_region_avail().x - sum(widths) - gap * (len(options) - 1)
@@ -130,7 +134,8 @@ def segments(label: str, options: Sequence[Option], current: str | None) -> str 
         lit = option.name == current
         imgui.begin_disabled(option.obstacle is not None and not lit)
         size = ImVec2(width + spare / len(options), 0)
-        if button(f"{option.label}###{option.name}", size, theme.FILL if lit else None) and not lit:
+        name = f"{option.label}###{prefix}{option.name}"
+        if button(name, size, theme.FILL if lit else None) and not lit:
             chosen = option.name
         imgui.end_disabled()
         tooltip(f"Unavailable: {option.obstacle}" if option.obstacle and not lit else option.help)
@@ -158,77 +163,39 @@ def dropdown(label: str, names: Sequence[str], current: str, help: str) -> str |
     return chosen
 
 
-def slider(
-    control: Control, *, on_release: bool = False, text: str | None = None, reserve: float = 0
-) -> float | None:
-    """A control's slider; returns the value that the user set.
-
-    With `on_release` that is only once they let go, for edits that are slow. `text` is shown in
-    place of the number, and `reserve` leaves room on the right.
-    """
-    row_label(control.label)
-    identity = imgui.get_id(f"##{control.name}")
-    storage = imgui.get_state_storage()
-    # ImGui's own number is only 32 bits, so it is kept just for as long as it is being moved.
-    moving = identity in (
-        imgui.internal.get_active_id(),
-        imgui.get_current_context().active_id_previous_frame,
-    )
-    value = storage.get_float(identity, control.value) if moving else control.value
-    width = imgui.get_content_region_avail().x - reserve
-    typing = imgui.internal.temp_input_is_active(identity)
-    _draw_track(width, 0 if typing else _fraction(control, value))
-    imgui.set_next_item_width(width)
-    shown = text or f"%.{_decimals(control)}f {control.unit.replace('%', '%%')}"
-    flags = imgui.SliderFlags_.always_clamp.value
-    if control.logarithmic:
-        flags |= imgui.SliderFlags_.logarithmic
-    imgui.push_style_color(imgui.Col_.frame_bg, theme.CLEAR)
-    for part in (imgui.Col_.frame_bg_hovered, imgui.Col_.frame_bg_active):
-        imgui.push_style_color(part, ImVec4(1, 1, 1, 0.07))
-    changed, value = imgui.slider_float(
-        f"##{control.name}",
-        value,
-        control.minimum,
-        control.maximum,
-        shown,
-        flags,
-    )
-    imgui.pop_style_color(3)
-    storage.set_float(identity, value)
-    finished = imgui.is_item_deactivated_after_edit()
-    limits = f"{control.minimum:g} to {control.maximum:g} {control.unit}"
-    tooltip(control.help, f"{limits}. Ctrl+click to type a value.")
-    # Half-typed numbers are not meant: "1" on the way to "1000" would drop the cloth.
-    if finished if on_release or typing else changed:
-        return value
-    return None
+def switch(label: str, on: bool, help: str) -> bool:
+    """A check box. Returns whether it was clicked."""
+    clicked, _ = imgui.checkbox(label, on)
+    tooltip(help)
+    return clicked
 
 
-def _decimals(control: Control) -> int:
-    if control.integer:
-        return 0
-    if not control.logarithmic:
-        return 2
-    return max(0, math.ceil(-math.log10(control.minimum or 1e-4)))
+def swatch(name: str, colour: Sequence[float]) -> list[float] | None:
+    """A patch of sRGB that opens a colour picker. Returns the colour that was picked."""
+    flags = imgui.ColorEditFlags_
+    plain = flags.no_inputs | flags.no_label | flags.no_tooltip | flags.no_options
+    changed, picked = imgui.color_edit3(f"##{name}", list(colour), plain | flags.no_drag_drop)
+    return [min(max(round(part, 3), 0.0), 1.0) for part in picked] if changed else None
 
 
-def _fraction(control: Control, value: float) -> float:
-    """How far along the slider a value lies, 0 to 1."""
-    low, high = control.minimum, control.maximum
-    if control.logarithmic:
-        # ImGui starts a logarithmic range that holds zero at the last decimal shown.
-        low = low or 10.0 ** -_decimals(control)
-        low, high, value = math.log(low), math.log(high), math.log(max(value, low))
-    return min(max((value - low) / (high - low), 0), 1)
+def activity(text: str, seconds: float | None = None) -> None:
+    """A spinner, what it waits for, and for how long so far."""
+    corner, radius = imgui.get_cursor_screen_pos(), em(0.4)
+    canvas, angle = imgui.get_window_draw_list(), imgui.get_time() * 6
+    canvas.path_arc_to(ImVec2(corner.x + radius, corner.y + em(0.5)), radius, angle, angle + 4.5)
+    canvas.path_stroke(imgui.get_color_u32(theme.ACCENT), thickness=em(0.14))
+    imgui.dummy(ImVec2(2 * radius, em(1)))
+    imgui.same_line()
+    imgui.text(f"{text}…")
+    if seconds is not None:
+        imgui.same_line()
+        imgui.text_disabled(f"{seconds:.0f} s")
 
 
-def _draw_track(width: float, fraction: float) -> None:
-    """A filled bar in place of ImGui's handle, which would hide the number."""
-    start = imgui.get_cursor_screen_pos()
-    end = ImVec2(start.x + width, start.y + imgui.get_frame_height())
-    canvas, rounding = imgui.get_window_draw_list(), imgui.get_style().frame_rounding
-    canvas.add_rect_filled(start, end, imgui.get_color_u32(theme.FIELD), rounding)
-    canvas.push_clip_rect(start, ImVec2(start.x + width * fraction, end.y), True)
-    canvas.add_rect_filled(start, end, imgui.get_color_u32(theme.FILL), rounding)
-    canvas.pop_clip_rect()
+def shortened(text: str, width: float, *, keep_end: bool = False) -> str:
+    """As much of the text as fits, with an ellipsis for the rest."""
+    shown, length = text, min(len(text), 200)
+    while length and imgui.calc_text_size(shown).x > width:
+        length -= 1
+        shown = "…" + text[len(text) - length :] if keep_end else text[:length] + "…"
+    return shown

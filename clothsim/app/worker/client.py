@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 
 from clothsim.app.worker import messages
 from clothsim.app.worker.process import ChildProcess
@@ -40,7 +41,7 @@ class Worker:
         self._process.send(command)
 
     def receive(self) -> list[object]:
-        """The `Mesh`, `Frame`, `Edited` and `HandedOver` messages that have arrived."""
+        """The messages that have arrived and concern the session."""
         received: list[object] = []
         for message in self._process.receive():
             match message:
@@ -86,11 +87,10 @@ class Worker:
         assert self._ring is not None
         started = time.perf_counter()
         positions = self._ring.read(written.slot)
-        transfer = written.transfer_seconds + time.perf_counter() - started
+        transfer = written.facts.transfer_seconds + time.perf_counter() - started
         self.send(messages.Taken())
-        return messages.Frame(
-            positions, written.number, written.delivery, written.simulation_seconds, transfer
-        )
+        facts = replace(written.facts, transfer_seconds=transfer)
+        return messages.Frame(positions=positions, **vars(facts))
 
     def _close_ring(self) -> None:
         if self._ring:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import numpy as np
     from numpy.typing import NDArray
 
@@ -39,6 +41,10 @@ class Pace:
 
     running: bool
     lead: int
+    speed: float = 1.0
+    """Simulated seconds per second."""
+    contacts: bool = False
+    """Whether frames should say which vertices touch something."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,9 @@ class Edit:
 
     scene: Scene
     revision: int
+    restart: bool = False
+    """Whether to start over, from `snapshot` if there is one, unless the scene is refused."""
+    snapshot: Snapshot | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,33 @@ class Hold:
 
     vertex: int | None = None
     target: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """Send a collider to an offset (m) from its scripted path."""
+
+    collider: int
+    offset: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Seek:
+    """Go to the last moment of the timeline that is not after this frame."""
+
+    frame: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Answered by `Profiled`."""
+
+
+@dataclass(frozen=True)
+class SaveSnapshot:
+    """Answered by `Saved`."""
+
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -131,25 +167,44 @@ class Mesh:
 
 
 @dataclass(frozen=True)
-class FrameWritten:
-    slot: int
+class Profiled:
+    milliseconds: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Saved:
+    path: Path
+    refusal: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameFacts:
     number: int
     delivery: Delivery
     simulation_seconds: float | None
     """None for a state that no step produced, such as the one after a reset."""
     transfer_seconds: float
+    poses: NDArray[np.float64]
+    """(colliders, 3, 4)."""
+    contact_count: int
+    contacts: NDArray[np.int8] | None
+    """(vertices,) as from `render.maps.contact_kinds`, if the pace asks for them."""
+    timeline: tuple[int, int]
+    """The first and the last frame that `Seek` can reach."""
 
 
 @dataclass(frozen=True)
-class Frame:
+class FrameWritten:
+    slot: int
+    facts: FrameFacts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame(FrameFacts):
     """A `FrameWritten` as the client passes it on, with its own copy of the positions."""
 
     positions: NDArray[np.float32]
     """(vertices, 3), m."""
-    number: int
-    delivery: Delivery
-    simulation_seconds: float | None
-    transfer_seconds: float
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,13 @@ from multiprocessing.connection import Connection
 from clothsim.app.worker import messages
 from clothsim.app.worker.governor import Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
+from clothsim.app.worker.timeline import Timeline
 from clothsim.backends.table import resolve
 from clothsim.errors import ClothsimError
-from clothsim.model.scene import FRAME_SECONDS, Scene
-from clothsim.simulation import Simulation
+from clothsim.files.snapshots import save_snapshot
+from clothsim.model.scene import FRAME_SECONDS
+from clothsim.render.maps import contact_kinds
+from clothsim.simulation import Simulation, Snapshot
 
 _CALIBRATION_SECONDS = 0.5
 # A held key repeats faster than a slow scene steps.
@@ -39,6 +42,7 @@ class _Server:
         self._connection = connection
         self._simulation = simulation
         self._governor = Governor()
+        self._timeline = Timeline()
         self._pace = messages.Pace(running=False, lead=SLOTS)
         self._due = 0.0
         """When the next frame should start, on the `perf_counter` clock."""
@@ -67,6 +71,7 @@ class _Server:
         while self._governed and not self._governor.settled and time.perf_counter() < deadline:
             self._step()
         self._simulation.reset()
+        self._timeline.clear()
 
     @property
     def _governed(self) -> bool:
@@ -81,16 +86,17 @@ class _Server:
         return max(0, self._due - time.perf_counter()) if self._pace.running else None
 
     def _obey_waiting_commands(self) -> None:
-        commands = []
+        commands: list[object] = []
         while self._connection.poll():
-            commands.append(self._connection.recv())
-        # A moving slider sends edits faster than a slow frame; each holds the whole scene.
-        edits = [command for command in commands if isinstance(command, messages.Edit)]
-        for command in commands:
-            if not isinstance(command, messages.Edit):
+            command = self._connection.recv()
+            if isinstance(command, messages.Taken):
                 self._obey(command)
-            elif command is edits[0]:
-                self._edit(edits[-1].scene, edits[-1].revision)
+            elif commands and _supersedes(command, commands[-1]):
+                commands[-1] = command
+            else:
+                commands.append(command)
+        for command in commands:
+            self._obey(command)
 
     def _obey(self, command: object) -> None:
         simulation = self._simulation
@@ -102,21 +108,36 @@ class _Server:
             case messages.Pace():
                 if not self._pace.running:
                     self._due = time.perf_counter()
+                self._changed |= command.contacts and not self._pace.contacts
                 self._pace = command
             case messages.Step():
                 self._single_steps = min(self._single_steps + 1, _MOST_QUEUED_STEPS)
             case messages.Reset():
-                self._hold(messages.Hold())
-                simulation.reset()
-                self._changed = True
+                self._restart(None)
+            case messages.Edit():
+                self._edit(command)
             case messages.Hold():
                 self._hold(command)
+            case messages.Shift(collider, offset):
+                if collider < len(simulation.scene.collider):
+                    simulation.move_collider(collider, offset)
+            case messages.Seek(frame):
+                self._hold(messages.Hold())
+                self._timeline.seek(simulation, frame)
+                self._changed, self._single_steps = True, 0
+            case messages.Profile():
+                self._connection.send(messages.Profiled(simulation.profile()))
+            case messages.SaveSnapshot(path):
+                try:
+                    save_snapshot(simulation.scene, simulation.snapshot(), path)
+                except ClothsimError as error:
+                    self._connection.send(messages.Saved(path, str(error)))
+                else:
+                    self._connection.send(messages.Saved(path, None))
             case messages.Resume(scene, snapshot):
                 if scene != simulation.scene:
-                    self._edit(scene, revision=0)
-                if snapshot and snapshot.positions.shape == simulation.assembly.positions.shape:
-                    simulation.restore(snapshot)
-                self._changed = True
+                    self._edit(messages.Edit(scene, revision=0))
+                self._restart(snapshot)
             case messages.HandOver():
                 self._pace = messages.Pace(running=False, lead=0)
                 self._connection.send(messages.HandedOver(simulation.snapshot()))
@@ -125,20 +146,34 @@ class _Server:
             case _:
                 raise TypeError(f"unknown command {command!r}")
 
-    def _edit(self, scene: Scene, revision: int) -> None:
+    def _restart(self, snapshot: Snapshot | None) -> None:
+        simulation = self._simulation
+        self._hold(messages.Hold())
+        if snapshot and snapshot.positions.shape == simulation.assembly.positions.shape:
+            simulation.restore(snapshot)
+        else:
+            simulation.reset()
+        self._timeline.clear()
+        self._changed = True
+
+    def _edit(self, edit: messages.Edit) -> None:
         simulation = self._simulation
         assembly = simulation.assembly
         refusal = None
         try:
-            simulation.update(scene)
+            simulation.update(edit.scene)
         except ClothsimError as error:
             refusal = str(error)
         if simulation.assembly is not assembly:
             self._hold(messages.Hold())
             self._governor.unsettle()
+            self._timeline.clear()
+        self._timeline.diverge()
+        if edit.restart and not refusal:
+            self._restart(edit.snapshot)
         # Paused, the window still needs the new mesh and the new share of stiffness.
         self._changed |= simulation.assembly is not assembly or not self._pace.running
-        self._connection.send(messages.Edited(simulation.scene, revision, refusal))
+        self._connection.send(messages.Edited(simulation.scene, edit.revision, refusal))
 
     def _hold(self, hold: messages.Hold) -> None:
         simulation = self._simulation
@@ -157,12 +192,13 @@ class _Server:
     def _step(self) -> float:
         """Simulate a frame and return what it cost, in seconds."""
         simulation = self._simulation
-        if simulation.substep_limit != self._governor.limit:
-            simulation.substep_limit = self._governor.limit
+        limit = self._timeline.before_step(simulation, self._governor.limit)
+        if simulation.substep_limit != limit:
+            simulation.substep_limit = limit
         started = time.perf_counter()
         simulation.step()
         seconds = time.perf_counter() - started
-        if self._governed:
+        if self._governed and limit == self._governor.limit:
             self._governor.observe(simulation.delivery.substeps, seconds)
         return seconds
 
@@ -175,7 +211,8 @@ class _Server:
             self._single_steps = max(0, self._single_steps - 1)
             seconds = self._step()
             # Lost time is made up only briefly: a stall must not be followed by fast-forward.
-            self._due = max(self._due + FRAME_SECONDS, time.perf_counter() - _MOST_CATCH_UP)
+            self._due += FRAME_SECONDS / self._pace.speed
+            self._due = max(self._due, time.perf_counter() - _MOST_CATCH_UP)
         scene, assembly, mesh = simulation.scene, simulation.assembly, self._mesh
         if mesh is None or mesh.assembly is not assembly or mesh.scene.name != scene.name:
             self._rings.append(FrameRing(len(assembly.positions)))
@@ -185,7 +222,24 @@ class _Server:
         slot = self._written % SLOTS
         self._rings[-1].write(slot, simulation.read_positions())
         self._written += 1
-        transfer = time.perf_counter() - started
-        self._connection.send(
-            messages.FrameWritten(slot, simulation.frame, simulation.delivery, seconds, transfer)
+        contacts = None
+        if self._pace.contacts:
+            contacts = contact_kinds(simulation.snapshot().hidden or {}, len(assembly.positions))
+        facts = messages.FrameFacts(
+            number=simulation.frame,
+            delivery=simulation.delivery,
+            simulation_seconds=seconds,
+            transfer_seconds=time.perf_counter() - started,
+            poses=simulation.collider_poses,
+            contact_count=simulation.contact_count,
+            contacts=contacts,
+            timeline=self._timeline.span(simulation.frame),
         )
+        self._connection.send(messages.FrameWritten(slot, facts))
+
+
+def _supersedes(command: object, earlier: object) -> bool:
+    """A moving slider sends commands faster than a slow frame; only its last one matters."""
+    if isinstance(earlier, messages.Edit):
+        return isinstance(command, messages.Edit) and not earlier.restart
+    return isinstance(earlier, messages.Seek) and isinstance(command, messages.Seek)

@@ -37,6 +37,14 @@ class Survey:
         usable.sort(key=lambda row: (not row.accelerated, row.device not in (current, "cpu")))
         return usable[0].device if usable else None
 
+    def useful_targets(self) -> list[tuple[str, str]]:
+        """Every backend and device that runs here, but for GPUs emulated in software."""
+        return [
+            pair
+            for pair, row in self._found.items()
+            if row.available and (row.accelerated or row.device == "cpu")
+        ]
+
     def poll(self) -> None:
         if self.finished:
             return

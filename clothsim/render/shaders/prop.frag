@@ -24,6 +24,6 @@ void main() {
     vec3 light = KEY * mix(0.12, 1.0, visible) * max(facing, 0.0) + ambient(normal);
     vec3 shade = paint * light + 0.1 * KEY * visible * highlight(normal, view, key_light, 20.0);
     float grazing = 1.0 - abs(dot(normal, view));
-    shade += marks.y * vec3(0.1, 0.4, 0.9) * (0.12 + grazing * grazing);
+    shade += marks.y * vec3(0.2, 0.3, 0.45) * (0.15 + grazing * grazing * grazing);
     pixel = vec4(to_display(shade), 1.0);
 }

@@ -1,0 +1,60 @@
+"""Writing the frames that the window shows to an animation file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from clothsim.app.notices import Notices
+from clothsim.app.session import Session
+from clothsim.errors import ClothsimError
+from clothsim.files.exporting import AnimationWriter, open_animation
+from clothsim.model.scene import FRAME_SECONDS
+
+
+class Export:
+    """Runs from the current frame until it is stopped, or the cloth is replaced by another."""
+
+    def __init__(self, session: Session, notices: Notices) -> None:
+        self._session, self._notices = session, notices
+        self.writer: AnimationWriter | None = None
+
+    def start(self, path: Path) -> None:
+        session = self._session
+        if session.mesh is None or session.frame is None:
+            raise ClothsimError("There is nothing to export until the simulation has started")
+        self.stop()
+        self._assembly = assembly = session.mesh.assembly
+        self.writer = open_animation(path, session.shown_scene, assembly, session.frame.positions)
+
+    def add_frame(self) -> None:
+        writer, mesh, frame = self.writer, self._session.mesh, self._session.frame
+        if writer is None or mesh is None or frame is None:
+            return
+        if mesh.assembly is not self._assembly:
+            if not (
+                np.array_equal(mesh.assembly.triangles, self._assembly.triangles)
+                and np.array_equal(mesh.assembly.positions, self._assembly.positions)
+            ):
+                self._notices.tell("The cloth has changed, so the export ends here")
+                self.stop()
+                return
+            self._assembly = mesh.assembly
+        try:
+            if frame.simulation_seconds is not None:
+                writer.write(frame.positions)
+        except ClothsimError as error:
+            self.writer = None
+            writer.abort()
+            self._notices.warn(f"The export stopped: {error}")
+
+    def stop(self) -> None:
+        writer, self.writer = self.writer, None
+        if writer is None:
+            return
+        try:
+            writer.close()
+        except ClothsimError as error:
+            self._notices.warn(f"The export is incomplete: {error}")
+        else:
+            length = f"{writer.frames} frames, {writer.frames * FRAME_SECONDS:.1f} s"
+            self._notices.tell(f"Saved {writer.path.name}: {length}", echo=True)

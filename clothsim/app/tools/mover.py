@@ -1,0 +1,87 @@
+"""Moving a collider: through the simulation first, so that it pushes cloth, then in the scene."""
+
+import numpy as np
+
+from clothsim.app.edits import with_collider_moved
+from clothsim.app.picking import Hit, Ray, cast
+from clothsim.app.session import Session
+from clothsim.app.view import View
+from clothsim.app.worker.messages import Shift
+from clothsim.model.collider import Collider
+from clothsim.model.motion import transformed
+from clothsim.model.scene import FRAME_SECONDS
+from clothsim.render.camera import Vector
+
+_FARTHEST = 1e3  # m from its path
+
+
+class Mover:
+    """A collider that is let go travels on to where it was left; the scene then takes that over."""
+
+    def __init__(self, session: Session, view: View) -> None:
+        self._session, self._view = session, view
+        self._moving: tuple[int, Collider] | None = None
+        self._start = self._offset = np.zeros(3)
+        self._held = False
+
+    def under(self, ray: Ray, *, planes: bool = False) -> tuple[int, Hit] | None:
+        """The nearest collider along a ray. The floor is never one."""
+        stage, frame = self._view.stage, self._session.frame
+        if stage is None or frame is None:
+            return None
+        hits = []
+        for prop in stage.props:
+            points = transformed(prop.shape.positions, frame.poses[prop.collider])
+            if (planes or not prop.endless) and (hit := cast(ray, points, prop.shape.triangles)):
+                hits.append((prop.collider, hit))
+        return min(hits, key=lambda found: found[1].distance, default=None)
+
+    def take(self, number: int) -> bool:
+        """Take hold of a collider, unless the frame on show is behind the scene's colliders."""
+        session = self._session
+        if self._moving and self._moving[0] != number:
+            self.settle(now=True)
+            self._start = np.zeros(3)
+        elif session.shown_scene.collider != session.scene.collider:
+            return False
+        else:
+            self._start = self._shown_offset(number)
+        self._moving, self._held = (number, session.scene.collider[number]), True
+        self.shift(np.zeros(3))
+        return True
+
+    def shift(self, by: Vector) -> None:
+        """Ask for a place, (3,) m from where it was taken."""
+        offset = (self._start + by).clip(-_FARTHEST, _FARTHEST)
+        if self._moving and not np.array_equal(offset, self._offset):
+            self._session.send(Shift(self._moving[0], tuple(offset.tolist())))
+        self._offset = offset
+
+    def let_go(self) -> None:
+        self._held = False
+
+    def settle(self, *, now: bool = False) -> None:
+        """Call it every redraw."""
+        session, self._view.displaced = self._session, None
+        if self._moving is None:
+            return
+        number, collider = self._moving
+        if any(
+            scene.collider[number : number + 1] != (collider,)
+            for scene in (session.scene, session.shown_scene)
+        ):
+            self._moving, self._offset = None, np.zeros(3)  # An undo or a new scene took it away.
+            return
+        behind = self._offset - self._shown_offset(number)
+        if session.paused:
+            self._view.displaced = number, behind
+        if now or (not self._held and (session.paused or np.abs(behind).max() < 1e-6)):
+            offset, self._moving, self._offset = self._offset, None, np.zeros(3)
+            if np.abs(offset).max() > 1e-6:
+                session.edit(with_collider_moved(session.scene, number, offset))
+
+    def _shown_offset(self, number: int) -> Vector:
+        frame = self._session.frame
+        assert frame is not None
+        scripted = self._session.shown_scene.collider[number].pose(frame.number * FRAME_SECONDS)
+        return np.asarray(frame.poses[number, :, 3] - scripted[:, 3])
