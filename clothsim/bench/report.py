@@ -84,7 +84,7 @@ def as_csv(report: Report) -> str:
 
 def flattened(row: Any) -> dict[str, Any]:
     """A row's fields, with each entry of a dictionary under a key of its own: `field.entry`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in asdict(row).items():
         if isinstance(value, dict):
             flat |= {f"{key}.{name}": entry for name, entry in value.items()}

@@ -95,5 +95,5 @@ def _draw_curves(axes: Axes, chart: Curves) -> None:
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _tick(value: float, position: int) -> str:
+def _tick(value: float, position: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:g}"

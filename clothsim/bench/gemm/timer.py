@@ -9,7 +9,8 @@ from clothsim.bench.gemm.driver import call, hold_stream
 from clothsim.bench.gemm.providers import Product
 from clothsim.bench.timing import Timing, summarise
 
-_SAMPLES = 20
+_FEWEST_SAMPLES, _SAMPLES = 3, 20
+_ENOUGH_SECONDS = 2.0  # A slow provider stops short of its count.
 _WARM_UP_SECONDS = 0.03  # An idle GPU takes a while to raise its clock.
 _LONGEST_HOLD_SECONDS = 0.03
 
@@ -22,10 +23,13 @@ def iterations(problem: Problem, device: str) -> int:
 
 def time_product(product: Product, count: int) -> Timing:
     """The time of one product, from about `count` of them in up to 20 equal batches."""
-    samples = min(count, _SAMPLES)
-    batch = count // samples
     clock = _by_wall_clock if product.stream is None else _by_events
     warm = time.perf_counter() + _WARM_UP_SECONDS
+    (each,) = clock(product, 1, 1)
+    if count * each > _ENOUGH_SECONDS:
+        count = max(_FEWEST_SAMPLES, int(_ENOUGH_SECONDS / each))
+    samples = min(count, _SAMPLES)
+    batch = count // samples
     while time.perf_counter() < warm:
         clock(product, 1, batch)
     return summarise([seconds / batch for seconds in clock(product, samples, batch)])

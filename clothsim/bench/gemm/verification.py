@@ -117,7 +117,7 @@ def footprint_checks(problem: Problem) -> list[Expectation]:
 
 def _first(values: NDArray[Any]) -> tuple[int, int]:
     """Where the largest value first occurs."""
-    return divmod(int(values.argmax()), values.shape[1])
+    return divmod(int(values.argmax()), int(values.shape[1]))
 
 
 def _window(matrix: NDArray[Any], row: int, column: int, reach: int) -> Window:

@@ -23,7 +23,7 @@ const Left left = {b.data, (long long)(b.strides[0] / sizeof(Input)), rows};
 const Right right = {a.data, (long long)(a.strides[0] / sizeof(Input)), columns};
 
 const int steps = (depth + TILE_K - 1) / TILE_K;
-const int tiles_down = (rows + CLUSTER * TILE_ROWS - 1) / (CLUSTER * TILE_ROWS) * CLUSTER;
+const int tiles_down = (rows + TILE_ROWS - 1) / TILE_ROWS;
 const int tiles_across = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
 
 // Tiles are numbered down bands, so that those in flight together share their loads in the cache.

@@ -85,11 +85,11 @@ auto read = [&](int half, int k) {
 };
 auto multiply = [&](int k) {
     #pragma unroll
-    for (int i = 0; i < PART_ROWS; ++i) {
+    for (int j = 0; j < PART_COLUMNS; ++j) {
         #pragma unroll
-        for (int turn = 0; turn < PART_COLUMNS; ++turn) {
+        for (int turn = 0; turn < PART_ROWS; ++turn) {
             // Back and forth, so that each instruction reuses an operand of the one before.
-            const int j = i % 2 ? PART_COLUMNS - 1 - turn : turn;
+            const int i = j % 2 ? PART_ROWS - 1 - turn : turn;
             sums[i][j] += lefts[k % 2][i / 4].at[i % 4] * rights[k % 2][j / 4].at[j % 4];
         }
     }
@@ -124,6 +124,9 @@ for (int remaining = steps - 1; remaining >= 0; --remaining) {
     }
 }
 
+// Stored directly, four sums would be tied to neighbouring registers, whose banks collide with
+// their operands' in the main loop. A product that the compiler cannot remove sets them free.
+const Sum one = depth > 0;
 #pragma unroll
 for (int i = 0; i < PART_ROWS; ++i) {
     const int row = first_row + own_row + i / 4 * 16 + i % 4;
@@ -134,7 +137,7 @@ for (int i = 0; i < PART_ROWS; ++i) {
         Output* target = c.data + row * out_pitch + column;
         Outputs rounded;
         #pragma unroll
-        for (int each = 0; each < 4; ++each) rounded.at[each] = Output(sums[i][j + each]);
+        for (int each = 0; each < 4; ++each) rounded.at[each] = Output(sums[i][j + each] * one);
         if (column + 4 <= columns) {
             *(Outputs*)target = rounded;
         } else {

@@ -85,11 +85,6 @@ auto multiply = [&](Sum (&sum)[4], const Fragment& x, const Fragment& y, int whi
                  "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                  : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
                  : "d"(x.at[0]), "d"(x.at[1]), "d"(x.at[2]), "d"(x.at[3]), "d"(y.at[which]), "d"(y.at[which + 2]));
-#elif __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
-                 "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                 : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-                 : "d"(x.at[0]), "d"(x.at[1]), "d"(y.at[which]));
 #else
     #pragma unroll
     for (int i = 0; i < 2; ++i)

@@ -1,8 +1,6 @@
 // Hopper's asynchronous tensor cores, for float16. A block stays on its multiprocessor and takes
 // tile after tile. Its last warp has the copy engine fill a ring of STAGES tiles, with zeros past
 // every edge; each group of four other warps multiplies 64 rows straight from shared memory.
-// The blocks of a cluster take tiles one above the other, and each copies its share of the right
-// factor to all of them.
 
 constexpr int PANEL = 64 * 64 * 2;  // bytes in one copy: 64 swizzled lines of 128
 constexpr int LEFT_BYTES = TILE_ROWS / 64 * PANEL, STAGE_BYTES = LEFT_BYTES + TILE_COLUMNS / 64 * PANEL;
@@ -19,12 +17,10 @@ const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0), lane = threadIdx.x % 32;
 
 if (threadIdx.x < STAGES) {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" :: "r"(filled + 8 * threadIdx.x));
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" :: "r"(emptied + 8 * threadIdx.x), "n"(CLUSTER * MULTIPLYING_WARPS));
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" :: "r"(emptied + 8 * threadIdx.x), "n"(MULTIPLYING_WARPS));
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
-auto meet = [&]() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); };
-if (CLUSTER > 1) meet();
-else __syncthreads();
+__syncthreads();
 
 auto await = [&](unsigned barrier, int parity) {
     unsigned done;
@@ -40,22 +36,15 @@ auto advance = [&]() {
 
 if (warp == MULTIPLYING_WARPS) {
     if (lane) return;
-    auto copy = [&](auto side, const void* map, int first, int k, unsigned target, int sharers) {
+    auto copy = [&](auto side, const void* map, int first, int k, unsigned target) {
         using Side = decltype(side);
         #pragma unroll
-        for (int turn = 0; turn < Side::WIDTH / 64 / sharers; ++turn) {
-            const int panel = turn * sharers + blockIdx.x % sharers, across = first + 64 * panel;
-            const int x = Side::ALONG_K ? k : across, y = Side::ALONG_K ? across : k;
-            if (sharers > 1)
-                asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                             ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;"
-                             :: "r"(target + panel * PANEL), "l"(map), "r"(x), "r"(y), "r"(filled + 8 * stage),
-                                "h"((unsigned short)((1 << CLUSTER) - 1)) : "memory");
-            else
-                asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
-                             "[%0], [%1, {%2, %3}], [%4];"
-                             :: "r"(target + panel * PANEL), "l"(map), "r"(x), "r"(y), "r"(filled + 8 * stage)
-                             : "memory");
+        for (int panel = 0; panel < Side::WIDTH / 64; ++panel) {
+            const int across = first + 64 * panel;
+            asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
+                         "[%0], [%1, {%2, %3}], [%4];"
+                         :: "r"(target + panel * PANEL), "l"(map), "r"(Side::ALONG_K ? k : across),
+                            "r"(Side::ALONG_K ? across : k), "r"(filled + 8 * stage) : "memory");
         }
     };
     // The copy engine caches descriptions by address, and this one may have held another.
@@ -68,8 +57,8 @@ if (warp == MULTIPLYING_WARPS) {
             await(emptied + 8 * stage, lap ^ 1);
             asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
                          :: "r"(filled + 8 * stage), "n"(STAGE_BYTES) : "memory");
-            copy(left, maps.data + 128, first_row, step * TILE_K, ring + stage * STAGE_BYTES, 1);
-            copy(right, maps.data, first_column, step * TILE_K, ring + stage * STAGE_BYTES + LEFT_BYTES, CLUSTER);
+            copy(left, maps.data + 128, first_row, step * TILE_K, ring + stage * STAGE_BYTES);
+            copy(right, maps.data, first_column, step * TILE_K, ring + stage * STAGE_BYTES + LEFT_BYTES);
         }
     }
     return;
@@ -82,13 +71,7 @@ auto describe = [&](auto side, unsigned tile, int slice) {
     return (address & 0x3FFFF) >> 4 | (PANEL >> 4) << 16 | (1024ull >> 4) << 32 | 1ull << 62;
 };
 auto release = [&](int finished) {
-    if (lane >= CLUSTER) return;
-    if (CLUSTER > 1)
-        asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1; "
-                     "mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
-                     :: "r"(emptied + 8 * finished), "r"(lane) : "memory");
-    else
-        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" :: "r"(emptied + 8 * finished) : "memory");
+    if (lane == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" :: "r"(emptied + 8 * finished) : "memory");
 };
 
 float sums[TILE_COLUMNS / 2];
@@ -141,6 +124,3 @@ for (int tile = blockIdx.x; tile < tiles_down * tiles_across; tile += gridDim.x)
         }
     }
 }
-
-// A block's shared memory must outlive its neighbours' last signals to it.
-if (CLUSTER > 1) meet();

@@ -27,8 +27,8 @@ class Design:
     """Blocks that must fit on a multiprocessor."""
     slice_depth: int = 16
     """The depth of one `mma.sync`."""
-    cluster: int = 1
-    """Blocks that share their copies of one factor."""
+    speed: float = 1.0
+    """Of a full device, beside the largest tile of the same method."""
 
     @property
     def threads(self) -> int:
@@ -38,8 +38,7 @@ class Design:
         ]
 
     def tiles(self, problem: Problem) -> int:
-        down = -(-problem.n // (self.rows * self.cluster)) * self.cluster
-        return down * -(-problem.m // self.columns)
+        return -(-problem.n // self.rows) * -(-problem.m // self.columns)
 
     def shared_bytes(self, dtype: str) -> int:
         """Of the ring of tiles, which is larger than a kernel may declare for itself."""
@@ -67,24 +66,29 @@ def cuda_designs(dtype: str, architecture: int, shared_limit: int) -> list[Desig
     if dtype == "float16" and architecture == 90:
         return [
             Design("wgmma", 128, 256, 64, (16, 256), stages=4),
-            Design("wgmma", 128, 64, 64, (16, 64), stages=6),
+            Design("wgmma", 128, 128, 64, (16, 128), stages=5, speed=0.94),
+            Design("wgmma", 128, 64, 64, (16, 64), stages=6, speed=0.67),
+            Design("wgmma", 64, 64, 64, (16, 64), stages=6, speed=0.45),
         ]
     if dtype == "float16" and architecture >= 80:
         designs = [
             Design("mma.sync", 128, 128, 64, (64, 64), stages=3, occupancy=2),
-            Design("mma.sync", 64, 64, 64, (32, 32), stages=3, occupancy=2),
+            Design("mma.sync", 64, 64, 64, (32, 32), stages=3, occupancy=2, speed=0.55),
         ]
     elif dtype == "float64" and architecture >= 80:
         designs = [
-            Design("mma.sync", 128, 128, 16, (64, 32), stages=4, slice_depth=4),
-            Design("mma.sync", 64, 64, 16, (32, 32), stages=3, occupancy=2, slice_depth=4),
+            Design("mma.sync", 128, 128, 16, (32, 64), stages=4),
+            Design("mma.sync", 64, 64, 16, (32, 32), stages=3, occupancy=2, speed=0.88),
+            Design("mma.sync", 32, 64, 16, (16, 32), stages=4, occupancy=2, speed=0.65),
         ]
+        designs = [replace(each, slice_depth=8 if architecture >= 90 else 4) for each in designs]
     elif dtype == "float64":
         return [Design("FMA", 64, 64, 8, (8, 4), occupancy=2)]
     else:
         return [
-            Design("FMA", 128, 256, 8, (8, 16)),
-            Design("FMA", 64, 64, 16, (8, 4), occupancy=4),
+            Design("FMA", 128, 128, 8, (8, 16), occupancy=2),
+            Design("FMA", 64, 64, 16, (8, 4), occupancy=4, speed=0.83),
+            Design("FMA", 32, 64, 16, (4, 4), occupancy=4, speed=0.7),
         ]
     room = shared_limit - _RESERVED_BYTES
     return [
@@ -93,9 +97,13 @@ def cuda_designs(dtype: str, architecture: int, shared_limit: int) -> list[Desig
 
 
 def choose(designs: list[Design], problem: Problem, multiprocessors: int) -> Design:
-    """The largest tile that still gives nearly every multiprocessor work."""
-    enough = (each for each in designs if each.tiles(problem) >= 0.9 * multiprocessors)
-    return next(enough, designs[-1])
+    """The one whose busiest multiprocessor finishes first: large tiles can leave some idle."""
+
+    def duration(design: Design) -> float:
+        turns = -(-design.tiles(problem) // multiprocessors)
+        return turns * design.rows * design.columns / design.speed
+
+    return min(designs, key=duration)
 
 
 def source(design: Design, dtype: str, a_along_k: bool, b_along_k: bool) -> str:
@@ -112,7 +120,6 @@ def source(design: Design, dtype: str, a_along_k: bool, b_along_k: bool) -> str:
         "SHARED_BYTES": design.shared_bytes(dtype),
         "LEFT_ALONG_K": b_along_k,
         "RIGHT_ALONG_K": a_along_k,
-        "CLUSTER": design.cluster,
         "SKEW": _skew(dtype) if design.method == "mma.sync" else _FMA_SKEW,
     }
     lines = [

@@ -1,5 +1,8 @@
 """Our own kernels, in native code: see `designs` and the `native` folder. No library multiplies."""
 
+# Warp takes array types from variables, and `wp.tid()` is typed as an integer or a tuple.
+# mypy: disable-error-code="misc, operator"
+
 import contextlib
 import ctypes
 from collections.abc import Iterator
@@ -97,14 +100,14 @@ def native_kernel(design: Design, dtype: str, a_along_k: bool, b_along_k: bool) 
         multiply(a, b, c, depth, maps, shared)
 
     bounds = design.threads, design.occupancy
-    return own_kernel(tuned_cuda, design.threads, launch_bounds=bounds, cluster_dim=design.cluster)
+    return own_kernel(tuned_cuda, design.threads, launch_bounds=bounds)
 
 
 def _bind_cuda(kernel: Any, design: Design, device: Any, operands: Operands) -> Product:
     arrays = DeviceOperands(operands, device)
     blocks, maps = design.tiles(operands.problem), None
     if design.method == "wgmma":
-        blocks = min(blocks, device.sm_count // design.cluster * design.cluster)
+        blocks = min(blocks, device.sm_count)
         described = _tensor_map(arrays.a) + _tensor_map(arrays.b)
         maps = wp.array(np.frombuffer(described, np.uint8), device=device)
     launch: Any = wp.launch(

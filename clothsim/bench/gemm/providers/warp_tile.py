@@ -1,5 +1,8 @@
 """A loop over `wp.tile_matmul`. Warp loads the part of a tile that is past an edge as zeros."""
 
+# Warp's stubs cannot describe tiles whose shapes are closure variables.
+# mypy: disable-error-code="arg-type, call-overload, misc, no-untyped-call"
+
 from functools import cache
 from typing import Any
 
