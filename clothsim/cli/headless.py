@@ -35,7 +35,7 @@ def start_simulation(
     if snapshot is not None:
         simulation.restore(snapshot)
     delivery = simulation.delivery
-    if delivery.stiffness_share < 0.99:
+    if delivery.softened and delivery.stiffness_share < 0.99:
         console.print(
             f"clothsim: {delivery.substeps} substeps deliver {delivery.stiffness_share:.0%} of "
             f"the stiffness; --substeps {delivery.needed_substeps} delivers it all"

@@ -89,6 +89,11 @@ def test_an_obj_error_names_the_line(tmp_path):
     refused(tmp_path / "a.obj", b"v 0 0 0\n# note\nv 1 0 0\nv 0 1 0\nf 0 1 2\n", "line 5")
 
 
+def test_a_gltf_whose_accessors_are_missing_a_key(tmp_path):
+    content = contents("a.gltf", POSITIONS, TRIANGLES).replace(b"bufferViews", b"views")
+    refused(tmp_path / "a.gltf", content, "damaged")
+
+
 def test_faces_without_area(tmp_path):
     refused(tmp_path / "a.obj", b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n", "any area")
 

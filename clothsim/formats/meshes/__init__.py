@@ -1,6 +1,7 @@
 """Reading mesh files into plain arrays."""
 
 import importlib
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,9 @@ _READERS = {".obj": "obj", ".ply": "ply", ".stl": "stl", ".gltf": "gltf", ".glb"
 MESH_SUFFIXES = tuple(_READERS)
 _LARGEST_BYTES = 4 * 2**30
 _LARGEST_COORDINATE = 1e12
+
+# With no handler, Python prints the tracebacks that trimesh logs for what it has coped with.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 def read_polygons(path: Path, limit: int) -> Polygons:

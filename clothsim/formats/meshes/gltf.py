@@ -33,7 +33,9 @@ def read(path: Path, limit: int) -> Polygons:
         polygons = _flatten(found, materials, limit)
     except ClothsimError:
         raise
-    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError):
+    except Exception as error:  # trimesh trusts the tables, so bad ones can raise anything.
+        if isinstance(error, MemoryError):
+            raise ClothsimError("it needs more memory than there is; decimate it") from None
         raise cut_short("its tables do not match its data") from None
     polygons.textures, polygons.notes = pictures, notes
     return polygons
