@@ -4,7 +4,6 @@
 
 struct alignas(4 * sizeof(Input)) Inputs { Input at[4]; };
 struct alignas(16) Sums { Sum at[4]; };
-struct alignas(4 * sizeof(Output)) Outputs { Output at[4]; };
 
 constexpr int LEFT_LOADS = TILE_ROWS * TILE_K / 4 / THREADS;
 constexpr int RIGHT_LOADS = TILE_COLUMNS * TILE_K / 4 / THREADS;
@@ -89,7 +88,7 @@ auto multiply = [&](int k) {
         #pragma unroll
         for (int turn = 0; turn < PART_ROWS; ++turn) {
             // Back and forth, so that each instruction reuses an operand of the one before.
-            const int i = j % 2 ? PART_ROWS - 1 - turn : turn;
+            const int i = j % 2 ? turn : PART_ROWS - 1 - turn;
             sums[i][j] += lefts[k % 2][i / 4].at[i % 4] * rights[k % 2][j / 4].at[j % 4];
         }
     }
@@ -124,9 +123,8 @@ for (int remaining = steps - 1; remaining >= 0; --remaining) {
     }
 }
 
-// Stored directly, four sums would be tied to neighbouring registers, whose banks collide with
-// their operands' in the main loop. A product that the compiler cannot remove sets them free.
-const Sum one = depth > 0;
+// One at a time: a vector store would tie four sums to neighbouring registers, whose banks collide
+// with their operands' in the main loop.
 #pragma unroll
 for (int i = 0; i < PART_ROWS; ++i) {
     const int row = first_row + own_row + i / 4 * 16 + i % 4;
@@ -135,15 +133,8 @@ for (int i = 0; i < PART_ROWS; ++i) {
     for (int j = 0; j < PART_COLUMNS; j += 4) {
         const int column = first_column + own_column + 8 * j;
         Output* target = c.data + row * out_pitch + column;
-        Outputs rounded;
         #pragma unroll
-        for (int each = 0; each < 4; ++each) rounded.at[each] = Output(sums[i][j + each] * one);
-        if (column + 4 <= columns) {
-            *(Outputs*)target = rounded;
-        } else {
-            #pragma unroll
-            for (int each = 0; each < 4; ++each)
-                if (column + each < columns) target[each] = rounded.at[each];
-        }
+        for (int each = 0; each < 4; ++each)
+            if (column + each < columns) target[each] = Output(sums[i][j + each]);
     }
 }
