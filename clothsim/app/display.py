@@ -65,7 +65,19 @@ def open_window(size: tuple[int, int]) -> pyglet.window.BaseWindow:
         ) from error
     window.set_minimum_size(*(round(side * scale) for side in _SMALLEST_SIZE))
     window.set_icon(pyglet.image.load(str(ASSETS / "icon.png")))
+    if sys.platform == "linux":
+        from clothsim.app.x11 import mend_drops
+
+        mend_drops(window)
     return window
+
+
+def dispatch_events(window: pyglet.window.BaseWindow) -> None:
+    if sys.platform == "linux":
+        from clothsim.app.x11 import dispatch_selections
+
+        dispatch_selections(window)
+    window.dispatch_events()
 
 
 def interface_scale(window: pyglet.window.BaseWindow) -> float:

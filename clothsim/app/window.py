@@ -10,7 +10,7 @@ from pyglet import gl
 
 from clothsim.app import theme
 from clothsim.app.actions import obey_shortcuts
-from clothsim.app.display import interface_scale
+from clothsim.app.display import dispatch_events, interface_scale
 from clothsim.app.imgui_bridge import ImguiBridge
 from clothsim.app.naming import printable
 from clothsim.app.panels import sidebar
@@ -48,7 +48,7 @@ class MainWindow:
 
     def tick(self) -> None:
         workspace = self.workspace
-        self.window.dispatch_events()
+        dispatch_events(self.window)
         started = time.perf_counter()
         new_frames = self._take_frames()
         workspace.poll()

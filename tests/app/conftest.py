@@ -1,9 +1,7 @@
-import os
 import shutil
-import subprocess
 
 import pytest
-from app.desktop import App
+from app.desktop import App, x_server
 
 
 @pytest.fixture
@@ -11,20 +9,9 @@ def display():
     """An X server for one test, so that no key or button stays down for the next."""
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    reading, writing = os.pipe()
     # The window fits itself to the screen, and software drawing pays for every pixel.
-    server = subprocess.Popen(
-        ["Xvfb", "-displayfd", str(writing), "-screen", "0", "840x720x24", "-noreset"],
-        pass_fds=[writing],
-        stderr=subprocess.DEVNULL,
-    )
-    os.close(writing)
-    with os.fdopen(reading) as pipe:
-        number = pipe.readline().strip()
-    assert number, "Xvfb did not start"
-    yield f":{number}"
-    server.terminate()
-    server.wait()
+    with x_server(840, 720) as name:
+        yield name
 
 
 @pytest.fixture
@@ -32,8 +19,8 @@ def launch(display, tmp_path):
     """Starts `clothsim ARGUMENTS` in an empty folder."""
     apps = []
 
-    def start(*arguments):
-        apps.append(App(display, tmp_path, *arguments))
+    def start(*arguments, **options):
+        apps.append(App(display, tmp_path, *arguments, **options))
         return apps[-1]
 
     yield start
@@ -49,6 +36,7 @@ def sheet(tmp_path):
         """
         [world]
         drag = 6.0
+        self_collision = false
         substeps = 12
         [camera]
         azimuth = 0

@@ -24,6 +24,26 @@ def wait_for(condition, what):
     return result
 
 
+@contextlib.contextmanager
+def x_server(width, height):
+    """Yields the name of a new display."""
+    reading, writing = os.pipe()
+    server = subprocess.Popen(
+        ["Xvfb", "-displayfd", str(writing), "-screen", "0", f"{width}x{height}x24", "-noreset"],
+        pass_fds=[writing],
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        os.close(writing)
+        with os.fdopen(reading) as pipe:
+            number = pipe.readline().strip()
+        assert number, "Xvfb did not start"
+        yield f":{number}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
 def running(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -39,15 +59,18 @@ def read_video(path):
 
 
 class App:
-    def __init__(self, display, folder, *arguments):
+    def __init__(self, display, folder, *arguments, backends=("numpy",)):
         self.folder = folder
-        self._environment = os.environ | {"DISPLAY": display}
+        self._environment = os.environ | {
+            "DISPLAY": display,
+            "XDG_CONFIG_HOME": str(folder / "config"),
+        }
         self._connection, far_end = multiprocessing.Pipe()
         self._log = folder / "stderr.txt"
         driver = Path(__file__).with_name("driver.py")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, driver, str(far_end.fileno()), *arguments],
+                [sys.executable, driver, str(far_end.fileno()), ",".join(backends), *arguments],
                 cwd=folder,
                 env=self._environment,
                 pass_fds=[far_end.fileno()],
@@ -138,6 +161,41 @@ class App:
         message.message_type = xlib.XInternAtom(display, b"WM_PROTOCOLS", False)
         message.data.l[0] = xlib.XInternAtom(display, b"WM_DELETE_WINDOW", False)
         xlib.XSendEvent(display, message.window, False, 0, ctypes.byref(event))
+        xlib.XCloseDisplay(display)
+
+    def drop(self, *paths):
+        """Play a file manager's part in the XDND protocol."""
+        from pyglet.libs.x11 import xlib
+
+        target = self.ask("window._window")
+        display = xlib.XOpenDisplay(self._environment["DISPLAY"].encode())
+        root = xlib.XDefaultRootWindow(display)
+        source = xlib.XCreateSimpleWindow(display, root, 0, 0, 1, 1, 0, 0, 0)
+
+        def atom(name):
+            return xlib.XInternAtom(display, name.encode(), False)
+
+        xlib.XSetSelectionOwner(display, atom("XdndSelection"), source, 0)
+        event, kind = xlib.XEvent(), atom("text/uri-list")
+        for name, words in (("XdndEnter", (source, 5 << 24, kind)), ("XdndDrop", (source, 0, 0))):
+            message = event.xclient
+            message.type, message.format, message.window = xlib.ClientMessage, 32, target
+            message.message_type, message.data.l[:3] = atom(name), words
+            xlib.XSendEvent(display, target, False, 0, ctypes.byref(event))
+        while event.type != xlib.SelectionRequest:
+            wait_for(lambda: xlib.XPending(display), "the window to ask for the files")
+            xlib.XNextEvent(display, event)
+        request, answer = event.xselectionrequest, xlib.XEvent()
+        text = "".join(f"{path.as_uri()}\r\n" for path in paths).encode()
+        content = (ctypes.c_ubyte * len(text))(*text)
+        xlib.XChangeProperty(display, target, request.property, kind, 8, 0, content, len(text))
+        answer.xselection.type = xlib.SelectionNotify
+        for field in ("requestor", "selection", "target", "property"):
+            setattr(answer.xselection, field, getattr(request, field))
+        xlib.XSendEvent(display, target, False, 0, ctypes.byref(answer))
+        wait_for(lambda: xlib.XPending(display), "the window to end the drop")
+        xlib.XNextEvent(display, event)
+        assert event.xclient.message_type == atom("XdndFinished")
         xlib.XCloseDisplay(display)
 
     def children(self):

@@ -1,7 +1,10 @@
 """Runs the real `clothsim` command and answers questions about its window.
 
-Usage: driver.py DESCRIPTOR ARGUMENTS... Between two frames, it evaluates each expression that
+Usage: driver.py DESCRIPTOR BACKENDS ARGUMENTS...
+
+Between two frames, it evaluates each expression that
 arrives on the inherited socket. It only looks: all input comes through the X server.
+The window is shown only the comma-separated BACKENDS, because it takes seconds to probe each.
 """
 
 import sys
@@ -17,7 +20,10 @@ def main():
 
     from clothsim import cli
     from clothsim.app.window import MainWindow
+    from clothsim.backends.table import BACKENDS
 
+    for name in BACKENDS.keys() - set(sys.argv[2].split(",")):
+        del BACKENDS[name]
     connection = Connection(int(sys.argv[1]))
     widgets, texts, history = {}, [], set()
 
@@ -42,7 +48,7 @@ def main():
 
         return wrapper
 
-    for name in ("button", "slider_float", "begin_combo", "selectable"):
+    for name in ("button", "slider_float", "begin_combo", "selectable", "menu_item", "checkbox"):
         setattr(imgui, name, locating(getattr(imgui, name)))
     for name in ("text", "text_colored", "text_disabled"):
         setattr(imgui, name, reading(getattr(imgui, name)))
@@ -56,6 +62,7 @@ def main():
         history.update(texts)
         if connection.poll():
             names = vars(self.workspace) | {
+                "workspace": self.workspace,
                 "window": self.window,
                 "widgets": widgets,
                 "text": "\n".join(texts),
@@ -66,7 +73,7 @@ def main():
             connection.send(eval(connection.recv(), names))
 
     MainWindow.tick = observed_tick
-    return cli.main(sys.argv[2:])
+    return cli.main(sys.argv[3:])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 import pytest
 from app.desktop import PATIENCE, read_video, running, wait_for
+from app.steps import open_sheet, pause, positions, resize, step
 from PIL import Image
 
 from clothsim.backends.table import BACKENDS
@@ -18,48 +19,14 @@ CENTRE = 40
 INSTALLED = [name for name in ("warp", "taichi") if importlib.util.find_spec(name)]
 
 
-def open_sheet(launch, sheet, *, small=False):
-    app = launch(str(sheet), "--backend", "numpy")
-    app.until("session.frame is not None")
-    if small:
-        resize(app, 800, 480)
-    return app
-
-
-def resize(app, width, height):
-    app.xdotool("windowsize", app.ask("window._window"), width, height)
-    app.until(f"view.size[1] == {height}")
-
-
-def positions(app):
-    return app.ask("session.frame.positions")
-
-
 def sag(app):
     """How far the hem hangs below its unstretched height, once it has settled."""
     app.simulate(80)
     return -0.5 - positions(app)[-9:, 1].mean()
 
 
-def pause(app):
-    """Pause, and return the frame at which the worker came to a halt."""
-    app.press("space")
-    app.until("session.paused")
-    # The worker answers in order, so after its answer to an edit no step is on its way.
-    # With no wind, gusts change nothing else.
-    app.click("gusts", 0.2 if app.ask("session.scene.world.gusts") > 0.5 else 0.8)
-    app.until("session.frame.simulation_seconds is None")
-    return app.ask("session.frame.number")
-
-
-def step(app):
-    number = app.ask("session.frame.number")
-    app.press("period")
-    app.until(f"session.frame.number == {number + 1}")
-
-
 def test_slider_drag_backends_and_recording(launch, sheet):
-    app = open_sheet(launch, sheet)
+    app = open_sheet(launch, sheet, backends=[*INSTALLED, "numpy"])
 
     # Hooke's law: the sag follows the weight.
     before = sag(app)
@@ -125,6 +92,19 @@ def test_slider_drag_backends_and_recording(launch, sheet):
     assert np.abs(frames[0].astype(int) - frames[-1]).max() > 60
     assert (app.folder / "sheet-001.mp4").read_text() == "precious"
 
+    # The comparison times every backend, and leaves the run where it was.
+    before = positions(app)
+    app.click("compare")
+    app.until("dialog.rows and dialog.current is None and 'Milliseconds per frame' in text")
+    rows = app.ask("dialog.rows")
+    assert {row.backend for row in rows} == {*INSTALLED, "numpy"}
+    for row in rows:
+        assert row.milliseconds > 0, row
+    assert app.ask("text").count(" ms  ·  ") == sum(bool(row.milliseconds) for row in rows) - 1
+    app.click("Close")
+    app.until("dialog is None and session.paused")
+    np.testing.assert_array_equal(positions(app), before)
+
     app.press("ctrl+q")
     assert app.process.wait(PATIENCE) == 0
     assert "Traceback" not in app.log
@@ -152,7 +132,7 @@ def test_camera_pictures_and_settings(launch, sheet):
     assert pictures[0].shape[1::-1] == app.ask("view.size")
     assert 0.002 < (np.abs(pictures[0] - pictures[1]).max(axis=2) > 10).mean() < 0.2
 
-    app.drag((20, 400), (120, 430))
+    app.drag((20, 120), (120, 150))
     assert app.ask("view.camera.azimuth") < -10 and app.ask("view.camera.elevation") > 3
     on_screen = "view.camera.project([0, 0, 0], view.size)[:2]"
     before = app.ask(on_screen)

@@ -1,5 +1,7 @@
 """Finds out which backends and devices work here, without loading any into the window."""
 
+import os
+import sys
 from multiprocessing.connection import Connection
 
 from clothsim.app.worker.process import ChildProcess
@@ -67,5 +69,7 @@ class Survey:
 
 
 def _probe_one(connection: Connection) -> None:
+    if sys.platform != "win32":
+        os.nice(10)  # Importing a framework takes seconds, which the cloth on screen needs more.
     for row in probe(connection.recv()):
         connection.send(row)

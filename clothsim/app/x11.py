@@ -1,0 +1,42 @@
+"""Makes up for what pyglet 2.1 gets wrong about dropped files and the clipboard under X11."""
+
+import ctypes
+from typing import Any
+
+from pyglet.libs.x11 import xlib
+
+
+def mend_drops(window: Any) -> None:
+    """pyglet raises when a source offers three types or fewer, and never tells it of the end."""
+    atoms, enter = window._xdnd_atoms, window._event_drag_enter
+    window._xdnd_version = 0
+
+    def on_enter(event: Any) -> None:
+        source, flags, *types = event.xclient.data.l
+        if flags & 1:
+            enter(event)
+        else:
+            window._xdnd_source, window._xdnd_version = source, flags >> 24
+            wanted = atoms["text/uri-list"]
+            window._xdnd_format = wanted if wanted in types else None
+
+    def on_file_drop(*_: object) -> None:
+        event: Any = xlib.XEvent()
+        message = event.xclient
+        message.type, message.format, message.window = xlib.ClientMessage, 32, window._xdnd_source
+        message.message_type = atoms["XdndFinished"]
+        message.data.l[:3] = window._window, 1, atoms["XdndActionCopy"]
+        xlib.XSendEvent(window._x_display, message.window, False, 0, ctypes.byref(event))
+
+    window._event_drag_enter = on_enter
+    window.push_handlers(on_file_drop=on_file_drop)
+
+
+def dispatch_selections(window: Any) -> None:
+    """`dispatch_events` leaves these in the queue, and they carry the dropped names."""
+    event = xlib.XEvent()
+    for kind in (xlib.SelectionNotify, xlib.SelectionRequest, xlib.SelectionClear):
+        while xlib.XCheckTypedWindowEvent(
+            window._x_display, window._window, kind, ctypes.byref(event)
+        ):
+            window.dispatch_platform_event(event)

@@ -1,0 +1,107 @@
+"""Opening, saving, dropping and exporting, through real input events."""
+
+import json
+
+import numpy as np
+from app.desktop import PATIENCE
+from app.steps import open_sheet, pause, positions, step
+from PIL import Image
+
+from clothsim import load_scene
+
+QUADS = "v 0 0 0\nv 1 0 0\nv 1 0 1\nv 0 0 1\nv 9 9 9\nf 1 2 3 4\n"
+
+
+def choose(app, errand, name):
+    app.click("File")
+    app.click(errand)
+    app.until("imgui.get_io().want_text_input")
+    app.press("ctrl+a")
+    app.until("not imgui.get_io().key_ctrl")
+    app.xdotool("type", "--", name)
+    app.until(f"dialog.name == {name!r}")
+    app.press("Return")
+
+
+def test_saving_exporting_and_opening(launch, sheet):
+    app = open_sheet(launch, sheet)
+    number = pause(app)
+    scene = app.ask("session.scene")
+
+    # An existing file is replaced only when the user says so twice.
+    saved = app.folder / "mine.toml"
+    saved.write_text("precious")
+    choose(app, "scene", "mine")
+    app.until("'mine.toml exists' in text")
+    assert saved.read_text() == "precious"
+    app.click("confirm")
+    app.until("was_shown('Saved mine.toml')")
+    assert load_scene(saved) == scene
+
+    choose(app, "snapshot", "now")
+    app.until("was_shown('Saved now.snapshot')")
+    choose(app, "export", "take.npz")
+    app.until("'Exporting' in text")
+    seen = [positions(app)]
+    for _ in range(2):
+        step(app)
+        seen.append(positions(app))
+    app.click("Finish")
+    app.until("was_shown('Saved take.npz: 2 frames')")
+    np.testing.assert_array_equal(np.load(app.folder / "take.npz")["positions"], seen)
+
+    # What is refused changes nothing.
+    broken = app.folder / "broken.obj"
+    broken.write_text("v 0 0 0\nf 1 2 3\n")
+    app.press("ctrl+o")
+    app.click("broken.obj")
+    app.click("confirm")
+    app.until("dialog is None and any('broken.obj' in n.text for n in notices.current())")
+    assert app.ask("session.scene") == scene
+    np.testing.assert_array_equal(positions(app), seen[-1])
+
+    # A dropped picture is printed on the cloth.
+    picture = app.folder / "grün 1.png"
+    Image.new("RGB", (4, 4), "lime").save(picture)
+    app.drop(picture)
+    app.until(f"view.stage.looks[0].image == {str(picture)!r}")
+    app.press("s")
+    app.until("was_shown('Saved sheet-001.png')")
+    pixels = np.asarray(Image.open(app.folder / "sheet-001.png"), int)
+    assert (pixels[..., 1] > pixels[..., 0] + 80).mean() > 0.1
+
+    # A dropped mesh is a collider or cloth, with a report of its repair.
+    mesh = app.folder / "quad.OBJ"
+    mesh.write_text(QUADS)
+    app.drop(picture, mesh)
+    app.click("as collider")
+    app.until("len(session.frame.poses) == 1 and 'quad.OBJ: ' in text")
+    assert app.ask("len(view.stage.props[0].shape.triangles)") == 2
+    app.click("OK")
+    app.drop(mesh)
+    app.click("as cloth")
+    app.until("len(session.frame.positions) == 4 and view.stage.solid_floor and 'unused' in text")
+
+    # The snapshot is among the recent files, and resumes with the same bits.
+    app.click("File")
+    app.click("recent 1")
+    app.until(f"session.frame.number == {number} and len(session.frame.positions) == 81")
+    step(app)
+    np.testing.assert_array_equal(positions(app), seen[1])
+
+    app.click("Got it")
+    app.click("looks")
+    app.click("medium")
+    app.until("view.quality == 'medium'")
+    app.press("ctrl+q")
+    assert app.process.wait(PATIENCE) == 0
+    assert "Traceback" not in app.log
+    kept = json.loads((app.folder / "config/clothsim/window.json").read_text())
+    assert kept["window_size"] == [840, 720]
+
+    # So does the command line, in a window that is as the last one was left.
+    app = launch("now.snapshot", "--backend", "numpy")
+    app.until("session.frame is not None and 'Pattern' in text")
+    assert app.ask("session.frame.timeline[0]") == number
+    assert app.ask("view.quality == 'medium' and 'Got it' not in widgets")
+    assert app.ask("preferences.recent[0]") == str(app.folder / "now.snapshot")
