@@ -42,6 +42,12 @@ def target(any_target):
 
 
 @pytest.fixture(scope="session")
+def fastest():
+    """The one that "auto" picks, for long runs. The stages are the same source on all of them."""
+    return table.resolve()
+
+
+@pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
         pytest.skip("the folder of reference data is not beside this checkout")

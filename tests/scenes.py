@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clothsim import Mesh, Simulation
+from clothsim import Mesh, Simulation, Snapshot
 from clothsim.lab.specimens import strip
 from clothsim.model.validation import validate_scene
 
@@ -49,3 +49,17 @@ def edge_strains(positions, rest, triangles):
         return np.linalg.norm(points[triangles] - points[np.roll(triangles, 1, axis=1)], axis=-1)
 
     return lengths(positions) / lengths(rest) - 1
+
+
+def cube(side):
+    """A closed mesh around the origin."""
+    import trimesh
+
+    box = trimesh.creation.box([side] * 3)
+    return Mesh(box.vertices, box.faces)
+
+
+def with_speed(simulation, velocity):
+    """Set the cloth going."""
+    start = simulation.positions
+    simulation.restore(Snapshot(0, start, np.broadcast_to(np.float32(velocity), start.shape)))

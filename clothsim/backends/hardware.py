@@ -5,6 +5,8 @@ import os
 import platform
 from pathlib import Path
 
+from clothsim.errors import ClothsimError
+
 
 def processor_name() -> str:
     with contextlib.suppress(OSError):
@@ -20,3 +22,14 @@ def memory_bytes() -> int | None:
         return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     except (AttributeError, OSError, ValueError):
         return None
+
+
+def simulation_threads() -> int:
+    """The most threads that a simulation may use on the CPU: `CLOTHSIM_THREADS`, or every core."""
+    given = os.environ.get("CLOTHSIM_THREADS", "")
+    if given and not (given.isdecimal() and 1 <= int(given) <= 64):
+        raise ClothsimError(
+            f"CLOTHSIM_THREADS is {given!r}; give a number from 1 to 64, or unset it"
+        )
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(given) if given else min(cores or 1, 16)

@@ -1,8 +1,10 @@
 """The order of a frame, written once for every backend."""
 
+import inspect
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import NamedTuple
 
 from clothsim.physics.stages import air, constraints, integration, seams, shell
@@ -34,6 +36,17 @@ class Launch(NamedTuple):
 
 
 Launches = tuple[Launch, ...]
+
+
+def stages_in(module: ModuleType) -> list[Stage]:
+    """The functions of a module that take an index and then the data."""
+    return [
+        function
+        for function in vars(module).values()
+        if inspect.isfunction(function)
+        and function.__module__ == module.__name__
+        and list(inspect.signature(function).parameters)[1:] == ["data"]
+    ]
 
 
 def check_interval(substeps: int) -> int:

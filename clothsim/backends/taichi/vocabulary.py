@@ -119,7 +119,7 @@ def cross(a: Any, b: Any) -> Any:
 load_index = load
 store_index = store
 add_to = claim
-most = anywhere = number
+most = anywhere = earliest = together = number
 both = ti.lang.ops.logical_and
 either = ti.lang.ops.logical_or
 where = ti.select

@@ -39,6 +39,11 @@ def probe(device: str) -> Availability:
 
 
 def create_engine(device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> Engine:
-    from clothsim.backends.warp.engine import CpuEngine, CudaEngine  # Probing needs no kernels.
+    # Imported here, since probing needs no kernels and each device needs only its own.
+    if device == "cpu":
+        from clothsim.backends.warp.cpu.engine import CpuEngine
 
-    return (CudaEngine if device == "cuda" else CpuEngine)(tables, sizes)
+        return CpuEngine(tables, sizes)
+    from clothsim.backends.warp.engine import CudaEngine
+
+    return CudaEngine(tables, sizes)

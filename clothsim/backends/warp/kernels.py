@@ -1,4 +1,4 @@
-"""Warp kernels made from the stages. Each is its own module, so a scene compiles only its own."""
+"""CUDA kernels made from the stages. Each is its own module, so a scene compiles only its own."""
 
 from functools import cache
 from typing import Any
@@ -9,8 +9,7 @@ from clothsim.backends.protocol import FIELDS
 from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
 from clothsim.physics.plan import Stage
-from clothsim.physics.stages import air, constraints, dialect, integration, shell
-from clothsim.physics.stages.contact import guard
+from clothsim.physics.stages import dialect
 from clothsim.physics.stages.layout import POSITION, Data
 
 _TYPES = {
@@ -32,34 +31,6 @@ translate = Translator(
 
 _OPTIONS = {"enable_backward": False, "fast_math": True}
 
-# Stages with no loop of variable length and no atomics, which the CPU runs several items at a time.
-_VECTORISED = {
-    air.air_forces,
-    constraints.pull_tethers,
-    shell.shell_forces,
-    integration.advance_grid,
-    integration.advance_springs,
-    integration.advance_triangles,
-    integration.advance_mixed,
-    guard.finish_substep,
-    guard.move_colliders,
-}
-
-# Velocities that decay into subnormal numbers would slow x86 tenfold, so they are flushed to zero.
-_CPU_LOOP = """
-#ifdef __x86_64__
-    unsigned int mode = __builtin_ia32_stmxcsr();
-    __builtin_ia32_ldmxcsr(mode | 0x8040);
-#endif
-    {pragma}
-    for (int index = first; index < end; ++index) {{
-        {function}(index, data);
-    }}
-#ifdef __x86_64__
-    __builtin_ia32_ldmxcsr(mode);
-#endif
-"""
-
 
 @cache
 def cuda_kernel(stage: Stage, gated: bool) -> Any:
@@ -75,28 +46,6 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
             function(index, data)
 
     kernel = strided if gated else direct
-    return own_module(kernel, stage.__name__)
-
-
-@cache
-def cpu_kernel(stage: Stage) -> Any:
-    """Takes the data and the rest of a `Launch`; launched with one thread, which loops."""
-    function = translate(stage)
-    pragma = "#pragma clang loop vectorize(assume_safety) interleave(disable)" * (
-        stage in _VECTORISED
-    )
-
-    @wp.func_native(_CPU_LOOP.format(pragma=pragma, function=function.native_func))
-    def loop(data: DeviceData, first: int, end: int): ...
-
-    def kernel(data: DeviceData, items: int, first: int, gate: int):
-        if items < 0:  # Never; the mention makes Warp emit the function that the native loop calls.
-            function(0, data)
-        count = items
-        if gate >= 0:
-            count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
-        loop(data, first, first + count)
-
     return own_module(kernel, stage.__name__)
 
 

@@ -1,7 +1,7 @@
-"""The stages' dialect in Warp.
+"""The stages' dialect in Warp, for CUDA.
 
 Loads and stores are native: Warp's own indexing handles strides and negative indices in 64 bits,
-which costs instructions on a GPU and stops the CPU's loops from vectorising.
+which costs instructions.
 """
 
 from typing import Any
@@ -51,13 +51,7 @@ def claim(table: IndexTable, row: int, index: int, amount: int) -> int: ...
 def raise_to(table: IndexTable, row: int, index: int, value: int): ...
 
 
-@wp.func_native("""
-#ifdef __CUDA_ARCH__
-    return __float2int_rn(value);
-#else
-    return (int)__builtin_rintf(value);
-#endif
-""")
+@wp.func_native("return __float2int_rn(value);")
 def integer(value: float) -> int: ...
 
 
@@ -67,24 +61,8 @@ def integer(value: float) -> int: ...
 def store_vector(table: Table, row: int, index: int, value: wp.vec3): ...
 
 
-@wp.func_native("""
-#ifdef __CUDA_ARCH__
-    return rsqrtf(value);
-#else
-    return 1.0f / __builtin_elementwise_sqrt(value);
-#endif
-""")
+@wp.func_native("return rsqrtf(value);")
 def inverse_root(value: float) -> float: ...
-
-
-@wp.func_native("""
-#ifdef __CUDA_ARCH__
-    return sqrtf(value);
-#else
-    return __builtin_elementwise_sqrt(value);
-#endif
-""")
-def root(value: float) -> float: ...
 
 
 @wp.func_native("return a < b ? a : b;")
@@ -114,26 +92,6 @@ def highest(a: wp.vec3, b: wp.vec3) -> wp.vec3:
 
 
 @wp.func
-def where(mask: bool, chosen: float, otherwise: float) -> float:
-    return wp.where(mask, chosen, otherwise)
-
-
-@wp.func
-def where(mask: bool, chosen: int, otherwise: int) -> int:  # noqa: F811
-    return wp.where(mask, chosen, otherwise)
-
-
-@wp.func
-def where(mask: bool, chosen: wp.vec3, otherwise: wp.vec3) -> wp.vec3:  # noqa: F811
-    # Choosing a whole vector at once leaves code that the CPU's vectoriser gives up on.
-    return wp.vec3(
-        wp.where(mask, chosen[0], otherwise[0]),
-        wp.where(mask, chosen[1], otherwise[1]),
-        wp.where(mask, chosen[2], otherwise[2]),
-    )
-
-
-@wp.func
 def shifted(index: int, offset: int) -> int:
     return index + offset
 
@@ -153,7 +111,10 @@ def anywhere(mask: bool) -> bool:
     return mask
 
 
-most = number
+most = earliest = number
+together = anywhere
+where = wp.where
+root = wp.sqrt
 vector = wp.vec3
 dot = wp.dot
 cross = wp.cross

@@ -12,6 +12,7 @@ from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.physics.contact import primitives
 from clothsim.physics.contact.colliders import FEATURE_SHARE, collider_nodes, solid_table, solids_of
+from clothsim.physics.contact.neighbours import lone_radii
 from clothsim.physics.plan import ContactContents
 from clothsim.physics.stages.contact import rows
 
@@ -30,6 +31,7 @@ class Contact:
 
     def __init__(self, scene: Scene, assembly: Assembly) -> None:
         self._assembly = assembly
+        self._grids = [cloth.grid is not None for cloth in scene.cloth]
         vertices, triangles = len(assembly.positions), assembly.triangles
         sides = assembly.positions[triangles] - assembly.positions[np.roll(triangles, 1, axis=1)]
         longest = np.linalg.norm(sides, axis=2).max(axis=1) + 1e-12
@@ -52,7 +54,7 @@ class Contact:
             collider_nodes=len(self.colliders.points),
             cloth_primitives=len(triangles) * has_pairs,
             level_sizes=primitives.level_sizes(len(self._corners)) if has_pairs else (),
-            near_capacity=(48 * len(triangles) + 4096) * has_pairs,
+            near_capacity=(16 * len(triangles) + 4096) * has_pairs,
             pair_capacity=(8 * len(triangles) + 4096) * has_pairs,
         )
 
@@ -98,8 +100,16 @@ class Contact:
                 self.start[self._corners].mean(axis=1),
                 self._bodies[self._corners[:, 0]],
             )
-            ordered = self._corners[primitives.spatial_order(centres, groups)]
-            tables["primitives"] = primitives.primitive_table(ordered)
+            order = primitives.spatial_order(centres, groups)
+            facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
+            facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, groups
+            for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
+                triangles = self._assembly.triangles[part.triangles]
+                facets[rows.FACET_ALONE, part.triangles] = (
+                    lone_radii(self.start, triangles, is_grid) ** 2
+                )
+            tables["facets"] = facets[:, order]
+            tables["primitives"] = primitives.primitive_table(self._corners[order])
             tables |= primitives.tree_tables(self.contents.level_sizes)
         return tables | self.list_tables()
 

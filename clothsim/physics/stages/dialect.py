@@ -149,6 +149,16 @@ def most(count: Index) -> int:
     return int(np.max(count))
 
 
+def earliest(index: Index) -> Index:
+    """The index, or a lower one: a backend may walk several items together from their lowest."""
+    return index
+
+
+def together(mask: Mask) -> Mask:
+    """The mask; or, for items that walk together, whether it holds for any of them."""
+    return mask
+
+
 store_index = store
 both = np.logical_and
 either = np.logical_or

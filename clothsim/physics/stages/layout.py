@@ -46,6 +46,7 @@ class Data:
     tallies: IndexTable
     solids: Table
     primitives: IndexTable
+    facets: Table
     boxes: Table
     box_children: IndexTable  # (2, boxes): the first and the last
     level_starts: IndexTable  # (1, levels): the first box of each

@@ -10,6 +10,7 @@ from clothsim.physics.stages.contact.geometry import (
     triangle_weights,
 )
 from clothsim.physics.stages.contact.schedule import kept_slot
+from clothsim.physics.stages.contact.tree import list_slot
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,
@@ -103,8 +104,8 @@ def consider(
         listed = where(both(wanted, least < search_distance(data, kept_clear)), 1, 0)
         listed = where(meet_at_seam(data, is_edges, node0, node1, node2, node3), 0, listed)
         if anywhere(listed > 0):
-            slot = claim(data.counters, rows.PAIR_COUNT, 0 * listed, listed)
-            slot = where(both(listed > 0, slot < data.pair_capacity), slot, data.pair_capacity)
+            slot = claim(data.counters, rows.PAIR_COUNT, 0, listed)
+            slot = list_slot(listed > 0, slot, data.pair_capacity)
             store_index(data.pair_keys, 0, slot, node0)
             store_index(data.pair_keys, 1, slot, node1)
             store_index(data.pair_keys, 2, slot, node2)

@@ -6,8 +6,8 @@ cut short. Cutting other steps cannot undo this, so one pass is enough.
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.geometry import side_heights, spans
-from clothsim.physics.stages.contact.impulses import pair_nodes
+from clothsim.physics.stages.contact.geometry import blend, side_heights, spans
+from clothsim.physics.stages.contact.impulses import closest_points, pair_nodes
 from clothsim.physics.stages.contact.solids import STEP_UNITS, tally_vector
 from clothsim.physics.stages.dialect import (
     Index,
@@ -19,6 +19,7 @@ from clothsim.physics.stages.dialect import (
     dot,
     highest,
     integer,
+    inverse_root,
     load,
     load_index,
     load_vector,
@@ -105,10 +106,15 @@ def guard_pairs(pair: Index, data: Data) -> None:
     if anywhere(at_risk):
         node0, node1, node2, node3 = pair_nodes(data, pair)
         is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
-        normal = load_vector(data.pairs, rows.PAIR_NORMAL, pair)
         first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
+        apart = blend(closest_points(data, pair, first, second, third), first, second, third)
+        normal = apart * inverse_root(dot(apart, apart) + 1e-30)
         low, high = side_heights(is_edges, normal, first, second, third)
-        room = USABLE * maximum(low - high - load(data.pairs, rows.PAIR_RADIUS, pair) - floor, 0.0)
+        spare = low - high - load(data.pairs, rows.PAIR_RADIUS, pair) - floor
+        room = USABLE * maximum(spare, 0.0)
+        # A node already within the floor may not advance at all. If it could come level with its
+        # side's front, rounding in the normal would wear the gap away.
+        deficit = minimum(spare, 0.0)
 
         # How far each node stands behind the front of its side, and how far it means to advance.
         direction1 = normal * where(is_edges, -1.0, 1.0)
@@ -132,10 +138,18 @@ def guard_pairs(pair: Index, data: Data) -> None:
         share_first = where(node0 < data.vertex_count, share_first, need_first)
         share_second = room - share_first
         share1 = where(is_edges, share_first, share_second)
-        hold_back(data, at_risk, node0, -normal, advance0, maximum(behind0, 0.0) + share_first)
-        hold_back(data, at_risk, node1, direction1, advance1, maximum(behind1, 0.0) + share1)
-        hold_back(data, at_risk, node2, normal, advance2, maximum(behind2, 0.0) + share_second)
-        hold_back(data, at_risk, node3, normal, advance3, maximum(behind3, 0.0) + share_second)
+        hold_back(
+            data, at_risk, node0, -normal, advance0, maximum(behind0 + deficit, 0.0) + share_first
+        )
+        hold_back(
+            data, at_risk, node1, direction1, advance1, maximum(behind1 + deficit, 0.0) + share1
+        )
+        hold_back(
+            data, at_risk, node2, normal, advance2, maximum(behind2 + deficit, 0.0) + share_second
+        )
+        hold_back(
+            data, at_risk, node3, normal, advance3, maximum(behind3 + deficit, 0.0) + share_second
+        )
 
 
 def finish_substep(vertex: Index, data: Data) -> None:

@@ -25,8 +25,8 @@ from clothsim.physics.stages.dialect import (
     load_vector,
     maximum,
     minimum,
-    number,
     real,
+    root,
     setting,
     store,
     store_vector,
@@ -37,6 +37,8 @@ from clothsim.physics.stages.layout import Data
 RECOVERY = 0.05  # of a pair's overlap, a substep
 RECOVERY_SPEED = 0.1  # m/s at most, so that cloth that starts too close does not spring apart
 SOFT_ZONE = 0.02  # of the reach: within it a gap closes gently, so that rounding does not chatter
+MOST_GIVE = 0.3  # of the reach, however heavy the load
+GRAZING = 0.2  # of a step: an overlap that a pair which is only passing may have
 LARGEST_KICK = 100.0  # m/s; more could overflow the tallies
 
 
@@ -50,11 +52,13 @@ def pair_nodes(data: Data, pair: Index) -> tuple[Index, Index, Index, Index]:
 
 
 def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:
-    """The lowest speed of separation, m/s, that the pair allows; it may overlap by `give` m."""
+    """The lowest speed of separation, m/s, that the pair allows; its load would squeeze it by `give` m."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
     reach = load(data.pairs, rows.PAIR_REACH, pair)
     gap = clearance - reach
-    gentle = minimum(-RECOVERY * (gap + give) / seconds, RECOVERY_SPEED)
+    # Under a heavy load the pair stiffens, and recovers more slowly, as it must to stay stable.
+    softness = MOST_GIVE * reach / (give + MOST_GIVE * reach + 1e-12)
+    gentle = minimum(-RECOVERY * softness * (gap + give * softness) / seconds, RECOVERY_SPEED)
     return minimum(
         gentle, where(gap > SOFT_ZONE * reach, (SOFT_ZONE * reach - gap) / seconds, gentle)
     )
@@ -68,43 +72,63 @@ def add_load(data: Data, node: Index, weight: Scalar) -> None:
         )
 
 
+def closest_points(data: Data, pair: Index, first: Vector, second: Vector, third: Vector) -> Vector:
+    """The weights of nodes 1 to 3 in the shortest vector from the second side to the first."""
+    is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
+    weights = first
+    if anywhere(is_edges == 1):
+        weights = edge_weights(first, second, third)
+    if anywhere(is_edges == 0):
+        weights = where(is_edges == 1, weights, triangle_weights(first, second, third))
+    return weights
+
+
 def measure_pairs(pair: Index, data: Data) -> None:
     """Stage: find a pair's closest points, and whether it needs an impulse."""
     reach = load(data.pairs, rows.PAIR_REACH, pair)
     pushing = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
-    closing = (4.0 * setting(data.progress, rows.TOP_SPEED) + 1.0) * setting(
-        data.settings, layout.SUBSTEP_SECONDS
-    )
+    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
+    closing = (2.0 * setting(data.progress, rows.TOP_SPEED) + 0.2) * seconds
+    bound = load(data.pairs, rows.PAIR_CLEARANCE, pair)
+    awake = either(pushing, bound < reach + closing)
     store(data.pairs, rows.PAIR_ACTIVE, pair, 0.0)
-    if anywhere(either(pushing, load(data.pairs, rows.PAIR_CLEARANCE, pair) < reach + closing)):
+    if anywhere(awake):
         node0, node1, node2, node3 = pair_nodes(data, pair)
         first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
-        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
-        weights = first
-        if anywhere(is_edges):
-            weights = edge_weights(first, second, third)
-        if anywhere(load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 0):
-            weights = where(is_edges, weights, triangle_weights(first, second, third))
+        weights = closest_points(data, pair, first, second, third)
         apart = blend(weights, first, second, third)
         base = expected_velocity(data, node0)
-        velocity = blend(
-            weights,
-            expected_velocity(data, node1) - base,
-            expected_velocity(data, node2) - base,
-            expected_velocity(data, node3) - base,
-        )
+        rate1 = expected_velocity(data, node1) - base
+        rate2 = expected_velocity(data, node2) - base
+        rate3 = expected_velocity(data, node3) - base
+        velocity = blend(weights, rate1, rate2, rate3)
         squared = dot(apart, apart) + 1e-30
         clearance = squared * inverse_root(squared) - load(data.pairs, rows.PAIR_RADIUS, pair)
         # Sides that start exactly together have no normal; they are held to the side they leave.
         normal = where(squared > 1e-15, apart, -velocity)
         normal = normal * inverse_root(dot(normal, normal) + 1e-20)
-        store(data.pairs, rows.PAIR_CLEARANCE, pair, clearance)
-        store_vector(data.pairs, rows.PAIR_NORMAL, pair, normal)
+        store(data.pairs, rows.PAIR_CLEARANCE, pair, where(awake, clearance, bound))
         active = either(pushing, dot(normal, velocity) < least_speed(data, pair, clearance, 0.0))
-        active = both(active, reach > 0.0)
+        active = both(both(awake, active), reach > 0.0)
+        fresh = both(active, load(data.pairs, rows.PAIR_PUSH, pair) == 0.0)
+        if anywhere(fresh):
+            # Sliding over a surface, the next edge seems to be in the way until the step is tried.
+            ahead1 = first + rate1 * seconds
+            ahead2 = second + rate2 * seconds
+            ahead3 = third + rate3 * seconds
+            ahead = blend(
+                closest_points(data, pair, ahead1, ahead2, ahead3), ahead1, ahead2, ahead3
+            )
+            distance = root(dot(ahead, ahead))
+            grazing = minimum(GRAZING * seconds * root(dot(velocity, velocity)), SOFT_ZONE * reach)
+            blocked = distance - load(data.pairs, rows.PAIR_RADIUS, pair) < reach - grazing
+            active = both(
+                active, either(pushing, either(blocked, dot(ahead, normal) < 0.5 * distance))
+            )
         if anywhere(active):
             share = where(active, 1.0, 0.0)
             store(data.pairs, rows.PAIR_ACTIVE, pair, share)
+            store_vector(data.pairs, rows.PAIR_NORMAL, pair, normal)
             store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
             store_vector(data.pairs, rows.PAIR_VELOCITY, pair, velocity)
             add_load(data, node0, share * (weights[0] + weights[1] + weights[2]))
@@ -167,4 +191,4 @@ def count_contacts(item: Index, data: Data) -> None:
     """Stage, once a frame: count the pairs that push."""
     pushing = load(data.pairs, rows.PAIR_PUSH, item) > 0.0
     if anywhere(pushing):
-        add_to(data.counters, rows.CONTACT_COUNT, 0 * number(item), where(pushing, 1, 0))
+        add_to(data.counters, rows.CONTACT_COUNT, 0, where(pushing, 1, 0))

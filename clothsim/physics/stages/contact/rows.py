@@ -54,6 +54,14 @@ BOX_HIGH = 3
 BRANCH_BITS = 3
 BRANCHES = 8
 
+# `facets`, for each primitive
+FACET_START = 0  # m: its centre at the search, then its unit normal
+FACET_END = 6  # the same at the horizon
+FACET_REST = 12  # m: its centre at rest
+FACET_ALONE = 15  # m², squared: at rest, every centre of its cloth this near is a neighbour's
+FACET_BODY = 16
+FACET_ROWS = 17
+
 # `pair_keys`: a vertex and a triangle, or two edges. `kept_keys` begins the same way.
 KEY_NODES = 0
 KEY_IS_EDGES = 4

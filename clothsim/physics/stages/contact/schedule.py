@@ -92,7 +92,7 @@ def watch_nodes(node: Index, data: Data) -> None:
     if anywhere(dot(stray, stray) > slack * slack):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
     speed = minimum(root(dot(velocity, velocity)), 1e5)
-    raise_to(data.counters, rows.FASTEST, 0 * number(node), integer(speed * SPEED_UNITS))
+    raise_to(data.counters, rows.FASTEST, 0, integer(speed * SPEED_UNITS))
 
 
 def note_peak(data: Data, count: Index, peak: Index) -> None:
@@ -162,7 +162,7 @@ def count_kept(pair: Index, data: Data) -> None:
 def place_buckets(bucket: Index, data: Data) -> None:
     size = load_index(data.buckets, 1, bucket)
     if anywhere(size > 0):
-        store_index(data.buckets, 0, bucket, claim(data.counters, rows.KEPT_COUNT, 0 * size, size))
+        store_index(data.buckets, 0, bucket, claim(data.counters, rows.KEPT_COUNT, 0, size))
 
 
 def file_kept(pair: Index, data: Data) -> None:

@@ -20,7 +20,6 @@ from clothsim.physics.stages.dialect import (
     lowest,
     maximum,
     minimum,
-    number,
     raise_to,
     real,
     root,
@@ -112,11 +111,10 @@ def meet_solids(vertex: Index, data: Data) -> None:
     store_vector(data.motion, rows.MOTION_WARM, vertex, velocity - before)
     store_vector(data.motion, rows.MOTION_STEP, vertex, step)
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
-    only = 0 * number(vertex)
     for axis in range(3):
         units = integer(minimum(maximum(step[axis], -3e4), 3e4) * STEP_UNITS)
-        raise_to(data.counters, rows.STEP_HIGH + axis, only, units)
-        raise_to(data.counters, rows.STEP_LOW + axis, only, -units)
+        raise_to(data.counters, rows.STEP_HIGH + axis, 0, units)
+        raise_to(data.counters, rows.STEP_LOW + axis, 0, -units)
 
 
 def count_touching(vertex: Index, data: Data) -> None:
@@ -126,4 +124,4 @@ def count_touching(vertex: Index, data: Data) -> None:
         distance, _normal, _local = locate(data, solid, position)
         touching = distance < 1.02 * load(data.nodes, rows.NODE_SKIN, vertex)
         if anywhere(touching):
-            add_to(data.counters, rows.CONTACT_COUNT, 0 * number(vertex), where(touching, 1, 0))
+            add_to(data.counters, rows.CONTACT_COUNT, 0, where(touching, 1, 0))

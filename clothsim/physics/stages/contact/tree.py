@@ -5,11 +5,17 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,
+    Scalar,
     Vector,
     anywhere,
     both,
     claim,
+    cross,
+    dot,
+    earliest,
+    either,
     highest,
+    inverse_root,
     load,
     load_index,
     load_vector,
@@ -20,30 +26,49 @@ from clothsim.physics.stages.dialect import (
     setting,
     store_index,
     store_vector,
+    together,
     vector,
     where,
 )
 from clothsim.physics.stages.layout import Data
 
+# Neighbours in a cloth cannot touch while they face the same way and keep most of their distance.
+SMOOTH_COSINE = 0.3
+SMOOTH_SHARE = 0.64  # of the squared distance at rest
 
-def swept_bounds(data: Data, node: Index) -> tuple[Vector, Vector]:
+
+def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
+    """Where a node's path starts and ends, and the margin, m, that its box needs."""
     start = load_vector(data.motion, rows.MOTION_MARK, node)
-    end = start + load_vector(data.motion, rows.MOTION_DRIFT, node)
     # Two margins together cover `search_distance`.
     slack = setting(data.settings, layout.SLACK)
     margin = maximum(load(data.nodes, rows.NODE_SKIN, node) + 0.25 * slack, 1.25 * slack)
     margin = margin + load(data.nodes, rows.NODE_RADIUS, node)
-    padding = vector(margin, margin, margin)
-    return lowest(start, end) - padding, highest(start, end) + padding
+    return start, start + load_vector(data.motion, rows.MOTION_DRIFT, node), margin
+
+
+def store_facet(
+    data: Data, row: Index, primitive: Index, first: Vector, second: Vector, third: Vector
+) -> None:
+    normal = cross(second - first, third - first)
+    store_vector(data.facets, row, primitive, (first + second + third) * (1.0 / 3.0))
+    store_vector(
+        data.facets, row + 3, primitive, normal * inverse_root(dot(normal, normal) + 1e-36)
+    )
 
 
 def bound_primitives(primitive: Index, data: Data) -> None:
     """Stage: the box that a primitive stays in until the next search."""
-    low0, high0 = swept_bounds(data, load_index(data.primitives, 0, primitive))
-    low1, high1 = swept_bounds(data, load_index(data.primitives, 1, primitive))
-    low2, high2 = swept_bounds(data, load_index(data.primitives, 2, primitive))
-    store_vector(data.boxes, rows.BOX_LOW, primitive, lowest(low0, lowest(low1, low2)))
-    store_vector(data.boxes, rows.BOX_HIGH, primitive, highest(high0, highest(high1, high2)))
+    start0, end0, margin = swept(data, load_index(data.primitives, 0, primitive))
+    start1, end1, _margin = swept(data, load_index(data.primitives, 1, primitive))
+    start2, end2, _margin = swept(data, load_index(data.primitives, 2, primitive))
+    padding = vector(margin, margin, margin)
+    low = lowest(lowest(lowest(start0, end0), lowest(start1, end1)), lowest(start2, end2))
+    high = highest(highest(highest(start0, end0), highest(start1, end1)), highest(start2, end2))
+    store_vector(data.boxes, rows.BOX_LOW, primitive, low - padding)
+    store_vector(data.boxes, rows.BOX_HIGH, primitive, high + padding)
+    store_facet(data, rows.FACET_START, primitive, start0, start1, start2)
+    store_facet(data, rows.FACET_END, primitive, end0, end1, end2)
 
 
 def bound_branches(box: Index, data: Data) -> None:
@@ -68,8 +93,34 @@ def overlaps(data: Data, box: Index, low: Vector, high: Vector) -> Mask:
     return minimum(depth[0], minimum(depth[1], depth[2])) >= 0.0
 
 
+def squared_span(data: Data, row: Index, one: Index, other: Index) -> Scalar:
+    span = load_vector(data.facets, row, one) - load_vector(data.facets, row, other)
+    return dot(span, span)
+
+
+def facing(data: Data, row: Index, one: Index, other: Index) -> Scalar:
+    return dot(load_vector(data.facets, row + 3, one), load_vector(data.facets, row + 3, other))
+
+
+def could_touch(data: Data, one: Index, other: Index) -> Mask:
+    """False for neighbours that lie smoothly, which are most of what overlaps."""
+    at_rest = squared_span(data, rows.FACET_REST, one, other)
+    strangers = either(
+        at_rest >= load(data.facets, rows.FACET_ALONE, one),
+        load(data.facets, rows.FACET_BODY, one) != load(data.facets, rows.FACET_BODY, other),
+    )
+    nearest = minimum(
+        squared_span(data, rows.FACET_START, one, other),
+        squared_span(data, rows.FACET_END, one, other),
+    )
+    cosine = minimum(
+        facing(data, rows.FACET_START, one, other), facing(data, rows.FACET_END, one, other)
+    )
+    return either(strangers, either(nearest < SMOOTH_SHARE * at_rest, cosine < SMOOTH_COSINE))
+
+
 def find_near(item: Index, data: Data) -> None:
-    """Stage: list the later primitives whose boxes overlap this cloth triangle's.
+    """Stage: list the later primitives that this cloth triangle could touch.
 
     A cursor runs over the primitives and skips a whole branch whenever it stands at the start of
     one that is out of reach, so there is no stack. Colliders come last in the order.
@@ -77,21 +128,30 @@ def find_near(item: Index, data: Data) -> None:
     primitive = number(item)
     low = load_vector(data.boxes, rows.BOX_LOW, item)
     high = load_vector(data.boxes, rows.BOX_HIGH, item)
-    cursor = where(primitive < data.first_partner, data.first_partner, primitive + 1)
+    cursor = earliest(where(primitive < data.first_partner, data.first_partner, primitive + 1))
     level = 0 * cursor
     while anywhere(cursor < data.primitive_count):
         live = cursor < data.primitive_count
-        box = load_index(data.level_starts, 0, level) + (cursor >> (rows.BRANCH_BITS * level))
+        box = earliest(load_index(data.level_starts, 0, level)) + (
+            cursor >> (rows.BRANCH_BITS * level)
+        )
         hit = both(live, overlaps(data, where(live, box, 0), low, high))
-        found = both(hit, level == 0)
+        found = both(both(hit, level == 0), cursor > primitive)
         if anywhere(found):
-            slot = claim(data.counters, rows.NEAR_COUNT, 0 * cursor, where(found, 1, 0))
-            slot = where(both(found, slot < data.near_capacity), slot, data.near_capacity)
-            store_index(data.near, 0, slot, primitive)
-            store_index(data.near, 1, slot, cursor)
-        descend = both(hit, level > 0)
+            found = both(found, could_touch(data, item, where(live, cursor, 0)))
+            if anywhere(found):
+                slot = claim(data.counters, rows.NEAR_COUNT, 0, where(found, 1, 0))
+                slot = list_slot(found, slot, data.near_capacity)
+                store_index(data.near, 0, slot, primitive)
+                store_index(data.near, 1, slot, cursor)
+        descend = both(together(hit), level > 0)
         cursor = where(descend, cursor, cursor + where(live, 1 << (rows.BRANCH_BITS * level), 0))
         aligned = (cursor & ((rows.BRANCHES << (rows.BRANCH_BITS * level)) - 1)) == 0
         level = where(
             descend, level - 1, where(both(aligned, level < data.top_level), level + 1, level)
         )
+
+
+def list_slot(wanted: Mask, slot: Index, capacity: Index) -> Index:
+    """The slot, or the spare one at the end if the list is full or its count has overflowed."""
+    return where(both(wanted, both(slot >= 0, slot < capacity)), slot, capacity)

@@ -1,0 +1,139 @@
+"""Tables in host memory, and a frame as one native call on each thread."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import warp as wp
+from numpy.typing import NDArray
+
+from clothsim.backends.hardware import simulation_threads
+from clothsim.backends.protocol import FIELDS, time_calls
+from clothsim.backends.warp.cpu import kernels
+from clothsim.physics.plan import UNGATED, Launch, Plan
+from clothsim.physics.stages.layout import POSITION
+
+_VERTICES_A_THREAD = 400  # With fewer, a thread costs more in waiting than it saves.
+_SMALLEST_SHARED = 256  # items
+_LINE = 64  # bytes
+
+
+class CpuEngine:
+    def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
+        self._tables = {name: _aligned_copy(table) for name, table in tables.items()}
+        self._threads = max(
+            1, min(simulation_threads(), sizes["vertex_count"] // _VERTICES_A_THREAD)
+        )
+        # `Data` of `kernels.py` with the state straight and swapped: 16 bytes a field.
+        self._directories = np.zeros((2, len(FIELDS), 2), np.int64)
+        for place, name in enumerate(FIELDS):
+            if name in sizes:
+                self._directories[:, place, 0] = sizes[name]
+            else:
+                table = self._tables[name]
+                is_shared = int(self._threads > 1)
+                self._directories[:, place] = table.ctypes.data, table.shape[1] | is_shared << 32
+        states = [list(FIELDS).index(name) for name in ("current", "following")]
+        self._directories[1, states] = self._directories[0, states[::-1]]
+        self._team = _aligned_copy(np.zeros((4 + self._threads, _LINE // 4), np.int32))
+        self._plan: Plan | None = None
+        self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
+
+    def write(self, name: str, values: NDArray[Any]) -> None:
+        self._tables[name][: values.shape[0], : values.shape[1]] = values
+
+    def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
+        return self._tables[name][:, :columns].copy()
+
+    def prepare(self, plan: Plan) -> None:
+        for launch in plan.kinds:
+            kernels.loop_address(launch.stage)
+        self._plan, self._frame = plan, self._program(plan.launches())
+
+    def run(self, plan: Plan, with_positions: bool) -> None:
+        if plan != self._plan:
+            self.prepare(plan)
+        self._run(self._frame)
+        if with_positions:
+            self.fetch_positions()
+
+    def time_launches(self, plan: Plan) -> list[float]:
+        programs = {launch: self._program([launch], 1) for launch in set(plan.launches())}
+        return time_calls(partial(self._run, programs[launch]) for launch in plan.launches())
+
+    def fetch_positions(self) -> None:
+        np.copyto(self.positions, self._tables["current"][POSITION:][:3, : len(self.positions)].T)
+
+    def _program(
+        self, launches: Iterable[tuple[Launch, bool]], threads: int | None = None
+    ) -> tuple[NDArray[np.int64], list[Callable[[], None]]]:
+        """The `Launch` rows of `frame.h`, and the call that each thread makes."""
+        threads = threads or self._threads
+        counters = self._tables["counters"].ctypes.data
+        directories = [directory.ctypes.data for directory in self._directories]
+        rows = np.array(
+            [
+                (
+                    kernels.loop_address(stage),
+                    directories[swapped],
+                    0 if gate == UNGATED else counters + 4 * gate,
+                    items,
+                    first,
+                    _SMALLEST_SHARED,
+                )
+                for (stage, items, first, gate), swapped in launches
+            ],
+            np.int64,
+        )
+        shared = [rows.ctypes.data, len(rows), self._team.ctypes.data]
+        commands: list[Any] = [
+            wp.launch(
+                kernels.frame_kernel(),
+                1,
+                [*shared, thread, threads, _give_way()],
+                device="cpu",
+                record_cmd=True,
+            )
+            for thread in range(threads)
+        ]
+        return rows, [command.launch for command in commands]
+
+    def _run(self, program: tuple[NDArray[np.int64], list[Callable[[], None]]]) -> None:
+        lead, *others = program[1]
+        self._team[:] = 0
+        followers = []
+        try:
+            followers += [_pool(os.getpid()).submit(follow) for follow in others]
+            lead()
+        finally:
+            self._team[0, 0] = -1  # Should Ctrl-C come before the frame, the others still end.
+            wait([follower for follower in followers if not follower.cancel()])
+
+
+def _aligned_copy(table: NDArray[Any]) -> NDArray[Any]:
+    memory = np.empty(table.nbytes + _LINE, np.uint8)
+    start = -memory.ctypes.data % _LINE
+    copy = memory[start : start + table.nbytes].view(table.dtype).reshape(table.shape)
+    copy[:] = table
+    return copy
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork leaves the threads behind."""
+    return ThreadPoolExecutor(64, "clothsim")
+
+
+@cache
+def _give_way() -> int:
+    """The address of the system's call that lets another thread run."""
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value or 0

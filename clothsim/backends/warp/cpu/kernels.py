@@ -1,0 +1,117 @@
+"""Compiles the stages of each source file into a loop apiece, and the kernel that calls them."""
+
+import importlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import warp as wp
+
+from clothsim.backends.protocol import FIELDS
+from clothsim.backends.warp.cpu.printer import source_of
+from clothsim.physics.plan import Stage, stages_in
+from clothsim.physics.stages import dialect
+from clothsim.physics.stages.contact import schedule
+
+# Neighbouring items take such different paths here that lanes would mostly idle.
+_DIVERGENT = {schedule.file_kept, schedule.save_pairs}
+
+_TABLES = """
+#define INLINE __attribute__((always_inline)) inline
+#pragma clang fp contract(on)
+template <class Item> struct TableOf {
+    Item* items;
+    int width, is_shared;
+    INLINE Item* operator[](int row) const { return items + (long long)row * width; }
+};
+typedef TableOf<float> Table;
+typedef TableOf<int> IndexTable;
+"""
+_LOOP = """
+static void loop_{name}(const void* directory, int first, int end) {{
+    Data data;  // A copy, which the compiler knows that no store can change.
+    __builtin_memcpy(&data, directory, sizeof(data));
+    {wide}for (; first + wide::LANES <= end; first += wide::LANES) wide::call_{name}(wide::Run{{first}}, data);
+    for (; first < end; ++first) single::call_{name}(single::Run{{first}}, data);
+}}
+"""
+
+
+def loop_address(stage: Stage) -> int:
+    """Of a C function that takes a directory of the tables, a first item and an end."""
+    return _addresses(stage.__module__)[stage]
+
+
+@cache
+def _addresses(module: str) -> dict[Stage, int]:
+    stages = stages_in(importlib.import_module(module))
+    kinds = {dialect.Table: "Table", dialect.IndexTable: "IndexTable", dialect.Index: "int"}
+    fields = "".join(f"alignas(16) {kinds[kind]} {name};\n" for name, kind in FIELDS.items())
+    body = _header("lanes.h") + source_of(stages)
+    source = f"{_TABLES}struct Data {{\n{fields}}};\n"
+    for name, lanes in (("wide", 8), ("single", 1)):
+        source += f"namespace {name} {{\nconstexpr int LANES = {lanes};\n{body}\n}}\n"
+    for stage in stages:
+        source += _LOOP.format(name=stage.__name__, wide="// " * (stage in _DIVERGENT))
+    exports = "".join(
+        f"addresses.data[{place}] = (long long)stages::loop_{stage.__name__};"
+        for place, stage in enumerate(stages)
+    )
+
+    @wp.func_native(exports)
+    def export(addresses: wp.array[wp.int64]): ...
+
+    def export_loops(addresses: wp.array[wp.int64]):
+        export(addresses)
+
+    # Threads list pairs in any order, so a pair's bits must not depend on the lane that it gets.
+    # Only a fused multiply-add that the compiler is free to choose could make them.
+    fuse = ".contact." not in module
+    kernel = _kernel(export_loops, module.rpartition(".")[2], source, fuse_fp=fuse)
+    found = wp.zeros(len(stages), dtype=wp.int64, device="cpu")
+    wp.launch(kernel, 1, [found], device="cpu")
+    return dict(zip(stages, found.numpy().tolist(), strict=True))
+
+
+@cache
+def frame_kernel() -> Any:
+    """Takes the arguments of `run_frame`, pointers as integers; launched with one thread."""
+
+    @wp.func_native(
+        "stages::run_frame((stages::Launch*)launches, total, *(stages::Team*)team, thread, threads,"
+        " (void (*)())give_way);"
+    )
+    def run(
+        launches: wp.int64,
+        total: int,
+        team: wp.int64,
+        thread: int,
+        threads: int,
+        give_way: wp.int64,
+    ): ...
+
+    def run_frame(
+        launches: wp.int64,
+        total: int,
+        team: wp.int64,
+        thread: int,
+        threads: int,
+        give_way: wp.int64,
+    ):
+        run(launches, total, team, thread, threads, give_way)
+
+    return _kernel(run_frame, "frame", _header("frame.h"))
+
+
+def _header(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
+
+
+def _kernel(function: Any, name: str, source: str, **options: Any) -> Any:
+    preamble = f"namespace stages {{\n{source}\n}}\n"
+    options |= {
+        "enable_backward": False,
+        "cpu_compiler_flags": "-march=native -Wno-parentheses-equality -fno-vectorize -fno-slp-vectorize",
+        "extra_build_options": wp.ModuleBuildOptions(extra_cpu_preamble=preamble),
+    }
+    return wp.kernel(function, name=name, module="unique", module_options=options)
