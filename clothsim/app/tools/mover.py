@@ -6,13 +6,14 @@ from clothsim.app.edits import with_collider_moved
 from clothsim.app.picking import Hit, Ray, cast
 from clothsim.app.session import Session
 from clothsim.app.view import View
-from clothsim.app.worker.messages import Shift
+from clothsim.app.worker.messages import Frame, Shift
 from clothsim.model.collider import Collider
 from clothsim.model.motion import transformed
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.render.camera import Vector
 
 _FARTHEST = 1e3  # m from its path
+_CLOSE = 1e-6  # m
 
 
 class Mover:
@@ -22,7 +23,9 @@ class Mover:
         self._session, self._view = session, view
         self._moving: tuple[int, Collider] | None = None
         self._start = self._offset = np.zeros(3)
-        self._held = False
+        self._held = self._sent = False
+        self._asked_at: Frame | None = None
+        """The frame that was on show when the worker was last told anything."""
 
     def under(self, ray: Ray, *, planes: bool = False) -> tuple[int, Hit] | None:
         """The nearest collider along a ray. The floor is never one."""
@@ -52,17 +55,16 @@ class Mover:
 
     def shift(self, by: Vector) -> None:
         """Ask for a place, (3,) m from where it was taken."""
-        offset = (self._start + by).clip(-_FARTHEST, _FARTHEST)
-        if self._moving and not np.array_equal(offset, self._offset):
-            self._session.send(Shift(self._moving[0], tuple(offset.tolist())))
-        self._offset = offset
+        self._offset = (self._start + by).clip(-_FARTHEST, _FARTHEST)
 
     def let_go(self) -> None:
         self._held = False
 
     def settle(self, *, now: bool = False) -> None:
         """Call it every redraw."""
-        session, self._view.displaced = self._session, None
+        session = self._session
+        if session.frame is not self._asked_at:
+            self._view.displaced = None
         if self._moving is None:
             return
         number, collider = self._moving
@@ -70,15 +72,26 @@ class Mover:
             scene.collider[number : number + 1] != (collider,)
             for scene in (session.scene, session.shown_scene)
         ):
-            self._moving, self._offset = None, np.zeros(3)  # An undo or a new scene took it away.
+            self._moving = self._view.displaced = None  # An undo or a new scene took it away.
             return
         behind = self._offset - self._shown_offset(number)
-        if session.paused:
-            self._view.displaced = number, behind
-        if now or (not self._held and (session.paused or np.abs(behind).max() < 1e-6)):
-            offset, self._moving, self._offset = self._offset, None, np.zeros(3)
-            if np.abs(offset).max() > 1e-6:
-                session.edit(with_collider_moved(session.scene, number, offset))
+        arrived = np.abs(behind).max() < _CLOSE
+        self._view.displaced = (number, behind) if session.paused else None
+        if now or (not self._held and (session.paused or arrived)):
+            self._moving = None
+            if np.abs(self._offset).max() > _CLOSE:
+                session.edit(with_collider_moved(session.scene, number, self._offset))
+            elif self._sent:
+                session.send(Shift(number, (0.0, 0.0, 0.0)))
+            self._sent = False
+        elif (
+            not session.paused
+            and session.frame is not self._asked_at
+            and (self._sent or not arrived)
+        ):
+            # Once a frame, because a restart or another worker forgets it.
+            self._sent = session.send(Shift(number, tuple(self._offset.tolist())))
+        self._asked_at = session.frame
 
     def _shown_offset(self, number: int) -> Vector:
         frame = self._session.frame

@@ -1,0 +1,95 @@
+"""Remakes the gallery's thumbnails and the README's clip and screenshot with the product itself."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageGrab
+
+import clothsim
+from clothsim.model.loading import builtin_scenes
+
+ROOT = Path(__file__).resolve().parents[1]
+MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
+MOST_BYTES = 3_000_000
+# The frame at which a scene shows best what it is about.
+FRAMES = {"table": 230, "twist": 200, "shirt": 150, "pile": 120}
+USUAL_FRAME = 80
+CLIP = ["drape", "--set", "cloth.0.fabric=silk", "--frames", "130", "--size", "640x360"]
+
+
+def record(*arguments: object) -> None:
+    command = [sys.executable, "-m", "clothsim", "record", "--quality", "high"]
+    subprocess.run([*command, *map(str, arguments)], check=True)
+
+
+def snapshot_of(name: str, folder: Path) -> Path:
+    path = folder / f"{name}.snapshot"
+    if not path.exists():
+        with clothsim.Simulation(clothsim.load_scene(name)) as simulation:
+            for _ in range(FRAMES.get(name, USUAL_FRAME)):
+                simulation.step()
+            clothsim.save_snapshot(simulation.scene, simulation.snapshot(), path)
+    return path
+
+
+def make_thumbnail(name: str, folder: Path) -> None:
+    out = folder / f"{name}.png"
+    record(snapshot_of(name, folder), "--frames", 1, "--size", "960x600", "--out", out)
+    with Image.open(folder / f"{name}_0000.png") as picture:
+        small = picture.resize((384, 240), Image.Resampling.LANCZOS)
+    small.save(THUMBNAILS / f"{name}.jpg", quality=85, optimize=True)
+
+
+def make_screenshot(folder: Path) -> None:
+    """The real window, on a virtual display, so it needs Xvfb and xdotool."""
+    sys.path.insert(0, str(ROOT / "tests"))
+    from app.desktop import App, x_server
+
+    from clothsim.backends.table import BACKENDS
+
+    preferences = folder / "config" / "clothsim" / "window.json"
+    preferences.parent.mkdir(parents=True, exist_ok=True)
+    preferences.write_text(json.dumps({"quality": "high", "hint_seen": True}))
+    snapshot = snapshot_of("table", folder)
+    with x_server(1280, 720) as display:
+        app = App(display, folder, str(snapshot), backends=BACKENDS)
+        try:
+            app.until("session.frame is not None")
+            app.press("space")
+            app.until("session.paused and survey.finished")
+            app.move(5, 5)
+            ImageGrab.grab(xdisplay=display).save(MEDIA / "window.png", optimize=True)
+        finally:
+            app.finish()
+
+
+def main() -> int:
+    everything = [*builtin_scenes(), "clip", "screenshot"]
+    parser = argparse.ArgumentParser(prog="scripts/make-media", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(everything)} (default: all)")
+    parser.add_argument("--keep", type=Path, help="a folder to keep and reuse the simulations in")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(everything):
+        parser.error(f"there is no {min(unknown)}; choose from {', '.join(everything)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (arguments.keep or Path(scratch)).absolute()
+        for each in (folder, MEDIA, THUMBNAILS):
+            each.mkdir(parents=True, exist_ok=True)
+        for part in arguments.parts or everything:
+            if part == "clip":
+                record(*CLIP, "--out", MEDIA / "clip.gif")
+            elif part == "screenshot":
+                make_screenshot(folder)
+            else:
+                make_thumbnail(part, folder)
+    size = sum(path.stat().st_size for path in MEDIA.iterdir())
+    print(f"docs/media holds {size:,} bytes, of at most {MOST_BYTES:,}")
+    return int(size > MOST_BYTES)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+"""The options of `clothsim record` that choose how it looks."""
+
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+from clothsim.cli import main
+
+STILL = """
+[world]
+gravity = [0, 0, 0]
+self_collision = false
+[camera]
+azimuth = 0
+[[cloth]]
+model = "springs"
+grid = { vertices = 3 }
+rotate = [90, 0, 0]
+color = "#ff0000"
+back_color = "#0000ff"
+"""
+
+
+def test_a_transparent_turntable_sees_the_back_half_way(tmp_path):
+    (tmp_path / "still.toml").write_text(STILL)
+    words = "record still.toml --backend numpy --frames 2 --size 96x64 --out a.png"
+    options = "--turntable --transparent --quality low"
+    command = [sys.executable, "-m", "clothsim", *words.split(), *options.split()]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    front, back = (np.asarray(Image.open(tmp_path / f"a_000{n}.png")) for n in (0, 1))
+    assert front[32, 48, :3].argmax() == 0 and back[32, 48, :3].argmax() == 2
+    assert (front[32, 48, 3], front[0, 0, 3]) == (255, 0)
+
+
+def test_only_pictures_can_be_transparent(tmp_path, capsys):
+    out = str(tmp_path / "a.mp4")
+    assert main(["record", "flag", "--out", out, "--size", "1080p", "--transparent"]) == 2
+    assert "NAME.png" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
