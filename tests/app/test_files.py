@@ -55,7 +55,7 @@ def test_saving_exporting_and_opening(launch, sheet):
     broken.write_text("v 0 0 0\nf 1 2 3\n")
     app.press("ctrl+o")
     app.click("broken.obj")
-    app.click("confirm")
+    app.click("broken.obj")
     app.until("dialog is None and any('broken.obj' in n.text for n in notices.current())")
     assert app.ask("session.scene") == scene
     np.testing.assert_array_equal(positions(app), seen[-1])

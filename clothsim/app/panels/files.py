@@ -75,7 +75,7 @@ def draw_browser(workspace: Workspace, browser: Browser) -> None:
 
 
 def _draw_entries(browser: Browser, width: float) -> bool:
-    """Whether a file was double-clicked."""
+    """Whether a file to open was clicked a second time."""
     confirmed, entries = False, browser.entries
     imgui.push_style_color(imgui.Col_.child_bg, theme.PANEL)
     height = min(em(18), imgui.get_io().display_size.y - em(14))
@@ -90,9 +90,7 @@ def _draw_entries(browser: Browser, width: float) -> bool:
                 if is_folder:
                     browser.enter(browser.folder / name)
                 else:
-                    confirmed = (
-                        browser.name == name and imgui.get_io().mouse_clicked_last_count[0] > 1
-                    )
+                    confirmed = browser.name == name and not browser.errand.saves
                     browser.name = name
     imgui.end_child()
     imgui.pop_style_color()

@@ -90,7 +90,8 @@ class Mover:
             and (self._sent or not arrived)
         ):
             # Once a frame, because a restart or another worker forgets it.
-            self._sent = session.send(Shift(number, tuple(self._offset.tolist())))
+            x, y, z = self._offset.tolist()
+            self._sent = session.send(Shift(number, (x, y, z)))
         self._asked_at = session.frame
 
     def _shown_offset(self, number: int) -> Vector:

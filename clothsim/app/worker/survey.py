@@ -70,6 +70,6 @@ class Survey:
 
 def _probe_one(connection: Connection) -> None:
     if sys.platform != "win32":
-        os.nice(10)  # Importing a framework takes seconds, which the cloth on screen needs more.
+        os.nice(4)  # Importing a framework takes seconds, which the cloth on screen needs more.
     for row in probe(connection.recv()):
         connection.send(row)
