@@ -30,7 +30,8 @@ def mesh_scene(
     """Return the scene, and what was decided for it. The dotted keys in `values` always win."""
     cloth, *meshes = (read_mesh(file) for file in (path, *bodies))
     colliders = [*({"shape": "mesh", "mesh": mesh} for mesh in meshes), {"shape": "plane"}]
-    plain = validate_scene({"name": path.stem, "cloth": [{"mesh": cloth}], "collider": colliders})
+    cloths = [{"mesh": cloth, "fabric": "cotton"}]
+    plain = validate_scene({"name": path.stem, "cloth": cloths, "collider": colliders})
     scene, given = with_values(plain, values), set(_spelt_out(values))
     if "collider" in values or "cloth" in values:  # Whole lists of the user's own.
         return scene, []

@@ -8,6 +8,7 @@ import numpy as np
 import warp as wp
 from numpy.typing import NDArray
 
+from clothsim.backends.hardware import simulation_threads
 from clothsim.backends.warp import kernels, tiled_grid
 from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.integration import advance_grid
@@ -50,8 +51,10 @@ class CudaEngine:
         return np.array((array if columns is None else array[:, :columns].contiguous()).numpy())
 
     def prepare(self, plan: Plan) -> None:
-        for launch in plan.kinds:
-            self._record(launch, swapped=False)
+        modules = {
+            kernels.cuda_kernel(each.stage, each.gate != UNGATED).module for each in plan.kinds
+        }
+        wp.force_load(self._device, list(modules), _BLOCK, max_workers=simulation_threads())
         self.fetch_positions()
         for with_positions in (False, True):
             self._graph(plan, with_positions)
