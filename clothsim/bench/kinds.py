@@ -26,7 +26,7 @@ class Watched(NamedTuple):
 class Kind(Generic[Row]):
     title: str
     row_type: type[Row]
-    """A dataclass with at least `status`, `reason`, `device_name`, `median_ms` and `spread_ms`."""
+    """A dataclass with `benchmark`, `status`, `device`, `device_name`, `median_ms`, `spread_ms`."""
     label: Callable[[Row], str]
     """Says what was measured. Rows of two runs are compared where their labels are equal."""
     sections: Callable[[Sequence[Row]], list[Section]]

@@ -36,10 +36,10 @@ class Report:
     def facts(self) -> dict[str, str]:
         """What a reader needs to know before comparing its figures with others."""
         machine, processor = self.machine, self.machine.get("processor", "")
-        ran = (row.device_name for row in self.results if row.status != "skipped")
+        gpus = (r.device_name for r in self.results if r.status != "skipped" and r.device != "cpu")
         facts = {
             "Date": self.created.replace("T", " ").replace("+00:00", " UTC"),
-            "GPU": ", ".join(name for name in dict.fromkeys(ran) if name not in ("", processor)),
+            "GPU": ", ".join(filter(None, dict.fromkeys(gpus))),
             "Processor": f"{processor}, {machine.get('cores', '?')} cores",
             "System": str(machine.get("system", "")),
             "Versions": ", ".join(f"{name} {v}" for name, v in self.versions.items() if v),

@@ -43,7 +43,9 @@ def test_tiles_are_ranked_against_the_vendor(tmp_path, capsys):
     pytest.importorskip("warp")
     tiles = ["--tile-m", "16,512", "--tile-n", "128", "--tile-k", "8"]
     files = ["--json", "a.json", "--html", "a.html", "--plot", "a.png"]
-    assert main(["bench", "gemm", "--providers", "tile", "--sizes", "70x50x33", *tiles, *files]) == 0
+    assert (
+        main(["bench", "gemm", "--providers", "tile", "--sizes", "70x50x33", *tiles, *files]) == 0
+    )
     vendor, tile, too_large = rows = results()
     assert [row["provider"] for row in rows] == ["vendor", "tile", "tile"]
     assert too_large["status"] == "skipped"

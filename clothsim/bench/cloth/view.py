@@ -62,7 +62,7 @@ def _charts(rows: Sequence[ClothRow]) -> list[Chart]:
     series: dict[str, list[tuple[float, float]]] = {}
     for row, time in timed:
         series.setdefault(_integrator(row), []).append((row.size, time))
-    peers = list({_integrator(row) for row, _ in timed if row.provider != OURS})
+    peers = {_integrator(r): f"{r.backend} {r.device}" for r, _ in timed if r.provider != OURS}
     return [Curves(title, "vertices along a side", unit, series, True, peers)]
 
 

@@ -69,13 +69,14 @@ def _draw_bars(axes: Axes, chart: Bars) -> None:
 
 
 def _draw_curves(axes: Axes, chart: Curves) -> None:
-    colours, markers = itertools.cycle(_COLOURS), itertools.cycle("os^Dv")
+    own = [name for name in chart.series if name not in chart.references]
+    colours = dict(zip(own, itertools.cycle(_COLOURS)))
+    markers = itertools.cycle("os^Dv")
     for name, points in chart.series.items():
         dashed = name in chart.references
-        alone = dashed and len(chart.references) == 1
         axes.plot(
             *zip(*sorted(points), strict=True),
-            color=_REFERENCE_COLOUR if alone else next(colours),
+            color=colours.get(chart.references.get(name) or name, _REFERENCE_COLOUR),
             linestyle="--" if dashed else "-",
             marker=next(markers),
             markersize=4.5,

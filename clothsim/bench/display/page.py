@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from html import escape
 from importlib import resources
 
@@ -29,14 +30,16 @@ def as_html(title: str, facts: Mapping[str, str], sections: Sequence[Section]) -
 
 def _section(section: Section) -> str:
     parts = [f"<h2>{escape(section.title)}</h2>"] if section.title else []
-    parts += map(_image, section.charts)
+    parts += (_image(chart, section.title) for chart in section.charts)
     parts += [_table(section.table)] if section.table else []
     parts += (f'<p class="{note.tone}">{escape(note.text)}</p>' for note in section.notes)
     return "\n".join(["<section>", *parts, "</section>"]) if parts else ""
 
 
-def _image(chart: Chart) -> str:
-    data = base64.b64encode(picture([chart], "svg")).decode()
+def _image(chart: Chart, heading: str) -> str:
+    """The chart's title does not repeat the heading above it."""
+    shown = replace(chart, title=chart.title.removeprefix(heading).removeprefix(", "))
+    data = base64.b64encode(picture([shown], "svg")).decode()
     return f'<img alt="{escape(chart.title)}" src="data:image/svg+xml;base64,{data}">'
 
 

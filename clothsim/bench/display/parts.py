@@ -1,7 +1,7 @@
 """What a benchmark makes of its rows. Every string here is plain text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Tone = Literal["plain", "reference", "good", "bad"]
@@ -50,8 +50,8 @@ class Curves:
     unit: str
     series: Mapping[str, Sequence[tuple[float, float]]]
     logarithmic: bool = False
-    references: Sequence[str] = ()
-    """The series that the others are measured against, which are drawn dashed."""
+    references: Mapping[str, str | None] = field(default_factory=dict)
+    """Series drawn dashed: each in the colour of the series that it judges, or grey for all."""
 
 
 Chart = Bars | Curves
@@ -77,7 +77,10 @@ def number(value: float | None, style: str) -> str:
 def milliseconds(value: float | None, beside: float | None = None) -> str:
     """A spread is given as many decimals as the time that it is `beside`."""
     scale = beside or value or 0
-    return number(value, ".4f" if scale < 0.1 else ".3f" if scale < 10 else ".1f")
+    decimals = 4 if scale < 0.1 else 3 if scale < 10 else 1
+    if value and not round(value, decimals):
+        return f"<{10**-decimals:.{decimals}f}"
+    return number(value, f".{decimals}f")
 
 
 def ratio(value: float | None) -> str:

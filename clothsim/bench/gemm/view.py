@@ -80,7 +80,7 @@ def _cells(row: GemmRow) -> list[str]:
 def _ranking(title: str, rows: Sequence[GemmRow]) -> Bars:
     shown = sorted(_with_best_tiles(rows), key=lambda row: -(row.gflops or 0))
     if len(shown) < len(rows):
-        title += f", with the best {_CHARTED_TILES} tiles"
+        title += f", showing the best {_CHARTED_TILES} tiles"
     bars = [Bar(_name(row), {row.provider: row.gflops or 0}, _speed(row.gflops)) for row in shown]
     return Bars(title, "GFLOP/s", bars, [VENDOR], list(PROVIDERS))
 
@@ -91,7 +91,7 @@ def _by_size(title: str, rows: Sequence[GemmRow]) -> Curves:
         _with_best_tiles(rows), lambda r: r.kernel if r.provider == VENDOR else _id(r)
     )
     series = {name: [(row.m, row.gflops or 0) for row in curve] for name, curve in curves.items()}
-    vendors = list({row.kernel for row in rows if row.provider == VENDOR})
+    vendors = {row.kernel: None for row in rows if row.provider == VENDOR}
     return Curves(title, "M = N = K", "GFLOP/s", series, references=vendors)
 
 

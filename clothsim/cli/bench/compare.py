@@ -30,12 +30,14 @@ def run(arguments: argparse.Namespace) -> int:
             raise ClothsimError(f"--{flag} would overwrite the report {output}; name another file")
 
     sections = compare(*reports.values())
-    facts = {
-        side: " · ".join([paths[side].name, *report.facts().values()])
-        for side, report in reports.items()
-    }
+    facts = {side: _origin(paths[side], report.facts()) for side, report in reports.items()}
     print_sections(sections)
     for flag, output in outputs.items():
         title = "Two runs compared: clothsim benchmark"
         print(save_display(flag, output, title, facts, sections), file=sys.stderr)
     return 0
+
+
+def _origin(path: Path, facts: dict[str, str]) -> str:
+    known = (facts[name] for name in ("Date", "GPU", "Processor") if name in facts)
+    return " · ".join([path.name, *known])
