@@ -1,8 +1,10 @@
 """Facts about the host that backends share."""
 
 import contextlib
+import ctypes
 import os
 import platform
+import sys
 from pathlib import Path
 
 from clothsim.errors import ClothsimError
@@ -33,3 +35,7 @@ def simulation_threads() -> int:
         )
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return int(given) if given else min(cores or 1, 16)
+
+
+def cuda_driver() -> ctypes.CDLL:
+    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")

@@ -27,7 +27,7 @@ _CHECKS_A_FRAME = 24  # at most, on whether contacts must be searched for again
 
 
 class Launch(NamedTuple):
-    """A stage, run for `items` items from `first` on; for fewer if the counter `gate` holds less."""
+    """A stage, run for `items` items from `first`; for fewer if the counter `gate` is lower."""
 
     stage: Stage
     items: int

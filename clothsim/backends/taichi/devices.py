@@ -8,7 +8,7 @@ import ctypes
 import platform
 import sys
 
-from clothsim.backends.hardware import processor_name
+from clothsim.backends.hardware import cuda_driver, processor_name
 from clothsim.backends.protocol import Availability
 
 _VULKAN_SOFTWARE = 4  # VK_PHYSICAL_DEVICE_TYPE_CPU
@@ -24,10 +24,6 @@ def probe(device: str) -> Availability:
             "taichi", device, True, description=platform.machine(), accelerated=True
         )
     return _probe_cuda() if device == "cuda" else _probe_vulkan()
-
-
-def cuda_driver() -> ctypes.CDLL:
-    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
 
 
 def _probe_cuda() -> Availability:

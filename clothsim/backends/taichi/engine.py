@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.backends.hardware import cuda_driver
 from clothsim.backends.protocol import time_calls
 from clothsim.backends.taichi import kernels, runtime
-from clothsim.backends.taichi.devices import cuda_driver
 from clothsim.backends.taichi.runtime import ti
 from clothsim.errors import ClothsimError
 from clothsim.physics.plan import UNGATED, Launch, Plan

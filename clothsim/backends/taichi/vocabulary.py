@@ -75,6 +75,11 @@ def raise_to(table: TableView, row: Any, index: Any, value: Any) -> None:
 
 
 @builder
+def raise_counter(table: TableView, row: Any, value: Any) -> None:
+    raise_to(table, row, 0, value)
+
+
+@builder
 def integer(value: Any) -> Any:
     return ti.round(value, ti.i32)
 

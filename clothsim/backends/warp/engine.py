@@ -9,11 +9,13 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import simulation_threads
-from clothsim.backends.warp import kernels, tiled_grid
+from clothsim.backends.warp import kernels, tiled_grid, vocabulary
+from clothsim.backends.warp.overlap import overlap_launches
 from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.integration import advance_grid
 
 _GRAPHS_KEPT = 6
+DIRECT = OVERLAP = True
 _BLOCK = 128
 _GATED_BLOCKS = 8  # for each multiprocessor
 
@@ -26,13 +28,18 @@ class CudaEngine:
         self._arrays: dict[str, Any] = {
             name: wp.array(table, device=self._device) for name, table in tables.items()
         }
-        self._views = straight, swapped = kernels.DeviceData(), kernels.DeviceData()
+        self._views = straight, _ = kernels.DeviceData(), kernels.DeviceData()
         for view in self._views:
-            for name, value in (self._arrays | sizes).items():
-                setattr(view, name, value)
-        swapped.current, swapped.following = straight.following, straight.current
+            for name, size in sizes.items():
+                setattr(view, name, size)
+            for name, array in self._arrays.items():
+                place = {"current": "following", "following": "current"}.get(name, name)
+                setattr(view, name if view is straight else place, _table(array))
         self._commands: dict[tuple[Launch, bool], Command] = {}
         self._graphs: dict[tuple[Plan, bool], Any] = {}
+        self._plan: Plan | None = None
+        self._with_positions = False
+        self._stream = self._device.stream
         self._host = wp.empty(3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=True)
         self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
 
@@ -60,8 +67,12 @@ class CudaEngine:
             self._graph(plan, with_positions)
 
     def run(self, plan: Plan, with_positions: bool) -> None:
-        wp.capture_launch(self._graph(plan, with_positions), self._device.stream)
-        wp.synchronize_stream(self._device.stream)
+        # A small frame takes tens of microseconds, so even hashing the plan would show.
+        if plan is not self._plan or with_positions != self._with_positions:
+            self._latest = self._graph(plan, with_positions)
+            self._plan, self._with_positions = plan, with_positions
+        wp.capture_launch(self._latest)
+        wp.synchronize_stream(self._stream)
 
     def time_launches(self, plan: Plan) -> list[float]:
         commands = self._plain_commands(plan)
@@ -72,11 +83,11 @@ class CudaEngine:
 
     def fetch_positions(self) -> None:
         self._send_positions()
-        wp.synchronize_stream(self._device.stream)
+        wp.synchronize_stream(self._stream)
 
     def _send_positions(self) -> None:
         # The kernel writes straight to the host's pinned memory, which saves a copy's latency.
-        arguments = [self._arrays["current"], self._host]
+        arguments = [self._views[0].current, self._host]
         wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
 
     def _graph(self, plan: Plan, with_positions: bool) -> Any:
@@ -86,12 +97,17 @@ class CudaEngine:
                 del self._graphs[next(iter(self._graphs))]
             is_grid = [launch.stage for launch in plan.cloth] == [advance_grid]
             is_tiled = is_grid and plan.substeps > 1
-            commands = self._tiled_commands(plan) if is_tiled else self._plain_commands(plan)
+            sends_itself = is_tiled and with_positions and DIRECT
+            commands = (
+                self._tiled_commands(plan, sends_itself) if is_tiled else self._plain_commands(plan)
+            )
             with wp.ScopedCapture(self._device, force_module_load=False) as capture:
                 for command in commands:
                     command()
-                if with_positions:
+                if with_positions and not sends_itself:
                     self._send_positions()
+            if OVERLAP:
+                overlap_launches(capture.graph)
             graph = self._graphs[plan, with_positions] = capture.graph
         return graph
 
@@ -101,17 +117,19 @@ class CudaEngine:
             self._commands[launch] = self._record(*launch)
         return [self._commands[launch] for launch in launches]
 
-    def _tiled_commands(self, plan: Plan) -> list[Command]:
+    def _tiled_commands(self, plan: Plan, with_positions: bool) -> list[Command]:
         columns = self._views[0].columns
         side, tiles = tiled_grid.tiling(columns, plan.node_count // columns, self._device.sm_count)
+        parts = tiled_grid.split_substeps(plan.substeps)
+        hosts = [0] * (len(parts) - 1) + [self._host.ptr if with_positions else 0]
         return self._plain_commands(replace(plan, substeps=0)) + [
             self._pack(
                 tiled_grid.kernel(),
                 tiles * tiled_grid.THREADS,
-                [self._views[number % 2], side, steps],
+                [self._views[number % 2], side, steps, hosts[number]],
                 tiled_grid.THREADS,
             )
-            for number, steps in enumerate(tiled_grid.split_substeps(plan.substeps))
+            for number, steps in enumerate(parts)
         ]
 
     def _record(self, launch: Launch, swapped: bool) -> Command:
@@ -129,3 +147,9 @@ class CudaEngine:
         )
         command: Command = recorded.launch
         return command
+
+
+def _table(array: Any) -> Any:
+    table = vocabulary.Table() if array.dtype == wp.float32 else vocabulary.IndexTable()
+    table.address, table.width = array.ptr or 0, array.shape[1]
+    return table

@@ -29,7 +29,18 @@ translate = Translator(
     vocabulary, _TYPES | {Data: DeviceData}, lambda function: wp.func(function, inline=True)
 )
 
-_OPTIONS = {"enable_backward": False, "fast_math": True}
+# Machine code, since the portable PTX that Warp prefers is too old for `await_previous`.
+_OPTIONS = {"enable_backward": False, "fast_math": True, "cuda_output": "cubin"}
+
+
+@wp.func_native("""
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+""")
+def await_previous():
+    """Every kernel of a frame must start with this; see `overlap.py`."""
 
 
 @cache
@@ -38,9 +49,11 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
     function = translate(stage)
 
     def direct(data: DeviceData, items: int, first: int, gate: int, threads: int):
+        await_previous()
         function(first + wp.tid(), data)
 
     def strided(data: DeviceData, items: int, first: int, gate: int, threads: int):
+        await_previous()
         count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
         for index in range(first + wp.tid(), first + count, threads):
             function(index, data)
@@ -58,6 +71,7 @@ def own_module(kernel: Any, name: str, **attributes: Any) -> Any:
 def _interleave(state: vocabulary.Table, positions: wp.array[float]):
     # A thread a number, so that the writes, which may cross the bus, are contiguous.
     index = wp.tid()
+    await_previous()
     positions[index] = vocabulary.load(state, POSITION + index % 3, index // 3)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import warp as wp
 
-from clothsim.backends.warp.kernels import DeviceData, own_module, translate
+from clothsim.backends.warp.kernels import DeviceData, await_previous, own_module, translate
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.integration import accelerated
 from clothsim.physics.stages.springs import spring_force
@@ -28,7 +28,9 @@ _SOURCE = """
     const int tiles_across = (columns + tile - 1) / tile;
     const int left = (blockIdx.x % tiles_across) * tile - 2 * steps;
     const int top = (blockIdx.x / tiles_across) * tile - 2 * steps;
-    const float* settings = data.settings.data;
+    const float* settings = (float*)data.settings.address;
+    const float* current = (float*)data.current.address;
+    float* following = (float*)data.following.address;
     const float stiffness = settings[GRID_STIFFNESS], damping = settings[GRID_DAMPING];
     const float across = settings[GRID_ACROSS], down = settings[GRID_DOWN];
     const float diagonal = settings[GRID_DIAGONAL], seconds = settings[SUBSTEP_SECONDS];
@@ -39,9 +41,10 @@ _SOURCE = """
         const int y = cell / PITCH, x = cell % PITCH;
         if (x >= side || y >= side) continue;
         // Past the border any finite value will do: its springs are masked.
-        const int vertex = min(max(top + y, 0), rows - 1) * columns + min(max(left + x, 0), columns - 1);
-        const float* position = data.current.data + POSITION * count + vertex;
-        const float* velocity = data.current.data + VELOCITY * count + vertex;
+        const int row = min(max(top + y, 0), rows - 1);
+        const int vertex = row * columns + min(max(left + x, 0), columns - 1);
+        const float* position = current + POSITION * count + vertex;
+        const float* velocity = current + VELOCITY * count + vertex;
         heads[cell] = make_float4(position[0], position[count], position[2 * count], velocity[0]);
         tails[cell] = make_float2(velocity[count], velocity[2 * count]);
     }
@@ -54,14 +57,15 @@ _SOURCE = """
         __syncthreads();
         #pragma unroll
         for (int round = 0; round < ROUNDS; ++round) {
-            // Threads are packed onto the valid square, so that whole warps fall idle as it shrinks.
-            const int item = threadIdx.x + round * THREADS, line = (int)((item + 0.5f) * inverse_side);
+            // Threads are packed onto the valid square, so whole warps fall idle as it shrinks.
+            const int item = threadIdx.x + round * THREADS;
+            const int line = (int)((item + 0.5f) * inverse_side);
             const int y = line + 2 * step, x = item - line * side + 2 * step;
             const int row = top + y, column = left + x, cell = y * PITCH + x;
             cells[round] = -1;
             if (line >= side || row < 0 || row >= rows || column < 0 || column >= columns) continue;
             const int vertex = row * columns + column;
-            const float inverse_mass = data.inverse_mass.data[vertex];
+            const float inverse_mass = ((float*)data.inverse_mass.address)[vertex];
             const wp::vec3 position(heads[cell].x, heads[cell].y, heads[cell].z);
             const wp::vec3 before(heads[cell].w, tails[cell].x, tails[cell].y);
             wp::vec3 force(0.0f);
@@ -77,21 +81,21 @@ _SOURCE = """
             };
             pull(0, -2, 2.0f * down);
             pull(-1, -1, diagonal), pull(0, -1, down), pull(1, -1, diagonal);
-            pull(-2, 0, 2.0f * across), pull(-1, 0, across), pull(1, 0, across), pull(2, 0, 2.0f * across);
+            pull(-2, 0, 2.0f * across), pull(-1, 0, across);
+            pull(1, 0, across), pull(2, 0, 2.0f * across);
             pull(-1, 1, diagonal), pull(0, 1, down), pull(1, 1, diagonal);
             pull(0, 2, 2.0f * down);
             const wp::vec3 velocity = ACCELERATED(data, before, force, inverse_mass);
             const wp::vec3 moved = wp::add(position, wp::mul(velocity, seconds));
-            if (step < steps) {
-                cells[round] = cell, positions[round] = moved, velocities[round] = velocity;
-            } else {
+            cells[round] = cell, positions[round] = moved, velocities[round] = velocity;
+            if (step == steps) {
                 for (int axis = 0; axis < 3; ++axis) {
-                    data.following.data[(POSITION + axis) * count + vertex] = moved[axis];
-                    data.following.data[(VELOCITY + axis) * count + vertex] = velocity[axis];
+                    following[(POSITION + axis) * count + vertex] = moved[axis];
+                    following[(VELOCITY + axis) * count + vertex] = velocity[axis];
                 }
             }
         }
-        if (step == steps) break;
+        if (step == steps && !host) return;
         __syncthreads();
         #pragma unroll
         for (int round = 0; round < ROUNDS; ++round) {
@@ -101,12 +105,24 @@ _SOURCE = """
             tails[cells[round]] = make_float2(velocity[1], velocity[2]);
         }
     }
+
+    // A thread a number, so that the writes across the bus are contiguous.
+    __syncthreads();
+    for (int item = threadIdx.x; item < 3 * tile * tile; item += THREADS) {
+        const int y = item / (3 * tile) + 2 * steps, x = item % (3 * tile) / 3 + 2 * steps;
+        if (top + y >= rows || left + x >= columns) continue;
+        const float value = ((float*)&heads[y * PITCH + x])[item % 3];
+        ((float*)host)[3 * ((top + y) * columns + left + x) + item % 3] = value;
+    }
 """
 
 
 @cache
 def kernel() -> Any:
-    """Takes the data, the tile's side and the substeps; launched with `THREADS` a tile."""
+    """Takes the data, the tile's side, the substeps and where to send the positions, or 0.
+
+    It is launched with `THREADS` a tile.
+    """
     force, accelerate = translate(spring_force), translate(accelerated)
     pitch = _LARGEST_TILE + 4 * MOST_STEPS
     constants = {
@@ -123,14 +139,14 @@ def kernel() -> Any:
     )
 
     @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
-    def advance_tile(data: DeviceData, tile: int, steps: int): ...
+    def advance_tile(data: DeviceData, tile: int, steps: int, host: wp.uint64): ...
 
-    def advance_tiles(data: DeviceData, tile: int, steps: int):
-        if (
-            steps < 0
-        ):  # Never; the mention makes Warp emit the functions that the native code calls.
+    def advance_tiles(data: DeviceData, tile: int, steps: int, host: wp.uint64):
+        # Never true; the mention makes Warp emit the functions that the native code calls.
+        if steps < 0:
             accelerate(data, wp.vec3(), force(wp.vec3(), wp.vec3(), 0.0, 0.0, 0.0), 0.0)
-        advance_tile(data, tile, steps)
+        await_previous()
+        advance_tile(data, tile, steps, host)
 
     return own_module(advance_tiles, "advance_tiles", launch_bounds=(THREADS, _OCCUPANCY))
 

@@ -1,24 +1,33 @@
 """The stages' dialect in Warp, for CUDA.
 
-Loads and stores are native: Warp's own indexing handles strides and negative indices in 64 bits,
-which costs instructions.
+A table is only an address and a width. Warp's own arrays would make every launch's arguments four
+times as large, and their indexing handles strides and negative indices in 64 bits.
 """
-
-from typing import Any
 
 import warp as wp
 
-Table: Any = wp.array2d[wp.float32]
-IndexTable: Any = wp.array2d[wp.int32]
 
-_PLACE = "auto* place = table.data + (row * table.shape[1] + index); int stride = table.shape[1];"
+@wp.struct
+class Table:
+    address: wp.uint64
+    width: int
+
+
+@wp.struct
+class IndexTable:
+    address: wp.uint64
+    width: int
+
+
+_PLACE = "int stride = table.width; float* place = (float*)table.address + (row * stride + index);"
+_INDEX_PLACE = "int* place = (int*)table.address + (row * table.width + index);"
 
 
 @wp.func_native(_PLACE + "return *place;")
 def load(table: Table, row: int, index: int) -> float: ...
 
 
-@wp.func_native(_PLACE + "return *place;")
+@wp.func_native(_INDEX_PLACE + "return *place;")
 def load_index(table: IndexTable, row: int, index: int) -> int: ...
 
 
@@ -26,7 +35,7 @@ def load_index(table: IndexTable, row: int, index: int) -> int: ...
 def load_vector(table: Table, row: int, index: int) -> wp.vec3: ...
 
 
-@wp.func_native("return table.data[row];")
+@wp.func_native("return ((float*)table.address)[row];")
 def setting(table: Table, row: int) -> float: ...
 
 
@@ -34,21 +43,34 @@ def setting(table: Table, row: int) -> float: ...
 def store(table: Table, row: int, index: int, value: float): ...
 
 
-@wp.func_native(_PLACE + "*place = value;")
+@wp.func_native(_INDEX_PLACE + "*place = value;")
 def store_index(table: IndexTable, row: int, index: int, value: int): ...
 
 
-@wp.func_native(_PLACE + "wp::atomic_add(place, amount);")
+@wp.func_native(_INDEX_PLACE + "wp::atomic_add(place, amount);")
 def add_to(table: IndexTable, row: int, index: int, amount: int): ...
 
 
-@wp.func_native(_PLACE + "return wp::atomic_add(place, amount);")
+@wp.func_native(_INDEX_PLACE + "return wp::atomic_add(place, amount);")
 def claim(table: IndexTable, row: int, index: int, amount: int) -> int: ...
 
 
 # Most calls change nothing, and a plain read does not queue behind the other threads.
-@wp.func_native(_PLACE + "if (value > *place) wp::atomic_max(place, value);")
+@wp.func_native(_INDEX_PLACE + "if (value > *place) wp::atomic_max(place, value);")
 def raise_to(table: IndexTable, row: int, index: int, value: int): ...
+
+
+# One thread speaks for its warp, or the whole grid would queue at one address.
+@wp.func_native("""
+    int* place = (int*)table.address + row;
+#if __CUDA_ARCH__ >= 800
+    const unsigned active = __activemask();
+    value = __reduce_max_sync(active, value);
+    if (threadIdx.x % 32 != __ffs(active) - 1) return;
+#endif
+    if (value > *place) atomicMax(place, value);
+""")
+def raise_counter(table: IndexTable, row: int, value: int): ...
 
 
 @wp.func_native("return __float2int_rn(value);")

@@ -75,6 +75,11 @@ def raise_to(table: IndexTable, row: int, index: Index, value: Index) -> None:
     np.maximum.at(table[row], *_spread(index, value))
 
 
+def raise_counter(table: IndexTable, row: int, value: Index) -> None:
+    """`raise_to`, for a table of one column."""
+    table[row] = max(table[row, 0], np.max(value))
+
+
 def claim(table: IndexTable, row: int, index: Index, amount: Index) -> Index:
     """`add_to`, returning what was there just before this item's turn. Turns have no set order."""
     index, amount = _spread(index, amount)

@@ -116,6 +116,7 @@ INDEXED void raise_to(IndexTable table, int row, Index index, Indices value) {
         __atomic_fetch_max(table[row] + places[lane], value[lane], __ATOMIC_RELAXED);
     }
 }
+INLINE void raise_counter(IndexTable table, int row, Indices value) { raise_to(table, row, 0, value); }
 
 template <class A, class B> INLINE auto where(Mask mask, A a, B b) { return mask.bits ? spread(a) : spread(b); }
 template <class A, class = decltype(A() % 1)> INLINE A where(bool all, A a, A b) { return all ? a : b; }

@@ -39,10 +39,11 @@ from clothsim.physics.stages.layout import Data
 REST_SHARE = 0.5
 
 
-def search_distance(data: Data, reach: Scalar) -> Scalar:
-    """A pair this far apart keeps half a slack clear even if both its sides stray."""
+def search_distance(data: Data, reach: Scalar, node0: Index, node3: Index) -> Scalar:
+    """A pair this far apart keeps half a slack clear even if its cloth strays. Colliders never do."""
     slack = setting(data.settings, layout.SLACK)
-    return maximum(reach + 0.5 * slack, 2.5 * slack)
+    strays = where(both(node0 < data.vertex_count, node3 < data.vertex_count), 2.0, 1.0)
+    return maximum(reach, strays * slack) + 0.5 * slack
 
 
 def separation(is_edges: Index, first: Vector, second: Vector, third: Vector) -> Vector:
@@ -92,7 +93,7 @@ def consider(
     reach = node_sum(data, rows.NODE_SKIN, node0, node3) * node_product(
         data, rows.NODE_SKIN_SHARE, node0, node3
     )
-    if anywhere(both(wanted, least < search_distance(data, reach))):
+    if anywhere(both(wanted, least < search_distance(data, reach, node0, node3))):
         rest1, rest2, rest3 = spans(data.nodes, rows.NODE_REST, node0, node1, node2, node3)
         at_rest = separation(is_edges, rest1, rest2, rest3)
         one_cloth = load_index(data.node_labels, rows.LABEL_BODY, node0) == load_index(
@@ -101,7 +102,7 @@ def consider(
         kept_clear = where(
             one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach
         )
-        listed = where(both(wanted, least < search_distance(data, kept_clear)), 1, 0)
+        listed = where(both(wanted, least < search_distance(data, kept_clear, node0, node3)), 1, 0)
         listed = where(meet_at_seam(data, is_edges, node0, node1, node2, node3), 0, listed)
         if anywhere(listed > 0):
             slot = claim(data.counters, rows.PAIR_COUNT, 0, listed)

@@ -25,7 +25,7 @@ from clothsim.physics.stages.dialect import (
     minimum,
     most,
     number,
-    raise_to,
+    raise_counter,
     real,
     root,
     setting,
@@ -92,11 +92,11 @@ def watch_nodes(node: Index, data: Data) -> None:
     if anywhere(dot(stray, stray) > slack * slack):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
     speed = minimum(root(dot(velocity, velocity)), 1e5)
-    raise_to(data.counters, rows.FASTEST, 0, integer(speed * SPEED_UNITS))
+    raise_counter(data.counters, rows.FASTEST, integer(speed * SPEED_UNITS))
 
 
 def note_peak(data: Data, count: Index, peak: Index) -> None:
-    raise_to(data.counters, peak, 0, load_index(data.counters, count, 0))
+    raise_counter(data.counters, peak, load_index(data.counters, count, 0))
 
 
 def open_search(item: Index, data: Data) -> None:

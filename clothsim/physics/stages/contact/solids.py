@@ -20,7 +20,7 @@ from clothsim.physics.stages.dialect import (
     lowest,
     maximum,
     minimum,
-    raise_to,
+    raise_counter,
     real,
     root,
     setting,
@@ -113,8 +113,8 @@ def meet_solids(vertex: Index, data: Data) -> None:
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
     for axis in range(3):
         units = integer(minimum(maximum(step[axis], -3e4), 3e4) * STEP_UNITS)
-        raise_to(data.counters, rows.STEP_HIGH + axis, 0, units)
-        raise_to(data.counters, rows.STEP_LOW + axis, 0, -units)
+        raise_counter(data.counters, rows.STEP_HIGH + axis, units)
+        raise_counter(data.counters, rows.STEP_LOW + axis, -units)
 
 
 def count_touching(vertex: Index, data: Data) -> None:

@@ -42,7 +42,8 @@ def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
     start = load_vector(data.motion, rows.MOTION_MARK, node)
     # Two margins together cover `search_distance`.
     slack = setting(data.settings, layout.SLACK)
-    margin = maximum(load(data.nodes, rows.NODE_SKIN, node) + 0.25 * slack, 1.25 * slack)
+    strays = where(node < data.vertex_count, slack, 0.0)
+    margin = maximum(load(data.nodes, rows.NODE_SKIN, node), strays) + 0.25 * slack
     margin = margin + load(data.nodes, rows.NODE_RADIUS, node)
     return start, start + load_vector(data.motion, rows.MOTION_DRIFT, node), margin
 
