@@ -28,13 +28,14 @@ class Simulation:
 
     Args:
         scene: From `load_scene`.
-        backend: "warp", "taichi", "numpy", or "auto" for the fastest that works.
+        backend: "warp", "taichi", "numpy", "torch", "paddle", or "auto" for the fastest.
         device: "cuda", "metal", "vulkan", "cpu" or "auto". A named one is used or refused.
     """
 
     def __init__(self, scene: Scene, backend: str = "auto", device: str = "auto") -> None:
         if not isinstance(scene, Scene):
             raise ClothsimError(f"expected a scene, not {scene!r:.60}; use clothsim.load_scene")
+        _check_backend(backend, scene)
         self.backend, self.device = table.resolve(backend, device)
         self.device_name = table.availability(self.backend, self.device).description
         self.compile_seconds = 0.0
@@ -227,6 +228,7 @@ class Simulation:
         return self._open_stepper
 
     def _build(self, scene: Scene) -> None:
+        _check_backend(self.backend, scene)
         _check_memory(scene)
         system = System(scene)
         self._scene: Scene = scene
@@ -289,6 +291,11 @@ def _point(caller: str, value: ArrayLike) -> NDArray[np.float64]:
     if point.shape != (3,) or not np.isfinite(point).all():
         raise ClothsimError(f"{caller} needs a point of three finite numbers, not {value!r:.60}")
     return point.clip(-1e6, 1e6)
+
+
+def _check_backend(backend: str, scene: Scene) -> None:
+    if refusal := table.refusal(backend, scene):
+        raise ClothsimError(refusal)
 
 
 def _check_memory(scene: Scene) -> None:

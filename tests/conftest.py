@@ -16,7 +16,13 @@ settings.register_profile(
 settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-PAIRS = [(name, device) for name, info in table.BACKENDS.items() for device in info.devices]
+# The optional backends have no contact and are slow; tests/core/test_frameworks.py covers them.
+PAIRS = [
+    (name, device)
+    for name, info in table.BACKENDS.items()
+    if not info.optional
+    for device in info.devices
+]
 
 
 def _runs_here(pair):

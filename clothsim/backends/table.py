@@ -9,9 +9,19 @@ from typing import cast
 
 from clothsim.backends.protocol import Availability, Backend
 from clothsim.errors import ClothsimError
+from clothsim.model.scene import Scene
 from clothsim.model.validation import suggest
 
-__all__ = ["BACKENDS", "DEVICES", "Availability", "BackendInfo", "load", "probe", "resolve"]
+__all__ = [
+    "BACKENDS",
+    "DEVICES",
+    "Availability",
+    "BackendInfo",
+    "load",
+    "probe",
+    "refusal",
+    "resolve",
+]
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,8 @@ class BackendInfo:
     devices: tuple[str, ...]
     module: str
     package: str  # what to install
+    optional: bool = False  # installed by the extra of its name; "auto" never picks it
+    has_contact: bool = True
 
 
 BACKENDS = {
@@ -28,6 +40,22 @@ BACKENDS = {
         "Taichi", ("cuda", "metal", "vulkan", "cpu"), "clothsim.backends.taichi", "taichi"
     ),
     "numpy": BackendInfo("NumPy", ("cpu",), "clothsim.backends.arrays", "numpy"),
+    "torch": BackendInfo(
+        "PyTorch",
+        ("cuda", "cpu"),
+        "clothsim.backends.arrays.pytorch",
+        "torch",
+        optional=True,
+        has_contact=False,
+    ),
+    "paddle": BackendInfo(
+        "Paddle",
+        ("cpu",),
+        "clothsim.backends.arrays.paddlepaddle",
+        "paddlepaddle",
+        optional=True,
+        has_contact=False,
+    ),
 }
 DEVICES = ("cpu", "cuda", "metal", "vulkan")
 
@@ -55,6 +83,10 @@ def availability(backend: str, device: str) -> Availability:
     if importlib.util.find_spec(backend) is None:
         machine = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
         reason = f"{info.package} is not installed; it may have no build for {machine}"
+        if info.optional:
+            reason = (
+                f'{info.package} is not installed; in the checkout, run pip install ".[{backend}]"'
+            )
         return Availability(backend, device, False, reason)
     try:
         return load(backend).probe(device)
@@ -67,15 +99,35 @@ def probe(backend: str) -> list[Availability]:
     return [availability(backend, device) for device in BACKENDS[backend].devices]
 
 
+def refusal(backend: str, scene: Scene) -> str | None:
+    """What a scene needs that a backend lacks, with the cure; or None. Nothing is imported."""
+    info = BACKENDS.get(backend)
+    if info is None or info.has_contact or not (scene.collider or scene.world.self_collision):
+        return None
+    able = ", ".join(name for name, each in BACKENDS.items() if each.has_contact)
+    lacks, cures = [], []
+    if scene.collider:
+        lacks.append("colliders")
+        cures.append("collider=[]")
+    if scene.world.self_collision:
+        lacks.append("self-collision")
+        cures.append("world.self_collision=false")
+    return (
+        f"{info.label} has no {' or '.join(lacks)}; set {' and '.join(cures)}, "
+        f"or choose another backend: {able}"
+    )
+
+
 def resolve(backend: str = "auto", device: str = "auto") -> tuple[str, str]:
     """The fastest working pair that agrees with what was asked for."""
     if backend != "auto" and backend not in BACKENDS:
         raise ClothsimError(f"unknown backend {backend!r}; {suggest(backend, ['auto', *BACKENDS])}")
     if device != "auto" and device not in DEVICES:
         raise ClothsimError(f"unknown device {device!r}; {suggest(device, ['auto', *DEVICES])}")
-    pairs = [
-        pair for pair in _PREFERENCE if backend in ("auto", pair[0]) and device in ("auto", pair[1])
-    ]
+    order = list(_PREFERENCE)
+    if backend != "auto" and BACKENDS[backend].optional:
+        order = [(backend, each) for each in BACKENDS[backend].devices]
+    pairs = [pair for pair in order if backend in ("auto", pair[0]) and device in ("auto", pair[1])]
     if not pairs:
         devices = " or ".join(BACKENDS[backend].devices)
         raise ClothsimError(f"the {backend} backend has no {device} device; choose {devices}")

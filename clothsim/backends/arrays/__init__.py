@@ -1,4 +1,4 @@
-"""The NumPy backend, which runs the stages as they are written."""
+"""The NumPy backend, which runs the stages as they are written. PyTorch and Paddle build on it."""
 
 from functools import partial
 from typing import Any
@@ -27,7 +27,7 @@ def create_engine(
 
 class ArrayEngine:
     def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
-        self._tables = {name: table.copy() for name, table in tables.items()}
+        self._tables = {name: self._new_table(table) for name, table in tables.items()}
         self._views = straight, swapped = Data(), Data()
         for view in self._views:
             vars(view).update(self._tables | sizes)
@@ -38,7 +38,7 @@ class ArrayEngine:
         self._tables[name][: values.shape[0], : values.shape[1]] = values
 
     def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
-        return self._tables[name][:, :columns].copy()
+        return np.array(self._tables[name][:, :columns])
 
     def prepare(self, plan: Plan) -> None:
         """Nothing needs compiling."""
@@ -56,6 +56,9 @@ class ArrayEngine:
         self.positions[:] = self._tables["current"][
             POSITION : POSITION + 3, : len(self.positions)
         ].T
+
+    def _new_table(self, values: NDArray[Any]) -> Any:
+        return values.copy()
 
     def _launch(self, launch: Launch, swapped: bool) -> None:
         stage, items, first, gate = launch

@@ -20,7 +20,8 @@ from clothsim.bench.cloth import workload
 from clothsim.errors import ClothsimError
 
 # The gravity, in m/s², that each integrator has built in, by backend.
-PEER_GRAVITY = {"warp": 9.81, "taichi": 9.81, "numpy": 9.8}
+PEER_GRAVITY = {"warp": 9.81, "taichi": 9.81, "numpy": 9.8, "torch": 9.8, "paddle": 9.8}
+_FILE_NAMES = {"torch": "pytorch"}
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ def source_file(backend: str) -> Path | None:
     warp = importlib.util.find_spec("warp")
     if backend not in PEER_GRAVITY or warp is None or warp.origin is None:
         return None
-    path = Path(warp.origin).parent / "examples" / "benchmarks" / f"benchmark_cloth_{backend}.py"
+    name = f"benchmark_cloth_{_FILE_NAMES.get(backend, backend)}.py"
+    path = Path(warp.origin).parent / "examples" / "benchmarks" / name
     return path if path.is_file() else None
 
 
@@ -122,6 +124,13 @@ def start(backend: str, device: str, size: int) -> Callable[[], NDArray[np.float
         integrator = module.TiIntegrator(cloth, "cpu")
         if module.ti.lang.impl.current_cfg().arch != getattr(module.ti, device):
             raise ClothsimError(f"Taichi fell back from {device} to another device")
+    elif backend == "torch":
+        from clothsim.backends.arrays.pytorch import limit_threads
+
+        limit_threads()
+        integrator = module.TrIntegrator(cloth, device)
+    elif backend == "paddle":
+        integrator = module.TrIntegrator(cloth, device)
     else:
         integrator = module.NpIntegrator(cloth)
     return functools.partial(integrator.simulate, workload.FRAME_SECONDS, workload.SUBSTEPS)
