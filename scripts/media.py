@@ -10,7 +10,11 @@ from pathlib import Path
 from PIL import Image, ImageGrab
 
 import clothsim
+from clothsim.model.assembly import assemble
 from clothsim.model.loading import builtin_scenes
+from clothsim.model.scene import FRAME_SECONDS
+from clothsim.render.offscreen import offscreen_context
+from clothsim.render.staging import scripted_poses, stage_scene
 
 ROOT = Path(__file__).resolve().parents[1]
 MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
@@ -37,10 +41,21 @@ def snapshot_of(name: str, folder: Path) -> Path:
 
 
 def make_thumbnail(name: str, folder: Path) -> None:
-    out = folder / f"{name}.png"
-    record(snapshot_of(name, folder), "--frames", 1, "--size", "960x600", "--out", out)
-    with Image.open(folder / f"{name}_0000.png") as picture:
-        small = picture.resize((384, 240), Image.Resampling.LANCZOS)
+    """Framed on the cloth as it then is, where a recording would keep its whole path in view."""
+    scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
+    stage, camera = stage_scene(scene, assemble(scene))
+    camera.frame(snapshot.positions, 1.6, fill=0.78)
+    with offscreen_context():
+        from clothsim.render.renderer import Renderer
+
+        with Renderer(960, 600, "high") as renderer:
+            renderer.set_stage(stage)
+            poses = scripted_poses(scene, snapshot.frame * FRAME_SECONDS)
+            renderer.set_positions(snapshot.positions, poses)
+            renderer.draw(camera)
+            picture = Image.fromarray(renderer.read_pixels()[..., :3])
+    picture.save(folder / f"{name}.png")
+    small = picture.resize((384, 240), Image.Resampling.LANCZOS)
     small.save(THUMBNAILS / f"{name}.jpg", quality=85, optimize=True)
 
 

@@ -10,12 +10,17 @@ from clothsim.app.session import Session
 from clothsim.files.opening import Opened
 
 
-def play(opened: Opened, backend: str, device: str, interrupted: Callable[[], bool]) -> None:
-    """Show a scene until the user closes the window or `interrupted()` is true."""
+def play(
+    opened: Opened, backend: str, device: str, interrupted: Callable[[], bool], fit: bool = False
+) -> None:
+    """Show a scene until the user closes the window or `interrupted()` is true.
+
+    With `fit`, it is the default scene, and gets the resolution that the backend can hold.
+    """
     notices, preferences = Notices(), load_preferences()
     with ExitStack() as stack:
         # The worker loads its backend while the window opens.
-        session = Session(opened.scene, backend, device, notices, opened.snapshot)
+        session = Session(opened.scene, backend, device, notices, opened.snapshot, fit)
         stack.callback(session.close)
         if (backend, device) != ("auto", "auto"):
             # A refusal should not flash a window first.

@@ -32,7 +32,9 @@ class Session:
         device: str,
         notices: Notices,
         snapshot: Snapshot | None = None,
+        fit: bool = False,
     ) -> None:
+        self.first_scene = scene
         self.scene = scene
         """As the user has edited it; the worker follows within a frame or a rebuild."""
         self.shown_scene = scene
@@ -44,7 +46,7 @@ class Session:
         self.frame: messages.Frame | None = None
         self.worker: Worker | None = None
         """The one that runs the scene."""
-        self.incoming: Worker | None = Worker(scene, backend, device)
+        self.incoming: Worker | None = Worker(scene, backend, device, fit)
         """The one that is warming up to take over."""
         self.backend, self.device = backend, device
         """Of the worker that runs the scene, or last did."""
@@ -211,6 +213,10 @@ class Session:
         if (incoming := self.incoming) is None:
             return
         incoming.receive()
+        if incoming.fitted:
+            if self.scene is self.first_scene:
+                self.scene = incoming.fitted
+            self.first_scene, incoming.fitted = incoming.fitted, None
         if failure := incoming.failure:
             self.incoming = None
             incoming.close()

@@ -22,7 +22,8 @@ class UndoHistory:
     def note(self) -> None:
         """Make a step of any change. Call it between gestures, so that a whole drag is one."""
         scene, noted = self._session.scene, self._scenes[self._place]
-        if scene is noted or scene == noted:
+        # Before the first frame, it is the worker that may have changed the resolution.
+        if scene is noted or self._session.frame is None or scene == noted:
             self._scenes[self._place] = scene
         else:
             self._scenes = [*self._scenes[: self._place + 1], scene][-_DEPTH:]

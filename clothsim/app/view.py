@@ -34,8 +34,7 @@ class View:
         self.mode = "fabric"
         self.handle: Vector | None = None
         """Where a tool holds something, (3,) m."""
-        self.selected: int | None = None
-        """The collider that the panel and the gizmo act on."""
+        self._selected: int | None = None
         self.displaced: tuple[int, Vector] | None = None
         """A collider to draw away from its pose, and by how much: it is dragged while paused."""
         self.size = (16, 16)
@@ -50,6 +49,16 @@ class View:
         self._gauge: StrainGauge | None = None
         self._arrived = 0.0
         self._moment: tuple[messages.Frame, object, Moment] | None = None
+
+    @property
+    def selected(self) -> int | None:
+        """The collider that the panel and the gizmo act on, while the scene has it."""
+        count = len(self._session.scene.collider)
+        return self._selected if (self._selected or 0) < count else None
+
+    @selected.setter
+    def selected(self, number: int | None) -> None:
+        self._selected = number
 
     @property
     def quality(self) -> str:

@@ -59,7 +59,6 @@ class Workspace:
         self.dialog: Dialog | None = None
         self.quitting = False
         self._selected_cloth = 0
-        self._first_scene = session.scene
         self._paused_before_comparing = False
 
     @property
@@ -83,8 +82,6 @@ class Workspace:
         with self.reporting():
             self.files.poll()
             self.mover.settle()
-        if (self.view.selected or 0) >= len(self.session.scene.collider):
-            self.view.selected = None
         if isinstance(comparison := self.dialog, Comparison) and self.survey.finished:
             comparison.rows = comparison.rows or [Row(*one) for one in self.survey.useful_targets()]
             comparison.poll()
@@ -105,11 +102,13 @@ class Workspace:
 
     def scene_names(self) -> list[str]:
         """The scene that the window was opened with, and the built-in ones."""
-        return sorted({self._first_scene.name, *builtin_scenes()})
+        return sorted({self.session.first_scene.name, *builtin_scenes()})
 
     def open_scene(self, name: str) -> None:
         """Start a scene afresh. The first keeps what the command line set in it."""
-        scene = self._first_scene if name == self._first_scene.name else load_scene(name)
+        scene = (
+            self.session.first_scene if name == self.session.first_scene.name else load_scene(name)
+        )
         self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
         self.session.edit(scene, restart=True)
 

@@ -20,8 +20,10 @@ def run(arguments: argparse.Namespace) -> int:
     opened = opened_from(arguments)
     if reason := missing_display():
         return _without_display(arguments, reason)
+    shaped = any(word in text for text in arguments.assignments for word in ("grid", "mesh"))
+    fit = arguments.scene == "default" and arguments.resolution is None and not shaped
     with deferred_interrupt() as interrupted:
-        play(opened, arguments.backend, arguments.device, interrupted)
+        play(opened, arguments.backend, arguments.device, interrupted, fit)
         return INTERRUPTED if interrupted() else 0
 
 

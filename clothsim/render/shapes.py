@@ -29,7 +29,8 @@ def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop
     else:
         shape = _capsule(collider.radius, collider.length * (collider.shape == "capsule"))
     turns = any(collider.spin) or any(any(key.rotate) for key in collider.keyframes)
-    marked = turns and collider.shape != "mesh"
+    # Swinging about a pivot, as a limb does, is plain to see without marks.
+    marked = turns and collider.pivot is None and collider.shape != "mesh"
     return Prop(number, shape, collider.color, marked, collider.shape == "plane", not collider.mesh)
 
 

@@ -79,3 +79,19 @@ def test_a_refused_switch_leaves_the_run_alone(falling, capsys):
     assert "Could not start" in capsys.readouterr().err
     assert falling.worker is worker
     assert len(step(falling, 2)) == 2
+
+
+def test_only_the_first_worker_fits_the_default_scene_to_its_backend():
+    session = Session(load_scene(), "numpy", "cpu", Notices(), fit=True)
+    try:
+        session.set_paused(True)
+        until(session, lambda: session.frame)
+        assert session.scene.resolution == session.first_scene.resolution == 10
+        assert len(session.frame.positions) == sum(c.vertex_count for c in session.scene.cloth)
+        session.edit(with_resolution(session.scene, 6))
+        until(session, lambda: session.shown_scene.resolution == 6)
+        os.kill(session.worker.pid, signal.SIGKILL)
+        until(session, lambda: session.incoming and session.incoming.resolved)
+        assert session.scene.resolution == 6
+    finally:
+        session.close()

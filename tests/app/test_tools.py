@@ -110,6 +110,8 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
     app.click("box")
     app.until("len(session.frame.poses) == 1 and view.selected == 0")
     assert np.abs(positions(app) - app.ask(centre)).max(axis=1).min() > 0.13
+    app.press("ctrl+z")  # It takes away the collider that the panel is showing.
+    app.until("not len(session.frame.poses) and view.selected is None")
     app.click("Self-collision")
     app.until("session.shown_scene.world.self_collision")
     assert "Traceback" not in app.log

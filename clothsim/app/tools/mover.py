@@ -42,11 +42,11 @@ class Mover:
     def take(self, number: int) -> bool:
         """Take hold of a collider, unless the frame on show is behind the scene's colliders."""
         session = self._session
+        if session.shown_scene.collider != session.scene.collider:
+            return False
         if self._moving and self._moving[0] != number:
             self.settle(now=True)
             self._start = np.zeros(3)
-        elif session.shown_scene.collider != session.scene.collider:
-            return False
         else:
             self._start = self._shown_offset(number)
         self._moving, self._held = (number, session.scene.collider[number]), True

@@ -16,13 +16,15 @@ _GRACE_SECONDS = 3.0
 class Worker:
     """One backend on one device. No method waits for the simulation."""
 
-    def __init__(self, scene: Scene, backend: str, device: str) -> None:
+    def __init__(self, scene: Scene, backend: str, device: str, fit: bool = False) -> None:
         self.backend = backend
         self.device = device
         self.device_name = ""
         self.started = time.monotonic()
         self.resolved = False
         """Whether the backend and device are known to exist, and neither is "auto" any more."""
+        self.fitted: Scene | None = None
+        """The scene at the resolution that the worker chose, if it was asked to."""
         self.ready = False
         self.refused = False
         """Whether `failure` is the fault of the request rather than of the program."""
@@ -31,7 +33,7 @@ class Worker:
         self._deadline: float | None = None
         self._ring: FrameRing | None = None
         self._process = ChildProcess(serve)
-        self.send(messages.Start(scene, backend, device))
+        self.send(messages.Start(scene, backend, device, fit))
 
     @property
     def pid(self) -> int | None:
@@ -45,7 +47,8 @@ class Worker:
         received: list[object] = []
         for message in self._process.receive():
             match message:
-                case messages.Resolved(backend, device):
+                case messages.Resolved(backend, device, fitted):
+                    self.fitted = fitted
                     self.backend, self.device, self.resolved = backend, device, True
                 case messages.Ready(device_name):
                     self.device_name, self.ready = device_name, True

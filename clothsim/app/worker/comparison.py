@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
+from clothsim.app.worker.fitting import leave_a_core_for_drawing
 from clothsim.app.worker.process import ChildProcess
 from clothsim.errors import ClothsimError
 from clothsim.model.scene import Scene
@@ -61,6 +62,7 @@ class Comparison:
 
 
 def _measure(connection: Connection) -> None:
+    leave_a_core_for_drawing()
     scene, start, backend, device = connection.recv()
     try:
         with Simulation(scene, backend, device) as simulation:

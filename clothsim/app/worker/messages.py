@@ -25,6 +25,8 @@ class Start:
     scene: Scene
     backend: str
     device: str
+    fit: bool = False
+    """Whether it is the default scene, and the worker may choose its resolution."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ class Resolved:
 
     backend: str
     device: str
+    fitted: Scene | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import traceback
 from multiprocessing.connection import Connection
 
 from clothsim.app.worker import messages
+from clothsim.app.worker.fitting import fitted_default, leave_a_core_for_drawing
 from clothsim.app.worker.governor import Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
@@ -22,11 +23,13 @@ _MOST_CATCH_UP = SLOTS * FRAME_SECONDS
 
 
 def serve(connection: Connection) -> None:
+    leave_a_core_for_drawing()
     start: messages.Start = connection.recv()
     try:
         backend, device = resolve(start.backend, start.device)
-        connection.send(messages.Resolved(backend, device))
-        with Simulation(start.scene, backend, device) as simulation:
+        fitted = fitted_default(start.scene, backend, device) if start.fit else None
+        connection.send(messages.Resolved(backend, device, fitted))
+        with Simulation(fitted or start.scene, backend, device) as simulation:
             _Server(connection, simulation).run()
     except ClothsimError as error:
         connection.send(messages.Refused(str(error)))
