@@ -27,7 +27,7 @@ from clothsim.app.undo import UndoHistory
 from clothsim.app.view import View
 from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.worker.survey import Survey
-from clothsim.backends.table import BACKENDS
+from clothsim.backends.table import BACKENDS, refusal
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.model.editing import with_values
@@ -174,6 +174,8 @@ class Workspace:
         names = list(BACKENDS)
         start = names.index(backend) + 1 if backend in names else 0
         for name in names[start:] + names[:start]:
+            if refusal(name, self.session.scene):
+                continue
             if name != backend and (best := self.survey.best_device(name, device)):
                 self.session.switch(name, best)
                 return

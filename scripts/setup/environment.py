@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 VENV = ROOT / ".scripts-venv"
 _PYTHON = VENV / "bin" / "python"
 _STAMP = VENV / "installed.json"
+_GROUPS = ("run", "dev", "ci")  # Each holds the one before.
 
 
 class SetupError(Exception):
@@ -27,14 +28,14 @@ def say(message: str) -> None:
 
 
 def provide(group: str, guard: int) -> None:
-    """Install `requirements/GROUP.txt` and the checkout, unless the stamp says that they are.
+    """Install a group's packages and the checkout, unless the stamp says that they are.
 
     The stamp is absent during any change, so an interrupted one is never taken for finished.
     Children inherit `guard`, so a pip that outlives a killed set-up still holds the lock.
     """
     stamp = _read_stamp()
     reusable = stamp.get("base") == _base() and _PYTHON.exists()
-    has_packages = reusable and stamp.get("group") in (group, "dev")
+    has_packages = reusable and stamp.get("group") in _GROUPS[_GROUPS.index(group) :]
     project = _digest(ROOT / "pyproject.toml")
     if has_packages and stamp.get("project") == project:
         return
@@ -46,9 +47,14 @@ def provide(group: str, guard: int) -> None:
         group = stamp["group"]
     else:
         say("installing the locked packages; this takes a minute or two, once")
-        lock = ROOT / "requirements" / f"{group}.txt"
-        _pip_install(guard, "--require-hashes", "--prefer-binary", "--requirement", lock)
-    _pip_install(guard, "--no-index", "--no-build-isolation", "--editable", ROOT)
+        lock = ROOT / "requirements" / ("run.txt" if group == "run" else "dev.txt")
+        _pip_install(guard, "--no-deps", "--require-hashes", "--requirement", lock)
+        if group == "ci":
+            say("installing PyTorch and Paddle")
+            # Dependencies are resolved here, because PyTorch's depend on the build that pip finds.
+            versions = ROOT / "requirements" / "frameworks.txt"
+            _pip_install(guard, "--constraint", versions, "torch", "paddlepaddle")
+    _pip_install(guard, "--no-deps", "--no-index", "--no-build-isolation", "--editable", ROOT)
     _STAMP.write_text(json.dumps({"base": _base(), "group": group, "project": project}))
     say("done")
 
@@ -113,7 +119,7 @@ def _succeeds(guard: int, *command: str | Path, folder: Path | None = None) -> b
 
 
 def _pip_install(guard: int, *arguments: str | Path) -> None:
-    options = ["--quiet", "--disable-pip-version-check", "--no-deps", "--no-compile"]
+    options = ["--quiet", "--disable-pip-version-check", "--prefer-binary", "--no-compile"]
     subprocess.run(
         [_PYTHON, "-Im", "pip", "install", *options, *arguments],
         # A standing `--user` is an error inside a virtual environment.

@@ -1,4 +1,4 @@
-"""prepare.py run|dev PROGRAM [ARGS]: sets up what is missing, then becomes the program.
+"""prepare.py run|dev|ci PROGRAM [ARGS]: sets up what is missing, then becomes the program.
 
 Only the standard library is used, and only stderr is written to.
 """
@@ -20,7 +20,7 @@ def main(group: str, program: str, *arguments: str) -> NoReturn:
         VENV.mkdir(exist_ok=True)
         guard = os.open(VENV, os.O_RDONLY)
         _wait_for_turn(guard)
-        system_packages.provide(for_tests=group == "dev")
+        system_packages.provide(for_tests=group != "run")
         environment.provide(group, guard)
         os.close(guard)
     except (OSError, subprocess.CalledProcessError, environment.SetupError) as error:

@@ -38,7 +38,7 @@ def test_every_cpu_backend_and_its_peer_is_timed_and_right(tmp_path, capsys):
     assert report["machine"]["cores"] >= 1
     assert report["versions"]["numpy"] == np.__version__
     rows = {(row["provider"], row["backend"]): row for row in report["results"]}
-    for backend in ["warp", "numpy"] + ["taichi"] * bool(importlib.util.find_spec("taichi")):
+    for backend in filter(importlib.util.find_spec, ["warp", "numpy", "taichi", "torch", "paddle"]):
         ours, theirs = rows["clothsim", backend], rows["upstream", backend]
         for row in (ours, theirs):
             assert row["status"] == "ok"

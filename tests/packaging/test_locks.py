@@ -51,6 +51,17 @@ def test_the_locks_satisfy_the_project_and_agree(python, system, machine):
             assert pin.version in allowed, f"{name} is out of date; run scripts/lock"
 
 
+def test_the_frameworks_are_pinned_and_stay_out_of_the_other_locks():
+    linux = {"sys_platform": "linux", "platform_machine": "x86_64"}
+    frameworks, dev = (applicable(entries(name), linux) for name in ("frameworks", "dev"))
+    assert all(frameworks[name] == dev[name] for name in frameworks.keys() & dev.keys())
+    for name, allowed in applicable(PROJECT["dependency-groups"]["frameworks"], linux).items():
+        (pin,) = frameworks[name]
+        assert pin.version in allowed
+        assert name not in dev
+    assert "://" not in (ROOT / "requirements" / "frameworks.txt").read_text()
+
+
 @pytest.mark.parametrize("name", ["run", "dev"])
 def test_every_package_is_pinned_by_hash_and_no_host_is_named(name):
     assert all(re.match(r"[\w.-]+==.*--hash=sha256:", line) for line in entries(name))

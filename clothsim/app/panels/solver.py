@@ -9,7 +9,7 @@ from clothsim.app.naming import device_label
 from clothsim.app.panels import sliders, widgets
 from clothsim.app.session import Session
 from clothsim.app.workspace import Workspace
-from clothsim.backends.table import BACKENDS, DEVICES
+from clothsim.backends.table import BACKENDS, DEVICES, refusal
 from clothsim.model.controls import Control, world_controls
 from clothsim.model.editing import with_values
 from clothsim.model.scene import MAXIMUM_SUBSTEPS
@@ -42,7 +42,7 @@ def _draw_target(workspace: Workspace) -> None:
             name,
             info.label,
             f"Simulate with {info.label}. The motion carries on.",
-            None if best[name] else survey.obstacle(name, "cpu"),
+            refusal(name, session.scene) if best[name] else survey.obstacle(name, "cpu"),
         )
         for name, info in BACKENDS.items()
     ]

@@ -130,6 +130,10 @@ def start(backend: str, device: str, size: int) -> Callable[[], NDArray[np.float
         limit_threads()
         integrator = module.TrIntegrator(cloth, device)
     elif backend == "paddle":
+        # Upstream updates its state with `+=` and `*=`, which in Paddle only rebind a local name:
+        # as shipped, its cloth never moves. Here they act in place, as they do in PyTorch.
+        tensor = module.paddle.Tensor
+        tensor.__iadd__, tensor.__imul__ = tensor.add_, tensor.scale_
         integrator = module.TrIntegrator(cloth, device)
     else:
         integrator = module.NpIntegrator(cloth)
