@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from clothsim.bench.display.parts import Section
 
-BENCHMARKS = ("cloth", "gemm")
+BENCHMARKS = ("cloth", "scenes", "gemm")
 
 Row = TypeVar("Row")
 

@@ -5,11 +5,11 @@ Each benchmark is a module here with `SUMMARY`, `add_arguments(parser)` and `run
 
 import argparse
 
-from clothsim.cli.bench import cloth, compare, gemm
+from clothsim.cli.bench import cloth, compare, gemm, scenes
 from clothsim.cli.bench.lists import add_list
 from clothsim.errors import ClothsimError
 
-_MODULES = {"cloth": cloth, "gemm": gemm, "compare": compare}
+_MODULES = {"cloth": cloth, "scenes": scenes, "gemm": gemm, "compare": compare}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,24 +21,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="; ".join(f"{name}: {module.SUMMARY}" for name, module in _MODULES.items()),
     )
     running = [
-        add_list(parser, "--backend", "A,B", "only these backends (default: all that work here)"),
+        add_list(
+            parser,
+            "--backend",
+            "A,B",
+            "only these backends (default: all that work here; for scenes, the fastest)",
+        ),
         add_list(
             parser,
             "--device",
             "A,B",
-            "only these devices (default: all that work here; for gemm, CUDA or else the CPU)",
+            "only these devices (default: all that work here; for gemm, CUDA or else the CPU; "
+            "for scenes, the fastest)",
         ),
         add_list(
             parser,
             "--sizes",
             "N,M",
             "cloth: vertices along the sheet's side (default: 32,64,128, and on to 2048 on a "
-            "GPU); gemm: each N or MxNxK (default: 1024)",
+            "GPU); scenes: N for N² vertices (default: 48 or 64, and 128 on a GPU); "
+            "gemm: each N or MxNxK (default: 1024)",
         ),
         parser.add_argument(
             "--peers",
             action="store_true",
-            help="also time the integrators that ship with warp-lang, and show our ratio to each",
+            help="also time the integrators that ship with warp-lang (cloth), or Newton and "
+            "MuJoCo (scenes), and show the ratio to each",
         ),
         parser.add_argument("--json", metavar="FILE", help="save the results and the machine"),
         parser.add_argument("--csv", metavar="FILE", help="save the results as a table"),

@@ -1,0 +1,1 @@
+"""`bench scenes`: fabric scenes timed by stage, with their accuracy, beside other simulators."""

@@ -1,0 +1,37 @@
+"""Other simulators, imported from their own packages and given our scenes.
+
+Each takes one grid of isotropic fabric, fixed pins, a floor and spheres.
+"""
+
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+from numpy.typing import NDArray
+
+from clothsim.model.scene import Scene
+
+
+class Solver(NamedTuple):
+    step: Callable[[], NDArray[Any]]
+    """Advances one frame, and gives the positions on the host: (vertices, 3), m."""
+    settings: str
+
+
+class Peer(NamedTuple):
+    package: str
+    devices: tuple[str, ...]
+    module: str
+    function: str
+
+
+PEERS = {
+    "newton-vbd": Peer("newton", ("cuda", "cpu"), "newton_solvers", "start_vbd"),
+    "newton-style3d": Peer("newton", ("cuda", "cpu"), "newton_solvers", "start_style3d"),
+    "mujoco-flex": Peer("mujoco", ("cpu",), "mujoco_flex", "start"),
+}
+
+
+def start(name: str, scene: Scene, device: str) -> Solver:
+    module = importlib.import_module(f"{__name__}.{PEERS[name].module}")
+    return cast(Solver, getattr(module, PEERS[name].function)(scene, device))

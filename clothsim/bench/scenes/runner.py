@@ -1,0 +1,110 @@
+"""Runs each job in a process of its own, and judges the cloth that it returns."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from clothsim.bench.isolation import CallFailed, IsolatedProcess
+from clothsim.bench.scenes.measure import Measurement, measure
+from clothsim.bench.scenes.plan import OURS, ROW_SECONDS, Job
+from clothsim.bench.scenes.rows import SceneRow
+from clothsim.bench.scenes.workloads import HANG_EXTENSION, WORKLOADS, build_scene
+from clothsim.bench.timing import summarise
+from clothsim.model.assembly import assemble
+from clothsim.model.measures import crossings, edge_strains
+
+_STRETCH_TOLERANCE = 0.02
+_TORN = 10.0  # A strain past this is an explosion, whose crossings would take minutes to count.
+_PATIENCE_SECONDS = 1800  # for compiling, and for profiling a slow backend
+
+
+def run_jobs(
+    jobs: Sequence[Job], announce: Callable[[Job], None]
+) -> Generator[SceneRow, None, None]:
+    """Yield each job's row as it finishes. Close the generator to stop early."""
+    ours: dict[tuple[str, int | None, str], list[list[float]]] = {}
+    for job in jobs:
+        if job.skip_reason:
+            yield _row(job, job.skip_reason)
+            continue
+        announce(job)
+        patience = _PATIENCE_SECONDS + (job.most_seconds or ROW_SECONDS * job.frames)
+        try:
+            with IsolatedProcess() as process:
+                measurement = process.submit(measure, job)(patience)
+        except CallFailed as failure:
+            yield replace(_row(job, str(failure)), status="failed")
+            continue
+        row = judge(job, measurement)
+        rivals = ours.setdefault((job.scene, job.size, job.device), [])
+        if row.status == "ok" and job.provider == OURS:
+            rivals.append(measurement.seconds)
+        elif row.status == "ok" and rivals:
+            row = replace(row, time_ratio=time_ratio(measurement.seconds, rivals))
+        yield row
+
+
+def time_ratio(peer: list[float], ours: list[list[float]]) -> float:
+    """The peer's median over our fastest backend's, on the frames that both ran."""
+    return max(float(np.median(peer[: len(each)]) / np.median(each[: len(peer)])) for each in ours)
+
+
+def judge(job: Job, measurement: Measurement) -> SceneRow:
+    """Anyone fails by blowing up. At its own substeps, clothsim also fails by being wrong."""
+    scene, timing = build_scene(job.scene, job.size, job.substeps), summarise(measurement.seconds)
+    assembly, samples = assemble(scene), measurement.samples
+    rest, triangles = assembly.positions, assembly.triangles
+    row = replace(
+        _row(job, ""),
+        status="ok",
+        vertices=len(rest),
+        settings=measurement.settings,
+        frames=timing.samples + 1,
+        median_ms=timing.median_ms,
+        spread_ms=timing.spread_ms,
+        p95_ms=1000 * float(np.percentile(measurement.seconds, 95)),
+        stage_ms={key: share * timing.median_ms for key, share in measurement.stage_shares.items()},
+        compile_seconds=measurement.compile_seconds,
+        host_mebibytes=measurement.host_mebibytes,
+        gpu_mebibytes=measurement.gpu_mebibytes,
+    )
+    if not np.isfinite(samples).all():
+        return replace(row, status="failed", reason="positions are not finite")
+    strains = np.abs([edge_strains(positions, rest, triangles) for positions in samples])
+    row = replace(
+        row,
+        strain_p99=float(np.quantile(strains, 0.99, axis=1).max()),
+        strain_max=float(strains.max()),
+    )
+    if strains.max() > _TORN:
+        return replace(row, status="failed", reason=f"an edge stretched by {strains.max():.0%}")
+    if scene.world.self_collision:
+        row = replace(row, crossings=max(len(crossings(each, triangles)) for each in samples))
+    if job.scene == "hang" and row.frames >= WORKLOADS["hang"].frames:
+        hem = rest[:, 1] < rest[:, 1].min() + 1e-5
+        extension = float((rest - samples[-1])[hem, 1].mean(dtype=np.float64))
+        row = replace(row, extension=extension, stretch_error=extension / HANG_EXTENSION - 1)
+    fault = _fault(row) if job.provider == OURS and job.substeps is None else ""
+    return replace(row, status="failed", reason=fault) if fault else row
+
+
+def _fault(row: SceneRow) -> str:
+    if abs(row.stretch_error or 0) > _STRETCH_TOLERANCE:
+        return f"the stretch is {row.stretch_error:+.1%} off; the limit is {_STRETCH_TOLERANCE:.0%}"
+    return f"{row.crossings} edges pass through the cloth" if row.crossings else ""
+
+
+def _row(job: Job, reason: str) -> SceneRow:
+    """A row with no figures, skipped until the caller says otherwise."""
+    return SceneRow(
+        scene=job.scene,
+        provider=job.provider,
+        backend=job.backend,
+        device=job.device,
+        device_name=job.device_name,
+        size=job.size,
+        frames=job.frames,
+        status="skipped",
+        reason=reason,
+    )

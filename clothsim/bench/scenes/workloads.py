@@ -1,0 +1,55 @@
+"""The scenes that are timed, and for how long."""
+
+from typing import Any, NamedTuple
+
+from clothsim.errors import ClothsimError
+from clothsim.model.editing import with_resolution, with_values
+from clothsim.model.loading import load_scene
+from clothsim.model.scene import Scene
+from clothsim.model.validation import validate_scene
+
+SMALLEST_SIZE, LARGEST_SIZE = 4, 1024
+
+
+class Workload(NamedTuple):
+    frames: int
+    cpu_size: int | None  # None where the cloth is a mesh, which has only its own size
+    gpu_size: int | None
+    has_peers: bool
+
+
+WORKLOADS = {
+    "hang": Workload(60, 64, 128, has_peers=True),
+    "drape": Workload(180, 48, 128, has_peers=True),
+    "pile": Workload(240, 48, 128, has_peers=False),
+    "shirt": Workload(180, None, None, has_peers=False),
+}
+
+# Its ringing decays at half the rate of the drag, to under 0.01% in the 60 frames.
+_HANG: dict[str, Any] = {
+    "world": {"drag": 20, "self_collision": False},
+    "cloth": [
+        {
+            "grid": {"size": 1.0},
+            "rotate": (90, 0, 0),
+            "position": (0, -0.5, 0),
+            "pins": [{"box": [(-1, -1e-4, -1), (1, 1e-4, 1)]}],
+        }
+    ],
+}
+HANG_EXTENSION = 0.2 * 9.81 * 1.0**2 / (2 * 1000)  # m: σgL²/2k, stated apart from the scene
+
+
+def build_scene(name: str, size: int | None, substeps: int | None) -> Scene:
+    """A grid gets size² vertices, whatever its proportions, and a vacuum: the peers have no air."""
+    scene = validate_scene(_HANG) if name == "hang" else load_scene(name)
+    values: dict[str, Any] = {"world.substeps": "auto" if substeps is None else substeps}
+    if size is not None and (grid := scene.cloth[0].grid):
+        if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
+            raise ClothsimError(
+                f"--sizes: {size} is out of range; choose {SMALLEST_SIZE} to {LARGEST_SIZE}"
+            )
+        columns, rows = grid.vertices
+        scene = with_resolution(scene, round(size * (columns / rows) ** 0.5))
+        values["world.air_density"] = 0
+    return with_values(scene, values)
