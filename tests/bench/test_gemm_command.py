@@ -39,8 +39,9 @@ def results():
         return json.load(file)["results"]
 
 
-def test_tiles_are_ranked_against_the_vendor(tmp_path, capsys):
+def test_tiles_are_ranked_against_the_vendor(tmp_path, monkeypatch, capsys):
     pytest.importorskip("warp")
+    monkeypatch.setattr(runner, "usable_cores", lambda: 1)  # Each compiler takes seconds to start.
     tiles = ["--tile-m", "16,512", "--tile-n", "128", "--tile-k", "8"]
     files = ["--json", "a.json", "--html", "a.html", "--plot", "a.png"]
     assert (
