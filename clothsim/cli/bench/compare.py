@@ -12,7 +12,7 @@ SUMMARY = "what changed between two runs"
 
 def add_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
     # Otherwise a flag between `compare` and the files would end the list before it began.
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign, assignment]
+    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
     description = "for compare: two files that --json wrote, the earlier first"
     return [parser.add_argument("reports", nargs="*", metavar="REPORT", help=description)]
 
