@@ -11,6 +11,7 @@ from scenes import VACUUM, dome, fan, run, scene_of, sheet
 
 from clothsim import ClothsimError, Simulation, Snapshot, load_scene
 from clothsim.backends import table
+from clothsim.bench.cloth import peers
 from clothsim.bench.cloth.reference import Reference
 from clothsim.model.editing import with_resolution, with_values
 from clothsim.model.validation import validate_scene
@@ -69,6 +70,19 @@ def test_the_benchmark_follows_upstreams_trajectory(trajectory, shared):
     with np.load(shared / "reference" / "benchmark-32.npz") as stored:
         errors = np.linalg.norm(trajectory[stored["frames"]] - stored["positions"], axis=-1)
     assert errors.max() < 1e-4
+
+
+def test_upstreams_integrator_does_the_same_work(framework, monkeypatch, tmp_path):
+    if not peers.source_file(framework[0]):
+        pytest.skip("warp-lang is not installed")
+    # Starting one changes its process; these put that back.
+    monkeypatch.setenv("WARP_CACHE_PATH", "")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for name in ("__iadd__", "__imul__") if framework[0] == "paddle" else ():
+        monkeypatch.setattr(sys.modules["paddle"].Tensor, name, None, raising=False)
+    step = peers.start(*framework, 8)
+    positions = [step() for _ in range(10)][-1]
+    assert Reference().error(positions, 8, 10, peers.PEER_GRAVITY[framework[0]]) < 1e-5
 
 
 def test_a_second_run_has_the_same_bits(framework, trajectory):

@@ -1,0 +1,176 @@
+"""`bench scenes`: what it plans, measures, judges and reports."""
+
+import csv
+import json
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clothsim import ClothsimError
+from clothsim.backends.table import Availability
+from clothsim.bench.isolation import CallFailed
+from clothsim.bench.scenes import runner
+from clothsim.bench.scenes.measure import Measurement, measure
+from clothsim.bench.scenes.memory import MemoryWatch
+from clothsim.bench.scenes.peers import PEERS
+from clothsim.bench.scenes.plan import Job, Request, plan
+from clothsim.bench.scenes.view import KIND
+from clothsim.bench.scenes.workloads import build_scene
+from clothsim.cli import main
+from clothsim.model.assembly import assemble
+
+HANG = Job("hang", 6, "clothsim", "numpy", "cpu", 60)
+DRAPE = replace(HANG, scene="drape")
+GPU = Availability("warp", "cuda", True, accelerated=True)
+CPU = Availability("warp", "cpu", True)
+
+
+def at_rest(job):
+    return assemble(build_scene(job.scene, job.size, None)).positions.copy()
+
+
+def measured(*samples, seconds=(0.002,) * 59):
+    return Measurement("settings", 1.0, list(seconds), list(samples), {"forces": 1.0}, 100.0, None)
+
+
+def hung(extension):
+    return measured(at_rest(HANG) * np.float32([1, 1 + extension, 1]))
+
+
+def test_hang_is_timed_found_right_saved_and_compared(tmp_path, capsys):
+    files = {flag: tmp_path / f"a.{flag}" for flag in ("json", "csv", "html")}
+    words = ["--scenes", "hang", "--sizes", "6", "--backend", "numpy"]
+    assert main(["bench", "scenes", *words, *(f"--{k}={path}" for k, path in files.items())]) == 0
+    (row,) = json.loads(files["json"].read_text())["results"]
+    assert (row["status"], row["vertices"], row["frames"]) == ("ok", 36, 60)
+    assert row["extension"] == pytest.approx(0.981e-3, rel=0.01)
+    assert set(row["stage_ms"]) == {"forces", "integration"}
+    assert sum(row["stage_ms"].values()) == pytest.approx(row["median_ms"])
+    assert row["settings"] in capsys.readouterr().out
+    with files["csv"].open(newline="", encoding="utf-8") as file:
+        assert float(next(csv.DictReader(file))["stage_ms.forces"]) == row["stage_ms"]["forces"]
+    assert "hang 6²" in files["html"].read_text(encoding="utf-8")
+    assert main(["bench", "compare", str(files["json"]), str(files["json"])]) == 0
+    assert "0 of 1 rows changed" in capsys.readouterr().out
+
+
+def test_a_scene_with_contact_reports_its_stages_and_crossings(fastest):
+    job = Job("drape", 8, "clothsim", *fastest, frames=12)
+    row = runner.judge(job, measure(job))
+    assert (row.status, row.crossings, row.stretch_error) == ("ok", 0, None)
+    assert set(row.stage_ms) == {"forces", "integration", "search", "contact"}
+    assert 0 < row.strain_p99 <= row.strain_max < 0.1
+
+
+def test_a_slow_run_stops_early_and_claims_no_stretch():
+    job = replace(HANG, substeps=2, most_seconds=1e-9)
+    row = runner.judge(job, measure(job))
+    assert (row.status, row.frames, row.stretch_error) == ("ok", 2, None)
+    assert row.settings.startswith("2 substeps, ") and "of the stiffness" in row.settings
+
+
+def test_a_wrong_stretch_fails_us_and_is_only_a_figure_for_others():
+    assert runner.judge(HANG, hung(0.99e-3)).status == "ok"
+    assert runner.judge(HANG, hung(1.01e-3)).status == "failed"
+    for job in (replace(HANG, provider="newton-vbd"), replace(HANG, substeps=3)):
+        row = runner.judge(job, hung(2 * 0.981e-3))
+        assert (row.status, row.stretch_error) == ("ok", pytest.approx(1, abs=1e-3))
+
+
+def test_a_crossing_that_heals_still_counts():
+    pierced = at_rest(DRAPE)
+    pierced[[0, 1]] = (-0.13, 0.7, 0.04), (-0.13, 0.5, 0.04)
+    row = runner.judge(DRAPE, measured(pierced, at_rest(DRAPE)))
+    assert row.status == "failed"
+    assert row.crossings > 0
+
+
+@pytest.mark.parametrize("fault", [np.nan, 1e3])
+def test_a_blow_up_fails_anyone(fault):
+    positions = at_rest(DRAPE)
+    positions[7] = fault
+    row = runner.judge(replace(DRAPE, provider="mujoco-flex"), measured(positions))
+    assert row.status == "failed"
+    assert KIND.sections([row])[0].notes[-1].text.endswith(row.reason)
+
+
+def test_a_crash_costs_one_row_and_a_ratio_uses_the_frames_that_both_ran(monkeypatch):
+    answers = [
+        measured(at_rest(DRAPE), seconds=[0.001] * 3 + [0.1] * 56),
+        None,
+        measured(at_rest(DRAPE), seconds=[0.007] * 3),
+    ]
+
+    def wait(self, timeout):
+        if (answer := answers.pop(0)) is None:
+            raise CallFailed("the process died")
+        return answer
+
+    monkeypatch.setattr(runner.IsolatedProcess, "submit", lambda self, *_: wait.__get__(self))
+    jobs = [DRAPE, *(replace(DRAPE, provider=name) for name in ("newton-vbd", "mujoco-flex"))]
+    rows = list(runner.run_jobs(jobs, lambda job: None))
+    assert [row.status for row in rows] == ["ok", "failed", "ok"]
+    assert [row.time_ratio for row in rows] == [None, None, pytest.approx(7)]
+    assert KIND.sections(rows)[0].table.lines[-1].cells[-1] == "7.00×"
+
+
+@given(name=st.sampled_from(["hang", "drape", "pile"]), half=st.integers(2, 512))
+def test_a_size_means_its_square_in_vertices(name, half):
+    assert build_scene(name, 2 * half, None).cloth[0].vertex_count == (2 * half) ** 2
+
+
+def test_the_plan_follows_the_device_and_says_what_is_missing(monkeypatch):
+    sizes = [(job.scene, job.size) for job in plan([GPU], Request())]
+    assert sizes == [("hang", 128), ("drape", 128), ("pile", 128), ("shirt", None)]
+    assert [job.size for job in plan([CPU], Request(["pile", "shirt"], [8, 16]))] == [8, 16, None]
+
+    monkeypatch.setitem(sys.modules, "newton", None)
+    jobs = plan([GPU], Request(["hang", "pile"], with_peers=True))
+    assert [job.provider for job in jobs] == ["clothsim", *PEERS, "clothsim"]
+    assert 'pip install ".[peers]"' in jobs[1].skip_reason
+    assert "--device cpu" in jobs[3].skip_reason
+
+    torch = [Availability("torch", "cpu", True)]
+    assert [bool(job.skip_reason) for job in plan(torch, Request())] == [False, True, True, True]
+    with pytest.raises(ClothsimError, match="PyTorch has no contact"):
+        plan(torch, Request(["drape"]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can forget an earlier peak")
+def test_the_peak_of_memory_sees_an_allocation():
+    watch = MemoryWatch("cpu")
+    watch.forget_set_up()
+    watch.sample()
+    before, held = watch.host_mebibytes, np.ones(200 * 2**20, np.uint8)
+    watch.sample()
+    del held
+    watch.sample()
+    assert watch.host_mebibytes - before == pytest.approx(200, abs=20)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("scenes --scenes drap", "drape"),
+        ("scenes --sizes 3", "choose 4 to"),
+        ("scenes --frames 0", "--frames"),
+        ("scenes --substeps many", "--substeps"),
+        ("scenes --backend wrap", "warp"),
+        ("cloth --frames 9", "`bench scenes` does"),
+    ],
+)
+def test_bad_input_is_refused(words, cause, capsys):
+    assert main(["bench", *words.split()]) == 2
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", PEERS)
+def test_a_peer_is_given_the_same_fabric(name):
+    pytest.importorskip(PEERS[name].package)
+    job = replace(HANG, size=8, provider=name, backend=PEERS[name].package)
+    (row,) = runner.run_jobs([job], lambda job: None)
+    assert row.extension == pytest.approx(0.981e-3, rel=0.02), row.reason
