@@ -25,18 +25,27 @@ def crossings(positions: ArrayLike, triangles: Indices) -> Indices:
     points = np.asarray(positions, np.float64)
     edges = unique_edges(triangles)
     middles, centres = points[edges].mean(axis=1), points[triangles].mean(axis=1)
-    reach = np.linalg.norm(points[edges[:, 0]] - middles, axis=1).max()
-    reach += np.linalg.norm(points[triangles] - centres[:, None], axis=2).max()
-    faces = KDTree(centres)
+    halves = np.linalg.norm(points[edges[:, 0]] - middles, axis=1)
+    radii = np.linalg.norm(points[triangles] - centres[:, None], axis=2).max(axis=1)
     found = [np.empty((0, 5), np.int32)]
-    for first in range(0, len(edges), 4096):
-        near = KDTree(middles[first : first + 4096]).sparse_distance_matrix(
-            faces, reach, output_type="ndarray"
-        )
-        pairs = np.hstack([edges[first + near["i"]], triangles[near["j"]]])
-        pairs = pairs[(pairs[:, :2, None] != pairs[:, None, 2:]).all(axis=(1, 2))]
-        found.append(_piercing(points, pairs))
-    return np.concatenate(found)
+    for faces in _by_size(radii):
+        tree = KDTree(centres[faces])
+        for alike in _by_size(halves):
+            for some in np.array_split(alike, len(alike) // 4096 + 1):
+                reach = halves[some].max() + radii[faces].max()
+                near = KDTree(middles[some]).sparse_distance_matrix(
+                    tree, reach, output_type="ndarray"
+                )
+                pairs = np.hstack([edges[some[near["i"]]], triangles[faces[near["j"]]]])
+                pairs = pairs[(pairs[:, :2, None] != pairs[:, None, 2:]).all(axis=(1, 2))]
+                found.append(_piercing(points, pairs))
+    return np.unique(np.concatenate(found), axis=0)
+
+
+def _by_size(sizes: NDArray[np.float64]) -> list[NDArray[np.intp]]:
+    """Groups within a factor of two, so that a few large items do not widen every search."""
+    octaves = np.frexp(sizes)[1]
+    return [np.flatnonzero(octaves == octave) for octave in np.unique(octaves)]
 
 
 def _piercing(points: NDArray[np.float64], pairs: Indices) -> Indices:

@@ -11,6 +11,10 @@ from clothsim.physics.stages.seams import SEWING_SPEED
 
 _THREAD_STRAIN = 0.5  # a stitch pulls as hard as its share of the fabric stretched by this much
 _CALMING_DRAG = 8.0  # 1/s while sewing, so that the panels do not overshoot
+_SLOWEST = 0.25  # of SEWING_SPEED, for the narrowest seams
+_PATIENCE = (
+    2.0  # times as long as the widest seam needs in a straight line; a body may be in its way
+)
 _EASING_SECONDS = 0.25  # over which weight returns
 
 
@@ -26,9 +30,11 @@ class Sewing:
         self._labels = labels[order]
         counts = np.bincount(labels)
         self.groups = np.array([np.cumsum(counts) - counts, counts], np.int32)
-        start, end = assembly.positions[assembly.seams.T]
-        widest = float(np.linalg.norm(end - start, axis=1).max())
-        self._seconds = 1.25 * widest / (2 * SEWING_SPEED)
+        points = assembly.positions[self.members]
+        centres = np.add.reduceat(points, self.groups[0]) / counts[:, None]
+        distances = np.linalg.norm(points - centres[self._labels], axis=1)
+        self._distances = np.maximum.reduceat(distances, self.groups[0])[self._labels]
+        self._seconds = _PATIENCE * float(distances.max()) / SEWING_SPEED
 
     def values(self, masses: Floats, stiffnesses: Floats, free: NDArray[np.bool_]) -> Floats:
         """`seam_values`. A vertex's stiffness is the force, N, for a strain of 1 across its width."""
@@ -36,18 +42,23 @@ class Sewing:
         weights = np.where(free, masses, 1e12)[self.members]
         table[layout.SEAM_SHARE] = weights / np.bincount(self._labels, weights)[self._labels]
         table[layout.SEAM_STRENGTH] = _THREAD_STRAIN * (stiffnesses / masses)[self.members]
+        shares = self._distances / (self._distances.max() + 1e-30)
+        table[layout.SEAM_SPEED] = SEWING_SPEED * np.maximum(shares, _SLOWEST)
         return table
 
-    def world_at(self, world: World, time: float) -> World:
-        """Without weight until the seams have closed, or a garment would fall past its body."""
+    def progress(self, world: World, time: float) -> float:
+        """The setting `SEWN`."""
         seconds = self._seconds if world.sewing_time is None else world.sewing_time
-        if time >= seconds + min(_EASING_SECONDS, seconds):
-            return world
-        share = max(time - seconds, 0) / min(_EASING_SECONDS, seconds)
-        return world.model_copy(
-            update={
-                "gravity": tuple(share * part for part in world.gravity),
-                "wind": tuple(share * part for part in world.wind),
-                "drag": world.drag + (1 - share) * _CALMING_DRAG,
-            }
-        )
+        easing = min(_EASING_SECONDS, seconds)
+        return min(max((time - seconds) / easing, 0), 1) if easing else 1.0
+
+
+def calmed(world: World, progress: float) -> World:
+    """Without weight until the seams have closed, or a garment would fall past its body."""
+    return world.model_copy(
+        update={
+            "gravity": tuple(progress * part for part in world.gravity),
+            "wind": tuple(progress * part for part in world.wind),
+            "drag": world.drag + (1 - progress) * _CALMING_DRAG,
+        }
+    )

@@ -17,7 +17,7 @@ from clothsim.physics.contact.tables import Contact
 from clothsim.physics.gather import GatherList, crowded_table, gather_list
 from clothsim.physics.plan import Contents, check_interval
 from clothsim.physics.script import Script
-from clothsim.physics.sewing import Sewing
+from clothsim.physics.sewing import Sewing, calmed
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
 from clothsim.physics.state import State
@@ -198,7 +198,8 @@ class System:
         tables: Tables = {}
         world = scene.world
         if self.sewing:
-            world = self.sewing.world_at(world, frame * FRAME_SECONDS)
+            settings[layout.SEWN] = progress = self.sewing.progress(world, frame * FRAME_SECONDS)
+            world = calmed(world, progress)
             _set_world(settings[:, 0], world)
             tables["settings"] = settings
         if self._has_air:
@@ -245,6 +246,7 @@ class System:
         seconds = FRAME_SECONDS / substeps
         settings = np.zeros(layout.SETTING_ROWS, np.float32)
         settings[layout.SUBSTEP_SECONDS] = seconds
+        settings[layout.SEWN] = 1
         _set_world(settings, scene.world)
         if self.contact:
             settings[layout.SLACK] = self.contact.slack(scene)

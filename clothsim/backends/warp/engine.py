@@ -15,7 +15,6 @@ from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.integration import advance_grid
 
 _GRAPHS_KEPT = 6
-DIRECT = OVERLAP = True
 _BLOCK = 128
 _GATED_BLOCKS = 8  # for each multiprocessor
 
@@ -97,7 +96,7 @@ class CudaEngine:
                 del self._graphs[next(iter(self._graphs))]
             is_grid = [launch.stage for launch in plan.cloth] == [advance_grid]
             is_tiled = is_grid and plan.substeps > 1
-            sends_itself = is_tiled and with_positions and DIRECT
+            sends_itself = is_tiled and with_positions
             commands = (
                 self._tiled_commands(plan, sends_itself) if is_tiled else self._plain_commands(plan)
             )
@@ -106,8 +105,7 @@ class CudaEngine:
                     command()
                 if with_positions and not sends_itself:
                     self._send_positions()
-            if OVERLAP:
-                overlap_launches(capture.graph)
+            overlap_launches(capture.graph)
             graph = self._graphs[plan, with_positions] = capture.graph
         return graph
 
@@ -119,8 +117,8 @@ class CudaEngine:
 
     def _tiled_commands(self, plan: Plan, with_positions: bool) -> list[Command]:
         columns = self._views[0].columns
-        side, tiles = tiled_grid.tiling(columns, plan.node_count // columns, self._device.sm_count)
-        parts = tiled_grid.split_substeps(plan.substeps)
+        rows = plan.node_count // columns
+        side, tiles, parts = tiled_grid.tiling(columns, rows, self._device.sm_count, plan.substeps)
         hosts = [0] * (len(parts) - 1) + [self._host.ptr if with_positions else 0]
         return self._plain_commands(replace(plan, substeps=0)) + [
             self._pack(

@@ -1,7 +1,7 @@
 """CUDA's fast path for a grid of springs: several substeps a launch, in shared memory.
 
 A substep of a small grid takes less time than its launch, and one of a large grid is bound by
-memory. So a block loads a tile with a halo, and runs up to `MOST_STEPS` substeps on it while the
+memory. So a block loads a tile with a halo, and runs several substeps on it while the
 valid part shrinks by the stencil's reach. It does the arithmetic of `advance_grid`.
 """
 
@@ -16,10 +16,10 @@ from clothsim.physics.stages import layout
 from clothsim.physics.stages.integration import accelerated
 from clothsim.physics.stages.springs import spring_force
 
-MOST_STEPS = 4
 THREADS = 672
 _OCCUPANCY = 2
-_LARGEST_TILE = 24  # with its halo, 40² vertices: 38 kB, which every CUDA device has
+_PITCH = 40  # vertices across a tile with its halo: 38 kB, which every CUDA device has
+FEW, MANY = 4, 2
 
 _SOURCE = """
     __shared__ float4 heads[PITCH * PITCH];  // position, and velocity along X
@@ -124,14 +124,13 @@ def kernel() -> Any:
     It is launched with `THREADS` a tile.
     """
     force, accelerate = translate(spring_force), translate(accelerated)
-    pitch = _LARGEST_TILE + 4 * MOST_STEPS
     constants = {
         name: value for name, value in vars(layout).items() if name.isupper() and name in _SOURCE
     }
     constants |= {
-        "PITCH": pitch,
+        "PITCH": _PITCH,
         "THREADS": THREADS,
-        "ROUNDS": math.ceil((pitch - 4) ** 2 / THREADS),
+        "ROUNDS": math.ceil((_PITCH - 4) ** 2 / THREADS),
     }
     source = "".join(f"constexpr int {name} = {value};\n" for name, value in constants.items())
     source += _SOURCE.replace("SPRING_FORCE", force.native_func).replace(
@@ -151,16 +150,17 @@ def kernel() -> Any:
     return own_module(advance_tiles, "advance_tiles", launch_bounds=(THREADS, _OCCUPANCY))
 
 
-def tiling(columns: int, rows: int, multiprocessors: int) -> tuple[int, int]:
-    """A tile's side and the number of tiles: the smallest tiles that still run all at once."""
-    for side in range(4, _LARGEST_TILE + 1):
-        tiles = math.ceil(columns / side) * math.ceil(rows / side)
-        if tiles <= multiprocessors:
-            break
-    return side, tiles
+def tiling(
+    columns: int, rows: int, multiprocessors: int, substeps: int
+) -> tuple[int, int, list[int]]:
+    """A tile's side, the number of tiles, and the substeps of each launch."""
 
+    def count(side: int) -> int:
+        return math.ceil(columns / side) * math.ceil(rows / side)
 
-def split_substeps(substeps: int) -> list[int]:
-    """Substeps for each launch. Their number is even, so that the state ends where it began."""
-    launches = 2 * math.ceil(substeps / (2 * MOST_STEPS))
-    return [(substeps + launch) // launches for launch in range(launches)]
+    # While all tiles run at once, launches cost most, and small tiles end soonest. After that the
+    # halo's repeated work costs most.
+    fitting = [side for side in range(4, _PITCH - 4 * FEW + 1) if count(side) <= multiprocessors]
+    side, steps = (fitting[0], FEW) if fitting else (_PITCH - 4 * MANY, MANY)
+    launches = 2 * math.ceil(substeps / (2 * steps))  # even, so that the state ends where it began
+    return side, count(side), [(substeps + launch) // launches for launch in range(launches)]

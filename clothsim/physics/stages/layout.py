@@ -95,7 +95,8 @@ GRID_DOWN = 15  # m between rows
 GRID_DIAGONAL = 16  # m
 SLACK = 17  # m that a node may stray from the path that the search for contacts assumed
 CHECK_SECONDS = 18  # between checks on that
-SETTING_ROWS = 19
+SEWN = 19  # 0 while seams close, rising to 1; friction is multiplied by it
+SETTING_ROWS = 20
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex
@@ -103,7 +104,8 @@ GRAB_ROWS = 4
 
 SEAM_SHARE = 0  # of its group's mass; a pinned member has all of it
 SEAM_STRENGTH = 1  # m/s² that the thread can give it
-SEAM_ROWS = 2
+SEAM_SPEED = 2  # m/s at most, until SEWN rises, so that all the seams close together
+SEAM_ROWS = 3
 
 TETHERS = 2
 GATHER_WIDTH = 12

@@ -55,8 +55,11 @@ def pull_seams(group: Index, data: Data) -> None:
         common = common + velocity * weight
     rate = CLOSING / seconds
     for rank in range(most(count)):
-        offset, velocity = member_state(data, member_of(data, group, rank), origin)
-        rate = rate * allowed_share((centre - offset) * rate, SEWING_SPEED)
+        member = member_of(data, group, rank)
+        offset, velocity = member_state(data, member, origin)
+        speed = load(data.seam_values, layout.SEAM_SPEED, member)
+        speed = speed + (SEWING_SPEED - speed) * setting(data.settings, layout.SEWN)
+        rate = rate * allowed_share((centre - offset) * rate, speed)
     share = 1.0 + 0.0 * rate
     for rank in range(most(count)):
         member = member_of(data, group, rank)

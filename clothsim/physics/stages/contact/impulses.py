@@ -174,10 +174,9 @@ def solve_pairs(pair: Index, data: Data) -> None:
         give = push * mobility * setting(data.settings, layout.SUBSTEP_SECONDS)
         wanted = least_speed(data, pair, load(data.pairs, rows.PAIR_CLEARANCE, pair), give)
         push = where(moves, maximum(push + mass * (wanted - dot(normal, velocity)), 0.0), 0.0)
+        friction = load(data.pairs, rows.PAIR_FRICTION, pair) * setting(data.settings, layout.SEWN)
         rub = load_vector(data.pairs, rows.PAIR_RUB, pair) - velocity * mass
-        rub = shortened(
-            rub - normal * dot(normal, rub), push * load(data.pairs, rows.PAIR_FRICTION, pair)
-        )
+        rub = shortened(rub - normal * dot(normal, rub), push * friction)
         store(data.pairs, rows.PAIR_PUSH, pair, push)
         store_vector(data.pairs, rows.PAIR_RUB, pair, rub)
         impulse = normal * push + rub

@@ -104,6 +104,7 @@ def meet_solids(vertex: Index, data: Data) -> None:
             friction = load(data.solids, rows.SOLID_GRIP, solid) * load(
                 data.nodes, rows.NODE_GRIP, vertex
             )
+            friction = friction * setting(data.settings, layout.SEWN)
             slip = relative + normal * approach
             velocity = velocity + normal * stop - shortened(slip, friction * (stop + squeeze))
             push_out = push_out + normal * squeeze
