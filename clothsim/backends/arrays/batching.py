@@ -5,8 +5,8 @@ law once for each of twelve neighbours, this calls the same law once for all of 
 """
 
 from functools import cached_property
-from types import FunctionType, SimpleNamespace
-from typing import Any, NamedTuple
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -31,8 +31,8 @@ class BatchingTranslator(Translator):
 
     def __init__(self, library: Library, sizes: dict[str, int], settings: TensorTable) -> None:
         self._library, self._sizes, self._settings = library, sizes, settings
-        self._words: Any = Vocabulary(library)
-        super().__init__(self._words, {}, lambda function: function)
+        self._words = Vocabulary(library)
+        super().__init__(cast(ModuleType, self._words), {}, lambda function: function)
         self._translated |= {
             springs.stencil_force: self._stencil_force,
             springs.network_force: self._network_force,

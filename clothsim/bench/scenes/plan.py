@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from clothsim.backends.table import BACKENDS, DEVICES, Availability, availability, refusal, resolve
 from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.bench.scenes.peers import PEERS
-from clothsim.bench.scenes.workloads import WORKLOADS, build_scene
+from clothsim.bench.scenes.workloads import WORKLOADS, Workload, build_scene
 from clothsim.bench.survey import refuse_unknown, survey
 from clothsim.errors import ClothsimError
 
@@ -26,7 +26,7 @@ class Request:
 
     def check(self) -> None:
         refuse_unknown("scene", self.scenes, list(WORKLOADS))
-        for size in self.sizes or [None]:
+        for size in self.sizes:
             build_scene("hang", size, self.substeps)
 
 
@@ -80,8 +80,7 @@ def plan(found: Sequence[Availability], request: Request) -> list[Job]:
                 _lack(entry.backend) if refusal(entry.backend, scene) else "",
             )
             for entry in found
-            for usual in [workload.gpu_size if entry.accelerated else workload.cpu_size]
-            for size in (usual and request.sizes) or [usual]
+            for size in _sizes(workload, entry, request.sizes)
         ]
         for size in dict.fromkeys(job.size for job in ours):
             alike = [job for job in ours if job.size == size]
@@ -91,6 +90,11 @@ def plan(found: Sequence[Availability], request: Request) -> list[Job]:
     if all(job.skip_reason for job in jobs):
         raise ClothsimError(f"{jobs[0].skip_reason}; choose another backend, or --scenes hang")
     return jobs
+
+
+def _sizes(workload: Workload, target: Availability, asked: Sequence[int]) -> Sequence[int | None]:
+    usual = workload.gpu_size if target.accelerated else workload.cpu_size
+    return asked if asked and usual else (usual,)
 
 
 def _peer_jobs(ours: Sequence[Job]) -> Iterator[Job]:

@@ -4,15 +4,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import newton
 import numpy as np
 import warp as wp
-from newton.solvers import SolverStyle3D, SolverVBD, style3d
 from numpy.typing import NDArray
 
 from clothsim.bench.scenes.peers import Solver
 from clothsim.model.assembly import Assembly, assemble
 from clothsim.model.scene import FRAME_SECONDS, Scene
+
+# Gradients are never asked for, and would be most of the compiling. A module reads this on import.
+wp.config.enable_backward = False
+
+import newton  # noqa: E402
+from newton.solvers import SolverStyle3D, SolverVBD, style3d  # noqa: E402
 
 
 def start_vbd(scene: Scene, device: str) -> Solver:
