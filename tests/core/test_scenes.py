@@ -16,7 +16,8 @@ TEXT = "# Café\n[world]\ndrag = 0.5\n[[cloth]]\ngrid = { size = [2, 1], vertice
 @pytest.mark.parametrize("name", builtin_scenes())
 @pytest.mark.parametrize("resolution", [4, 37])
 def test_builtin_scenes_assemble_at_any_resolution(name, resolution):
-    scene = with_resolution(load_scene(name), resolution)
+    scene = load_scene(name)
+    scene = with_resolution(scene, resolution) if scene.resolution else scene
     assert scene.description
     assert len(assemble(scene).positions) == sum(cloth.vertex_count for cloth in scene.cloth)
 

@@ -15,6 +15,9 @@ from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.integration import advance_grid
 
 _GRAPHS_KEPT = 6
+# Vertices whose positions a kernel writes straight to the host, which saves a copy's latency. For
+# more, a copy's bandwidth is worth it.
+_MOST_WRITTEN_ACROSS = 2**15
 _BLOCK = 128
 _GATED_BLOCKS = 8  # for each multiprocessor
 
@@ -40,6 +43,10 @@ class CudaEngine:
         self._with_positions = False
         self._stream = self._device.stream
         self._host = wp.empty(3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=True)
+        is_small = sizes["vertex_count"] <= _MOST_WRITTEN_ACROSS
+        self._packed = (
+            self._host if is_small else wp.empty_like(self._host, self._device, pinned=False)
+        )
         self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
@@ -81,13 +88,17 @@ class CudaEngine:
         return [timing.elapsed / 1000 for timing in wp.timing_end()]
 
     def fetch_positions(self) -> None:
+        self._pack_positions()
         self._send_positions()
         wp.synchronize_stream(self._stream)
 
-    def _send_positions(self) -> None:
-        # The kernel writes straight to the host's pinned memory, which saves a copy's latency.
-        arguments = [self._views[0].current, self._host]
+    def _pack_positions(self) -> None:
+        arguments = [self._views[0].current, self._packed]
         wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
+
+    def _send_positions(self) -> None:
+        if self._packed is not self._host:
+            wp.copy(self._host, self._packed, stream=self._stream)
 
     def _graph(self, plan: Plan, with_positions: bool) -> Any:
         graph = self._graphs.get((plan, with_positions))
@@ -96,14 +107,17 @@ class CudaEngine:
                 del self._graphs[next(iter(self._graphs))]
             is_grid = [launch.stage for launch in plan.cloth] == [advance_grid]
             is_tiled = is_grid and plan.substeps > 1
-            sends_itself = is_tiled and with_positions
             commands = (
-                self._tiled_commands(plan, sends_itself) if is_tiled else self._plain_commands(plan)
+                self._tiled_commands(plan, with_positions)
+                if is_tiled
+                else self._plain_commands(plan)
             )
             with wp.ScopedCapture(self._device, force_module_load=False) as capture:
                 for command in commands:
                     command()
-                if with_positions and not sends_itself:
+                if with_positions and not is_tiled:
+                    self._pack_positions()
+                if with_positions:
                     self._send_positions()
             overlap_launches(capture.graph)
             graph = self._graphs[plan, with_positions] = capture.graph
@@ -119,12 +133,12 @@ class CudaEngine:
         columns = self._views[0].columns
         rows = plan.node_count // columns
         side, tiles, parts = tiled_grid.tiling(columns, rows, self._device.sm_count, plan.substeps)
-        hosts = [0] * (len(parts) - 1) + [self._host.ptr if with_positions else 0]
+        outputs = [0] * (len(parts) - 1) + [self._packed.ptr if with_positions else 0]
         return self._plain_commands(replace(plan, substeps=0)) + [
             self._pack(
                 tiled_grid.kernel(),
                 tiles * tiled_grid.THREADS,
-                [self._views[number % 2], side, steps, hosts[number]],
+                [self._views[number % 2], side, steps, outputs[number]],
                 tiled_grid.THREADS,
             )
             for number, steps in enumerate(parts)

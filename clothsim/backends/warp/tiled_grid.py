@@ -19,7 +19,8 @@ from clothsim.physics.stages.springs import spring_force
 THREADS = 672
 _OCCUPANCY = 2
 _PITCH = 40  # vertices across a tile with its halo: 38 kB, which every CUDA device has
-FEW, MANY = 4, 2
+_STEPS_AT_ONCE = 4  # substeps a launch while all the tiles run at once
+_STEPS_IN_TURN = 2  # and when there are more tiles than that
 
 _SOURCE = """
     __shared__ float4 heads[PITCH * PITCH];  // position, and velocity along X
@@ -95,7 +96,7 @@ _SOURCE = """
                 }
             }
         }
-        if (step == steps && !host) return;
+        if (step == steps && !packed) return;
         __syncthreads();
         #pragma unroll
         for (int round = 0; round < ROUNDS; ++round) {
@@ -106,13 +107,13 @@ _SOURCE = """
         }
     }
 
-    // A thread a number, so that the writes across the bus are contiguous.
+    // A thread a number, so that the writes, which may cross the bus, are contiguous.
     __syncthreads();
     for (int item = threadIdx.x; item < 3 * tile * tile; item += THREADS) {
         const int y = item / (3 * tile) + 2 * steps, x = item % (3 * tile) / 3 + 2 * steps;
         if (top + y >= rows || left + x >= columns) continue;
         const float value = ((float*)&heads[y * PITCH + x])[item % 3];
-        ((float*)host)[3 * ((top + y) * columns + left + x) + item % 3] = value;
+        ((float*)packed)[3 * ((top + y) * columns + left + x) + item % 3] = value;
     }
 """
 
@@ -138,14 +139,14 @@ def kernel() -> Any:
     )
 
     @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
-    def advance_tile(data: DeviceData, tile: int, steps: int, host: wp.uint64): ...
+    def advance_tile(data: DeviceData, tile: int, steps: int, packed: wp.uint64): ...
 
-    def advance_tiles(data: DeviceData, tile: int, steps: int, host: wp.uint64):
+    def advance_tiles(data: DeviceData, tile: int, steps: int, packed: wp.uint64):
         # Never true; the mention makes Warp emit the functions that the native code calls.
         if steps < 0:
             accelerate(data, wp.vec3(), force(wp.vec3(), wp.vec3(), 0.0, 0.0, 0.0), 0.0)
         await_previous()
-        advance_tile(data, tile, steps, host)
+        advance_tile(data, tile, steps, packed)
 
     return own_module(advance_tiles, "advance_tiles", launch_bounds=(THREADS, _OCCUPANCY))
 
@@ -160,7 +161,11 @@ def tiling(
 
     # While all tiles run at once, launches cost most, and small tiles end soonest. After that the
     # halo's repeated work costs most.
-    fitting = [side for side in range(4, _PITCH - 4 * FEW + 1) if count(side) <= multiprocessors]
-    side, steps = (fitting[0], FEW) if fitting else (_PITCH - 4 * MANY, MANY)
+    fitting = [
+        side for side in range(4, _PITCH - 4 * _STEPS_AT_ONCE + 1) if count(side) <= multiprocessors
+    ]
+    side, steps = (
+        (fitting[0], _STEPS_AT_ONCE) if fitting else (_PITCH - 4 * _STEPS_IN_TURN, _STEPS_IN_TURN)
+    )
     launches = 2 * math.ceil(substeps / (2 * steps))  # even, so that the state ends where it began
     return side, count(side), [(substeps + launch) // launches for launch in range(launches)]

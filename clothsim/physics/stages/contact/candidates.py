@@ -63,13 +63,15 @@ def node_product(data: Data, row: Index, one: Index, other: Index) -> Scalar:
     return load(data.nodes, row, one) * load(data.nodes, row, other)
 
 
-def meet_at_seam(
-    data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
-) -> Mask:
-    shared = load_index(data.node_labels, rows.LABEL_SEWN, node1)
-    first = load_index(data.node_labels, rows.LABEL_SEWN, node0) + shared * is_edges
-    second = load_index(data.node_labels, rows.LABEL_SEWN, node2) + shared * (1 - is_edges)
-    return first * (second + load_index(data.node_labels, rows.LABEL_SEWN, node3)) > 0
+def at_seam(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
+    """Cloth does not stop a sewn vertex, or a fold caught in a closing seam would hold it open."""
+    sewn = (
+        load_index(data.node_labels, rows.LABEL_SEWN, node0)
+        | load_index(data.node_labels, rows.LABEL_SEWN, node1)
+        | load_index(data.node_labels, rows.LABEL_SEWN, node2)
+        | load_index(data.node_labels, rows.LABEL_SEWN, node3)
+    )
+    return both(sewn > 0, both(node0 < data.vertex_count, node3 < data.vertex_count))
 
 
 def consider(
@@ -103,7 +105,7 @@ def consider(
             one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach
         )
         listed = where(both(wanted, least < search_distance(data, kept_clear, node0, node3)), 1, 0)
-        listed = where(meet_at_seam(data, is_edges, node0, node1, node2, node3), 0, listed)
+        listed = where(at_seam(data, node0, node1, node2, node3), 0, listed)
         if anywhere(listed > 0):
             slot = claim(data.counters, rows.PAIR_COUNT, 0, listed)
             slot = list_slot(listed > 0, slot, data.pair_capacity)
