@@ -10,6 +10,7 @@ from pathlib import Path
 from PIL import Image, ImageGrab
 
 import clothsim
+from clothsim.files.opening import open_source
 from clothsim.model.assembly import assemble
 from clothsim.model.loading import builtin_scenes
 from clothsim.model.scene import FRAME_SECONDS
@@ -20,8 +21,9 @@ ROOT = Path(__file__).resolve().parents[1]
 MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
 MOST_BYTES = 3_000_000
 # The frame at which a scene shows best what it is about.
-FRAMES = {"table": 230, "twist": 200, "shirt": 150, "pile": 120}
+FRAMES = {"default": 170, "layers": 36, "pile": 120, "shirt": 150, "table": 230, "twist": 200}
 USUAL_FRAME = 80
+RESOLUTIONS = {"layers": 30}  # Enough for a thumbnail, and minutes quicker on a processor.
 CLIP = ["drape", "--set", "cloth.0.fabric=silk", "--frames", "130", "--size", "640x360"]
 
 
@@ -33,7 +35,8 @@ def record(*arguments: object) -> None:
 def snapshot_of(name: str, folder: Path) -> Path:
     path = folder / f"{name}.snapshot"
     if not path.exists():
-        with clothsim.Simulation(clothsim.load_scene(name)) as simulation:
+        scene = open_source(name, resolution=RESOLUTIONS.get(name)).scene
+        with clothsim.Simulation(scene) as simulation:
             for _ in range(FRAMES.get(name, USUAL_FRAME)):
                 simulation.step()
             clothsim.save_snapshot(simulation.scene, simulation.snapshot(), path)
@@ -44,7 +47,7 @@ def make_thumbnail(name: str, folder: Path) -> None:
     """Framed on the cloth as it then is, where a recording would keep its whole path in view."""
     scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
     stage, camera = stage_scene(scene, assemble(scene))
-    camera.frame(snapshot.positions, 1.6, fill=0.78)
+    camera.frame(snapshot.positions, 1.6, fill=0.6 if name == "shirt" else 0.78)
     with offscreen_context():
         from clothsim.render.renderer import Renderer
 
@@ -64,18 +67,17 @@ def make_screenshot(folder: Path) -> None:
     sys.path.insert(0, str(ROOT / "tests"))
     from app.desktop import App, x_server
 
-    from clothsim.backends.table import BACKENDS
-
     preferences = folder / "config" / "clothsim" / "window.json"
     preferences.parent.mkdir(parents=True, exist_ok=True)
-    preferences.write_text(json.dumps({"quality": "high", "hint_seen": True}))
+    preferences.write_text(json.dumps({"quality": "high", "hint_seen": True, "tab": "contact"}))
     snapshot = snapshot_of("table", folder)
     with x_server(1280, 720) as display:
-        app = App(display, folder, str(snapshot), backends=BACKENDS)
+        app = App(display, folder, str(snapshot))
         try:
-            app.until("session.frame is not None")
-            app.press("space")
-            app.until("session.paused and survey.finished")
+            app.press("space")  # While the worker starts, so that the snapshot's moment is shown.
+            app.until("session.frame is not None and session.paused")
+            app.click("Selected")
+            app.click("1: box")
             app.move(5, 5)
             ImageGrab.grab(xdisplay=display).save(MEDIA / "window.png", optimize=True)
         finally:

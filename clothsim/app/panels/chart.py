@@ -24,10 +24,13 @@ def draw_comparison(workspace: Workspace, comparison: Comparison) -> None:
     times = [row.milliseconds for row in comparison.rows if row.milliseconds]
     scale = em(_BARS) / max([1.1 * _BUDGET_MS, *times])
     top = imgui.get_cursor_screen_pos()
+    bottom = top.y
     for row in sorted(comparison.rows, key=lambda row: row.milliseconds or float("inf")):
         _draw_row(row, row is comparison.current, scale, min(times, default=1.0))
+        if row.milliseconds:
+            bottom = imgui.get_cursor_screen_pos().y
     if times:
-        x, bottom = top.x + em(_NAMES) + scale * _BUDGET_MS, imgui.get_cursor_screen_pos().y
+        x = top.x + em(_NAMES) + scale * _BUDGET_MS
         line = ImVec2(x, top.y - em(0.2)), ImVec2(x, bottom - em(0.1))
         imgui.get_window_draw_list().add_line(*line, imgui.get_color_u32(theme.TEXT))
     if not comparison.rows:

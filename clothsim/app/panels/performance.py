@@ -39,7 +39,8 @@ def draw_performance(workspace: Workspace) -> None:
     for stage, colour, milliseconds, explanation in rows:
         imgui.text_colored(colour, stage)
         widgets.tooltip(explanation)
-        widgets.right_aligned(f"{milliseconds:.{2 if milliseconds < 10 else 1}f} ms")
+        figure = f"{milliseconds:.{2 if milliseconds < 10 else 1}f} ms"
+        widgets.right_aligned(figure if milliseconds else "–")
     imgui.end_child()
 
 

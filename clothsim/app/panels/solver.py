@@ -46,7 +46,7 @@ def _draw_target(workspace: Workspace) -> None:
         )
         for name, info in BACKENDS.items()
     ]
-    if (chosen := widgets.segments("Backend", backends, backend)) and (target := best[chosen]):
+    if (chosen := widgets.segments("", backends, backend)) and (target := best[chosen]):
         session.switch(chosen, target)
     devices = [
         widgets.Option(
