@@ -25,8 +25,10 @@ def builtin_scenes() -> list[str]:
     return sorted(path.stem for path in (ASSETS / "scenes").glob("*.toml"))
 
 
-def load_scene(source: str | Path = "default") -> Scene:
-    """Load a built-in scene by name, a `.toml` scene file, or a mesh file as cloth on a floor."""
+def load_scene(source: str | Path | Mapping[str, Any] = "default") -> Scene:
+    """Load a built-in name, a `.toml` file or its keys, or a mesh file as cloth on a floor."""
+    if isinstance(source, Mapping):
+        return validate_scene(dict(source))
     return load_with_report(source, {})[0]
 
 

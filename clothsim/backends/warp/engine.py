@@ -9,10 +9,13 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import simulation_threads
-from clothsim.backends.warp import kernels, tiled_grid, vocabulary
+from clothsim.backends.warp import fused_shell, kernels, tiled_grid, vocabulary
 from clothsim.backends.warp.overlap import overlap_launches
+from clothsim.backends.warp.patches import find_patches
 from clothsim.physics.plan import UNGATED, Launch, Plan
+from clothsim.physics.stages.contact.rows import NODE_REST
 from clothsim.physics.stages.integration import advance_grid
+from clothsim.physics.stages.layout import POSITION
 
 _GRAPHS_KEPT = 6
 # Vertices whose positions a kernel writes straight to the host, which saves a copy's latency. For
@@ -48,8 +51,12 @@ class CudaEngine:
             self._host if is_small else wp.empty_like(self._host, self._device, pinned=False)
         )
         self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
+        self._patches = self._find_patches(tables, sizes)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
+        if name in ("force_slots", "crowded") and self._patches:  # The cloth has been cut.
+            self._patches, self._plan = [], None
+            self._graphs.clear()
         array = self._arrays[name]
         if values.shape == array.shape:
             array.assign(values)
@@ -110,7 +117,7 @@ class CudaEngine:
             commands = (
                 self._tiled_commands(plan, with_positions)
                 if is_tiled
-                else self._plain_commands(plan)
+                else self._fused_commands(plan)
             )
             with wp.ScopedCapture(self._device, force_module_load=False) as capture:
                 for command in commands:
@@ -128,6 +135,35 @@ class CudaEngine:
         for launch in set(launches) - self._commands.keys():
             self._commands[launch] = self._record(*launch)
         return [self._commands[launch] for launch in launches]
+
+    def _find_patches(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> list[Any]:
+        count, triangles = sizes["vertex_count"], sizes["triangle_count"]
+        if not triangles:
+            return []
+        has_contact = tables["nodes"].shape[1] >= count
+        rest = tables["nodes"][NODE_REST:] if has_contact else tables["current"][POSITION:]
+        slots, crowded = tables["force_slots"], tables["crowded"]
+        found = find_patches(rest[:3, :count].T, slots, crowded, triangles, self._device.sm_count)
+        return (
+            [wp.array(each, device=self._device) for each in vars(found).values()] if found else []
+        )
+
+    def _fused_commands(self, plan: Plan) -> list[Command]:
+        first, _, last = fused_shell.STAGES
+        if not self._patches or not {first, last} <= {launch.stage for launch in plan.cloth}:
+            return self._plain_commands(plan)
+        threads = len(self._patches[0]) * fused_shell.THREADS
+        fused = [
+            self._pack(fused_shell.kernel(), threads, [view, *self._patches], fused_shell.THREADS)
+            for view in self._views
+        ]
+        return [
+            fused[swapped] if launch.stage is last else command
+            for (launch, swapped), command in zip(
+                plan.launches(), self._plain_commands(plan), strict=True
+            )
+            if launch.stage is last or launch.stage not in fused_shell.STAGES
+        ]
 
     def _tiled_commands(self, plan: Plan, with_positions: bool) -> list[Command]:
         columns = self._views[0].columns
