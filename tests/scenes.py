@@ -11,7 +11,7 @@ WEIGHTLESS = VACUUM | {"gravity": (0, 0, 0)}
 
 
 def scene_of(*cloths, colliders=(), **world):
-    """Self-collision is off unless asked for, since it costs compiles that most tests do not need."""
+    """Self-collision is off unless asked for: it costs compiles that most tests do not need."""
     world = {"self_collision": False} | world
     return validate_scene({"world": world, "cloth": cloths, "collider": colliders})
 

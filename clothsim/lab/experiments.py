@@ -96,7 +96,8 @@ class Lab:
         with Simulation(scene, self.backend, self.device) as simulation:
             if simulation.delivery.softened:
                 raise ClothsimError(
-                    "this fabric is too stiff or too limp for the test's small cells; bring its stretch and bending closer to a real fabric's"
+                    "this fabric is too stiff or too limp for the test's small cells; "
+                    "bring its stretch and bending closer to a real fabric's"
                 )
             for _ in range(math.ceil(14 / rate / FRAME_SECONDS)):
                 simulation.step()
@@ -112,4 +113,4 @@ def _shadow(positions: NDArray[np.float64], triangles: NDArray[np.int32]) -> int
     draw.circle((size / 2, size / 2), CUSICK_SUPPORT * scale, fill=1)
     for corners in (positions[:, ::2] * scale + size / 2)[triangles]:
         draw.polygon(corners.ravel().tolist(), fill=1)
-    return int(np.count_nonzero(image))
+    return int(np.count_nonzero(np.asarray(image)))

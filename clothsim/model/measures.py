@@ -21,7 +21,7 @@ def edge_strains(positions: ArrayLike, rest: ArrayLike, triangles: Indices) -> N
 
 
 def crossings(positions: ArrayLike, triangles: Indices) -> Indices:
-    """(crossings, 5): the two vertices of each edge that passes through a triangle, then its three."""
+    """(crossings, 5): the vertices of an edge, then those of a triangle that it passes through."""
     points = np.asarray(positions, np.float64)
     edges = unique_edges(triangles)
     middles, centres = points[edges].mean(axis=1), points[triangles].mean(axis=1)

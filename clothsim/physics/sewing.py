@@ -37,7 +37,7 @@ class Sewing:
         self._seconds = _PATIENCE * float(distances.max()) / SEWING_SPEED
 
     def values(self, masses: Floats, stiffnesses: Floats, free: NDArray[np.bool_]) -> Floats:
-        """`seam_values`. A vertex's stiffness is the force, N, for a strain of 1 across its width."""
+        """`seam_values`. A vertex's stiffness is the force, N, that doubles its cloth's length."""
         table = np.zeros((layout.SEAM_ROWS, len(self.members)))
         weights = np.where(free, masses, 1e12)[self.members]
         table[layout.SEAM_SHARE] = weights / np.bincount(self._labels, weights)[self._labels]

@@ -89,7 +89,9 @@ def test_pins_keep_their_places_through_any_resolutions(resolutions):
 def test_a_cloth_is_scaled_then_rotated_then_moved(angles):
     placed = assemble(scene_of(sheet(3, scale=2, rotate=angles, position=(1, 2, 3)))).positions
     plain = assemble(scene_of(sheet(3))).positions
-    expected = Rotation.from_euler("xyz", angles, degrees=True).apply(2 * plain) + (1, 2, 3)
+    expected = Rotation.from_euler("xyz", angles, degrees=True).apply(2 * plain) + np.array(
+        [1, 2, 3]
+    )
     assert placed == pytest.approx(expected, abs=1e-6)
 
 

@@ -126,7 +126,7 @@ def test_a_free_cloth_keeps_its_momentum(target, mesh):
     simulation = Simulation(scene_of({"mesh": mesh, "fabric": "wool"}, **WEIGHTLESS), *target)
     masses = masses_of(mesh, 0.235)
     velocities = np.random.default_rng(1).normal(0, 0.3, mesh.positions.shape)
-    velocities += np.cross((1, 4, 2), mesh.positions) + (0.2, 0, 0.1)
+    velocities += np.cross((1, 4, 2), mesh.positions) + np.array([0.2, 0, 0.1])
     simulation.restore(Snapshot(0, mesh.positions, velocities))
 
     def momenta():

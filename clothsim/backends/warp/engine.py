@@ -198,6 +198,6 @@ class CudaEngine:
 
 
 def _table(array: Any) -> Any:
-    table = vocabulary.Table() if array.dtype == wp.float32 else vocabulary.IndexTable()
+    table: Any = vocabulary.Table() if array.dtype == wp.float32 else vocabulary.IndexTable()
     table.address, table.width = array.ptr or 0, array.shape[1]
     return table

@@ -1,8 +1,8 @@
 """CUDA's fast path for a shell: forces and integration in one launch.
 
-The forces that triangles hand to vertices are most of a substep's memory traffic. Here a block works
-out one patch's triangles, its neighbours' border ones included, and keeps their forces in shared
-memory. It runs the stages themselves, with `triangle_forces` pointed there.
+The forces that triangles hand to vertices are most of a substep's memory traffic. Here a block
+works out one patch's triangles, its neighbours' border ones included, and keeps their forces in
+shared memory. It runs the stages themselves, with `triangle_forces` pointed there.
 """
 
 from functools import cache

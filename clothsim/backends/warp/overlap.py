@@ -1,8 +1,8 @@
 """Lets each kernel of a graph start up while the one before it still runs.
 
-A substep's kernels take about as long to launch as to run. From Hopper on, CUDA can launch one early
-and have it wait on the device ("programmatic dependent launch"). Warp has no call for that, so the
-edges of its captured graph are changed through the driver.
+A substep's kernels take about as long to launch as to run. From Hopper on, CUDA can launch one
+early and have it wait on the device ("programmatic dependent launch"). Warp has no call for that,
+so the edges of its captured graph are changed through the driver.
 """
 
 import ctypes

@@ -5,7 +5,7 @@ import math
 import sys
 from functools import cache
 
-from clothsim.backends.taichi.devices import cuda_driver
+from clothsim.backends.hardware import cuda_driver
 from clothsim.errors import ClothsimError
 
 

@@ -16,6 +16,8 @@ from clothsim.physics.stages.contact import schedule
 # Neighbouring items take such different paths here that lanes would mostly idle.
 _DIVERGENT = {schedule.file_kept, schedule.save_pairs}
 
+# The code is vectors already; the compiler's own attempts would only bring back gathers.
+_FLAGS = "-march=native -fno-vectorize -fno-slp-vectorize -Wno-parentheses-equality"
 _TABLES = """
 #define INLINE __attribute__((always_inline)) inline
 #pragma clang fp contract(on)
@@ -31,7 +33,8 @@ _LOOP = """
 static void loop_{name}(const void* directory, int first, int end) {{
     Data data;  // A copy, which the compiler knows that no store can change.
     __builtin_memcpy(&data, directory, sizeof(data));
-    {wide}for (; first + wide::LANES <= end; first += wide::LANES) wide::call_{name}(wide::Run{{first}}, data);
+    {wide}for (; first + wide::LANES <= end; first += wide::LANES)
+    {wide}    wide::call_{name}(wide::Run{{first}}, data);
     for (; first < end; ++first) single::call_{name}(single::Run{{first}}, data);
 }}
 """
@@ -111,7 +114,7 @@ def _kernel(function: Any, name: str, source: str, **options: Any) -> Any:
     preamble = f"namespace stages {{\n{source}\n}}\n"
     options |= {
         "enable_backward": False,
-        "cpu_compiler_flags": "-march=native -Wno-parentheses-equality -fno-vectorize -fno-slp-vectorize",
+        "cpu_compiler_flags": _FLAGS,
         "extra_build_options": wp.ModuleBuildOptions(extra_cpu_preamble=preamble),
     }
     return wp.kernel(function, name=name, module="unique", module_options=options)

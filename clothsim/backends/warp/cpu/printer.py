@@ -5,7 +5,8 @@ branches or atomics. The dialect already means "many items at once", as NumPy ru
 """
 
 import ast
-import inspect
+from functools import cache
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -35,6 +36,12 @@ def source_of(functions: list[Any]) -> str:
     return "\n".join(printed.values())
 
 
+@cache
+def _definitions(path: str) -> dict[str, ast.FunctionDef]:
+    body = ast.parse(Path(path).read_text("utf-8")).body
+    return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+
+
 class _Printer:
     def __init__(self, function: FunctionType, printed: dict[Any, str]) -> None:
         self._function, self._printed = function, printed
@@ -42,8 +49,7 @@ class _Printer:
     def define(self) -> None:
         if self._function in self._printed:
             return
-        node = ast.parse(inspect.getsource(self._function)).body[0]
-        assert isinstance(node, ast.FunctionDef)
+        node = _definitions(self._function.__code__.co_filename)[self._function.__name__]
         names = [argument.arg for argument in node.args.args]
         # An index may be one number, a run of them or any, so its type is left to the caller.
         kinds = [_TYPES.get(self._function.__annotations__[name], f"Of_{name}") for name in names]
