@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from dataclasses import replace
 
@@ -70,7 +71,7 @@ def test_a_slow_run_stops_early_and_claims_no_stretch():
     job = replace(HANG, substeps=2, most_seconds=1e-9)
     row = runner.judge(job, measure(job))
     assert (row.status, row.frames, row.stretch_error) == ("ok", 2, None)
-    assert row.settings.startswith("2 substeps, ") and "of the stiffness" in row.settings
+    assert re.fullmatch(r"2 substeps, .*% of the stiffness; stopped short of 60 .*", row.settings)
 
 
 def test_a_wrong_stretch_fails_us_and_is_only_a_figure_for_others():

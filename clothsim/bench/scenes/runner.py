@@ -55,11 +55,12 @@ def judge(job: Job, measurement: Measurement) -> SceneRow:
     scene, timing = build_scene(job.scene, job.size, job.substeps), summarise(measurement.seconds)
     assembly, samples = assemble(scene), measurement.samples
     rest, triangles = assembly.positions, assembly.triangles
+    cut_short = f"; stopped short of {job.frames} frames" * (timing.samples + 1 < job.frames)
     row = replace(
         _row(job, ""),
         status="ok",
         vertices=len(rest),
-        settings=measurement.settings,
+        settings=measurement.settings + cut_short,
         frames=timing.samples + 1,
         median_ms=timing.median_ms,
         spread_ms=timing.spread_ms,

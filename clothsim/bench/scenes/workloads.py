@@ -21,7 +21,7 @@ class Workload(NamedTuple):
 WORKLOADS = {
     "hang": Workload(60, 64, 128, has_peers=True),
     "drape": Workload(180, 48, 128, has_peers=True),
-    "pile": Workload(240, 48, 128, has_peers=False),
+    "pile": Workload(240, 32, 128, has_peers=False),
     "shirt": Workload(180, None, None, has_peers=False),
 }
 

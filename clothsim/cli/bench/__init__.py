@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "--sizes",
             "N,M",
             "cloth: vertices along the sheet's side (default: 32,64,128, and on to 2048 on a "
-            "GPU); scenes: N for N² vertices (default: 48 or 64, and 128 on a GPU); "
+            "GPU); scenes: N for N² vertices (default: 32 to 64, and 128 on a GPU); "
             "gemm: each N or MxNxK (default: 1024)",
         ),
         parser.add_argument(

@@ -63,14 +63,16 @@ def start_style3d(scene: Scene, device: str) -> Solver:
         # A hinge stores 3 ke (length × angle)² / 2 area, which on a grid is a rigidity of 3 ke.
         edge_aniso_ke=wp.vec3(fabric.bending / 3),
     )
-    _add_surroundings(builder, scene, assembly, stiffness=10.0, damping=1e-5)
-    model = _finish(builder, scene, stiffness=10.0, damping=1e-5)
+    # Its example's 10 N/m a vertex suits a fine mesh; a coarse one would sink centimetres in.
+    stiffness = 10.0 * max(1, 128**2 / len(assembly.positions))
+    _add_surroundings(builder, scene, assembly, stiffness, damping=1e-5)
+    model = _finish(builder, scene, stiffness, damping=1e-5)
     # What Newton's own examples use, with contact and without.
     substeps, iterations = (10, 4) if scene.world.self_collision else (2, 10)
     solver = SolverStyle3D(model, config=SolverStyle3D.Config(iterations=iterations))
     settings = f"{substeps} substeps × {iterations} iterations × 10 of conjugate gradients"
     if scene.world.self_collision:
-        settings += "; its own 3 mm self-contact radius; contact 10 N/m"
+        settings += f"; its own 3 mm self-contact radius; contact {stiffness:.0f} N/m"
     else:
         solver.collision = None
     frames = _Frames(scene, model, solver, substeps)
