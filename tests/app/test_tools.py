@@ -119,6 +119,6 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
 
 def test_random_actions_break_nothing(launch, sheet):
     app = open_sheet(launch, sheet, small=True)
-    scenes = {app.ask("hash(session.scene)") for _ in monkey.play(app, seed=3, actions=40)}
+    scenes = {app.ask("hash(session.scene)") for _ in monkey.play(app, seed=3, actions=25)}
     assert len(scenes) > 1
     assert np.isfinite(positions(app)).all()

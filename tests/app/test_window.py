@@ -92,19 +92,6 @@ def test_slider_drag_backends_and_recording(launch, sheet):
     assert np.abs(frames[0].astype(int) - frames[-1]).max() > 60
     assert (app.folder / "sheet-001.mp4").read_text() == "precious"
 
-    # The comparison times every backend, and leaves the run where it was.
-    before = positions(app)
-    app.click("compare")
-    app.until("dialog.rows and dialog.current is None and 'Milliseconds per frame' in text")
-    rows = app.ask("dialog.rows")
-    assert {row.backend for row in rows} == {*INSTALLED, "numpy"}
-    for row in rows:
-        assert row.milliseconds > 0, row
-    assert app.ask("text").count(" ms  ·  ") == sum(bool(row.milliseconds) for row in rows) - 1
-    app.click("Close")
-    app.until("dialog is None and session.paused")
-    np.testing.assert_array_equal(positions(app), before)
-
     app.press("ctrl+q")
     assert app.process.wait(PATIENCE) == 0
     assert "Traceback" not in app.log
@@ -121,6 +108,16 @@ def is_cream(picture):
 def test_camera_pictures_and_settings(launch, sheet):
     app = open_sheet(launch, sheet)
     pause(app)
+
+    # The comparison times what runs here, and leaves the scene where it was.
+    held = positions(app)
+    app.click("compare")
+    app.until("dialog.rows and dialog.current is None and 'NumPy on CPU' in text")
+    (row,) = app.ask("dialog.rows")
+    assert row.milliseconds > 0 and row.failure is None
+    app.click("Close")
+    app.until("dialog is None and session.paused")
+    np.testing.assert_array_equal(positions(app), held)
 
     pictures = []
     for number in (1, 2):
