@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             parser,
             "--backend",
             "A,B",
-            "only these backends (default: all that work here; for scenes, the fastest)",
+            "only these backends (default: warp, taichi, numpy; for cloth --peers, all; for "
+            "scenes, the fastest)",
         ),
         add_list(
             parser,

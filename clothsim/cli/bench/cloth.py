@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from clothsim.backends.table import BACKENDS
     from clothsim.bench.cloth import runner
     from clothsim.bench.cloth.plan import plan
     from clothsim.bench.cloth.rows import with_speedups
@@ -34,7 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
     sizes = integers("--sizes", arguments.sizes)
     for size in sizes:
         with_resolution(load_scene("benchmark"), size)
-    found = survey(chosen(arguments.backend), chosen(arguments.device))
+    # Loading and timing the optional backends would add half again to the plain command.
+    usual = [name for name, info in BACKENDS.items() if arguments.peers or not info.optional]
+    found = survey(chosen(arguments.backend), chosen(arguments.device), usual)
     providers = plan(found, sizes, arguments.peers)
 
     def produce(announce: Announce) -> Generator[ClothRow, None, None]:
