@@ -12,6 +12,7 @@ from PIL import Image, ImageGrab
 import clothsim
 from clothsim.files.opening import open_source
 from clothsim.model.assembly import assemble
+from clothsim.model.cuts import UNCUT, cut_assembly
 from clothsim.model.loading import builtin_scenes
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.render.offscreen import offscreen_context
@@ -22,6 +23,7 @@ MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
 MOST_BYTES = 3_000_000
 # The frame at which a scene shows best what it is about.
 FRAMES = {"default": 170, "layers": 36, "pile": 120, "shirt": 150, "table": 230, "twist": 200}
+FRAMES |= {"balloon": 60, "tear": 130}
 USUAL_FRAME = 80
 RESOLUTIONS = {"layers": 30}  # Enough for a thumbnail, and minutes quicker on a processor.
 CLIP = ["drape", "--set", "cloth.0.fabric=silk", "--frames", "130", "--size", "640x360"]
@@ -46,7 +48,8 @@ def snapshot_of(name: str, folder: Path) -> Path:
 def make_thumbnail(name: str, folder: Path) -> None:
     """Framed on the cloth as it then is, where a recording would keep its whole path in view."""
     scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
-    stage, camera = stage_scene(scene, assemble(scene))
+    cuts = (snapshot.hidden or {}).get("cuts", UNCUT)
+    stage, camera = stage_scene(scene, cut_assembly(assemble(scene), cuts))
     camera.frame(snapshot.positions, 1.6, fill=0.6 if name == "shirt" else 0.78)
     with offscreen_context():
         from clothsim.render.renderer import Renderer

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from clothsim.backends.protocol import SIZE_NAMES, TABLE_TYPES, Backend
 from clothsim.physics.plan import Plan
 from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.layout import POSITION
 from clothsim.physics.state import State
 from clothsim.physics.system import System, Tables
 
@@ -16,11 +17,32 @@ class Stepper:
     def __init__(self, backend: Backend, device: str, system: System, tables: Tables) -> None:
         self._backend, self._device, self._system = backend, device, system
         self._counters = np.zeros(rows.COUNTER_ROWS, np.int32)
-        self._start_engine(tables)
+        self._start_engine(tables | self._list_tables())
+
+    @property
+    def positions(self) -> NDArray[np.float32]:
+        """(vertices, 3), m, as last fetched, without the spare ones."""
+        return self._positions[: len(self._system.assembly.positions)]
 
     @property
     def contact_count(self) -> int:
         return int(self._counters[rows.CONTACT_COUNT])
+
+    @property
+    def ball_places(self) -> NDArray[np.float32]:
+        """(balls, 3), m."""
+        return self.engine.read("ball_places").T
+
+    def change_system(self, system: System, tables: Tables) -> None:
+        """Take on the same scene with other cuts, on the same engine if its tables have room."""
+        self._system = system
+        fits = system.sizes() == self._sizes and all(
+            np.less_equal(values.shape, self._shapes[name]).all() for name, values in tables.items()
+        )
+        if fits:
+            self.upload(tables)
+        else:
+            self._start_engine(tables | self._list_tables())
 
     def prepare(self, plan: Plan) -> float:
         """Compile, and return the seconds that took."""
@@ -34,7 +56,7 @@ class Stepper:
                 self.engine.write(name, np.ascontiguousarray(values, TABLE_TYPES[name]))
 
     def run(self, plan: Plan, with_positions: bool) -> bool:
-        """Run a frame. If its contacts overflow their lists: undo it, grow them and return False."""
+        """Run a frame. If contacts overflow their lists: undo it, grow them and return False."""
         self.engine.run(plan, with_positions)
         contact = self._system.contact
         if contact is None:
@@ -74,6 +96,7 @@ class Stepper:
             state = State.untouched(state.nodes)
         self._make_room(0, state.keys.shape[1])
         tables = state.tables(contact is not None)
+        tables["ball_places"] = state.nodes[POSITION : POSITION + 3, self._system.ball_nodes]
         self.upload(tables)
         if contact:
             self._counters = tables["counters"][:, 0]
@@ -85,15 +108,20 @@ class Stepper:
             kept = {name: self.engine.read(name) for name in TABLE_TYPES if name not in lists}
             self._start_engine(kept | lists)
 
+    def _list_tables(self) -> Tables:
+        return self._system.contact.list_tables() if self._system.contact else {}
+
     def _start_engine(self, tables: Tables) -> None:
         typed = {
             name: np.ascontiguousarray(tables.get(name, [[0]]), kind)
             for name, kind in TABLE_TYPES.items()
         }
-        sizes = dict.fromkeys(SIZE_NAMES, 0) | self._system.sizes()
+        self._sizes = self._system.sizes()
+        self._shapes = {name: table.shape for name, table in typed.items()}
+        sizes = dict.fromkeys(SIZE_NAMES, 0) | self._sizes
         self.engine = self._backend.create_engine(self._device, typed, sizes)
-        self.positions = self.engine.positions.view()
-        self.positions.flags.writeable = False
+        self._positions = self.engine.positions.view()
+        self._positions.flags.writeable = False
 
 
 def _peak(counts: NDArray[np.int32]) -> int:

@@ -112,11 +112,12 @@ def record(
     from clothsim.backends.table import resolve
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.formats.video import VideoWriter, check_video
+    from clothsim.model.cuts import parents_of
     from clothsim.model.scene import FRAME_SECONDS
     from clothsim.render.follow import Follower, centre_turntable
     from clothsim.render.maps import MAPS, StrainGauge, contact_kinds, speeds
     from clothsim.render.offscreen import offscreen_context
-    from clothsim.render.staging import stage_scene
+    from clothsim.render.staging import recut_stage, stage_scene
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
@@ -150,11 +151,19 @@ def record(
             gauge = StrainGauge(stage) if style.view == "strain" else None
 
             def write_frame(video: VideoWriter) -> None:
+                nonlocal gauge
+                mesh = simulation.assembly
                 earlier = simulation.positions if style.view == "speed" else None
                 if video.frames:
                     simulation.step()
                     camera.orbit(style.turntable * 360 / frames, 0)
                 positions = simulation.read_positions()
+                if simulation.assembly is not mesh:  # It has torn.
+                    torn = recut_stage(stage, scene, simulation.assembly)
+                    renderer.set_stage(torn)
+                    gauge = gauge and StrainGauge(torn)
+                    if earlier is not None:
+                        earlier = earlier[parents_of(simulation.assembly, mesh)]
                 if automatic:
                     follower.follow(positions)
                 renderer.set_positions(positions, simulation.collider_poses)

@@ -33,7 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.cli.interrupts import deferred_interrupt
-    from clothsim.files.exporting import AnimationWriter, check_animation, open_animation
+    from clothsim.files.exporting import (
+        AnimationWriter,
+        check_animation,
+        open_animation,
+        surfaces_of,
+    )
     from clothsim.files.snapshots import check_snapshot_path, save_snapshot
     from clothsim.model.loading import SNAPSHOT_SUFFIX
 
@@ -59,9 +64,11 @@ def run(arguments: argparse.Namespace) -> int:
             return open_animation(path, simulation.scene, simulation.assembly, start)
 
         def write_frame(writer: AnimationWriter) -> None:
-            started = time.perf_counter()
+            mesh, started = simulation.assembly, time.perf_counter()
             simulation.step()
             elapsed = time.perf_counter() - started
+            if simulation.assembly is not mesh:
+                writer.change_surfaces(surfaces_of(simulation.scene, simulation.assembly))
             writer.write(simulation.read_positions(), 1000 * elapsed)
 
         code = write_frames(simulation, arguments.frames, open_writer, write_frame)

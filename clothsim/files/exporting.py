@@ -12,12 +12,23 @@ from clothsim.model.assembly import Assembly, Part
 from clothsim.model.references import mesh_sources
 from clothsim.model.scene import Cloth, Scene
 
-__all__ = ["ANIMATION_FORMATS", "AnimationWriter", "check_animation", "open_animation"]
+__all__ = [
+    "ANIMATION_FORMATS",
+    "AnimationWriter",
+    "check_animation",
+    "open_animation",
+    "surfaces_of",
+]
 
 
 def check_animation(path: str | Path, scene: Scene, frames: int = 0) -> Path:
     """Refuse a name, or a number of steps, that could not be written. It writes nothing."""
     kind = writer_for(path)
+    if scene.can_tear and not kind.carries_cuts:
+        raise ClothsimError(
+            f"this scene's cloth can tear, and {Path(path).suffix} keeps one mesh throughout; "
+            "export to NAME.obj, which has a mesh a frame, or remove fabric.breaking_strain"
+        )
     vertices = sum(cloth.vertex_count for cloth in scene.cloth)
     target = kind.check(path, frames + 1, vertices)
     for source in mesh_sources(scene):
@@ -34,11 +45,15 @@ def open_animation(
 ) -> AnimationWriter:
     """Begin an animation with the positions `start`, (vertices, 3) in m."""
     target = check_animation(path, scene)
-    surfaces = [
+    return writer_for(target)(target, start, surfaces_of(scene, assembly))
+
+
+def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
+    """The cloths as they are now, for `AnimationWriter.change_surfaces`."""
+    return [
         _surface(number, cloth, part, assembly)
         for number, (cloth, part) in enumerate(zip(scene.cloth, assembly.parts, strict=True))
     ]
-    return writer_for(target)(target, start, surfaces)
 
 
 def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surface:
@@ -49,7 +64,8 @@ def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surfa
         uvs = (metres - metres.min(axis=0)) / np.ptp(metres, axis=0)
         uvs[:, 1] = 1 - uvs[:, 1]  # So that a picture is not mirrored on the front.
         return Surface(name, part.vertices, triangles, uvs[triangles], cloth.color)
-    source = mesh.source
+    # The numbering of the mesh's file has no place for the copies that a cut makes.
+    source = mesh.source if part.vertices.stop - part.vertices.start == len(mesh) else None
     return Surface(
         name,
         part.vertices,

@@ -10,6 +10,8 @@ import numpy as np
 from clothsim.errors import ClothsimError
 from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
 from clothsim.formats.output import check_writable
+from clothsim.model.assembly import assemble
+from clothsim.model.cuts import checked_cuts
 from clothsim.model.loading import SNAPSHOT_SUFFIX
 from clothsim.model.mesh import Mesh
 from clothsim.model.references import replace_meshes
@@ -73,6 +75,8 @@ def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
 
 def _check_fit(scene: Scene, snapshot: Snapshot) -> None:
     count = sum(cloth.vertex_count for cloth in scene.cloth)
+    if "cuts" in (hidden := snapshot.hidden or {}):
+        count += int(checked_cuts(assemble(scene), hidden["cuts"])[:, 1].max(initial=-1)) + 1
     for values in (snapshot.positions, snapshot.velocities):
         if np.shape(values) != (count, 3) or not np.isfinite(values).all():
             raise ClothsimError(f"the state is not that of the scene's {count:,} vertices, finite")

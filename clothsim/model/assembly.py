@@ -22,7 +22,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Assembly:
-    """The constant geometry of a scene, cloths in scene order."""
+    """The geometry of a scene at rest, cloths in scene order. A cut makes a new one."""
 
     positions: NDArray[np.float32]  # (vertices, 3), m: the start, which is also the rest shape
     triangles: NDArray[np.int32]  # (faces, 3)
@@ -31,6 +31,7 @@ class Assembly:
     vertex_cloth: NDArray[np.int32]  # (vertices,) index into the scene's cloths
     parts: tuple[Part, ...]
     seams: NDArray[np.int32]  # (stitches, 2) vertex indices
+    origins: NDArray[np.int32]  # (vertices,) the vertex of the uncut scene that each one is
 
 
 def assemble(scene: Scene) -> Assembly:
@@ -69,6 +70,7 @@ def assemble(scene: Scene) -> Assembly:
         vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), [len(p) for p in positions]),
         parts=tuple(parts),
         seams=_stitches(scene, [part.vertices.start for part in parts]),
+        origins=np.arange(vertex_start, dtype=np.int32),
     )
 
 

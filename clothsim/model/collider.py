@@ -1,4 +1,4 @@
-"""The rigid, scripted things that cloth meets."""
+"""The rigid things that cloth meets: scripted ones, and free balls."""
 
 import math
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +10,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from clothsim.model.mesh import Mesh
 from clothsim.model.motion import Moving, Placed, rotation_about
 from clothsim.model.schema import Colour, Length, Triple
+
+Speed = Annotated[float, Field(ge=-100, le=100)]
 
 
 def _three_from_number(value: Any) -> Any:
@@ -26,6 +28,8 @@ class Collider(Moving, Placed):
     size: Annotated[tuple[Length, Length, Length], BeforeValidator(_three_from_number)] = (0.5,) * 3
     mesh: Mesh | None = None
     friction: float = Field(default=0.4, ge=0, le=10)  # Coulomb μ
+    mass: float | None = Field(default=None, ge=1e-3, le=1e4)  # kg; makes a sphere a free ball
+    velocity: tuple[Speed, Speed, Speed] = (0.0, 0.0, 0.0)  # m/s at which a ball starts
     color: Colour = (0.62, 0.64, 0.68)
 
     @model_validator(mode="after")
@@ -36,6 +40,10 @@ class Collider(Moving, Placed):
             raise ValueError("a plane's `normal` cannot be zero")
         if self.shape != "mesh" and any(key.scale != (1, 1, 1) for key in self.keyframes):
             raise ValueError("only a mesh can change size; remove `scale` from the keyframes")
+        if self.mass and (self.shape != "sphere" or self.moves):
+            raise ValueError("only a sphere without scripted motion can have a `mass`")
+        if any(self.velocity) and not self.mass:
+            raise ValueError("`velocity` is for a ball; give the sphere a `mass`")
         return self
 
     def pose(self, time: float = 0.0) -> NDArray[np.float64]:

@@ -37,7 +37,8 @@ def cloth_controls(scene: Scene, cloth_index: int) -> list[Control]:
     """The material's sliders, which drive whichever model the cloth uses."""
     is_springs = scene.cloth[cloth_index].model == "springs"
     material = _spring_controls if is_springs else _shell_controls
-    return material(scene, cloth_index) + _contact_controls(scene, cloth_index)
+    groups = (_optional_controls, material, _contact_controls)
+    return [control for group in groups for control in group(scene, cloth_index)]
 
 
 def world_controls(scene: Scene) -> list[Control]:
@@ -221,6 +222,45 @@ def _contact_controls(scene: Scene, cloth_index: int) -> list[Control]:
             logarithmic=True,
         ),
     ]
+
+
+def _optional_controls(scene: Scene, cloth_index: int) -> list[Control]:
+    """Sliders for the keys that are off unless the scene sets them."""
+    cloth, controls = scene.cloth[cloth_index], []
+
+    def set_pressure(edited: Scene, value: float) -> Scene:
+        vessel = [i for i in edited.sewn_to(cloth_index) if edited.cloth[i].pressure is not None]
+        return with_values(edited, {f"cloth.{index}.pressure": value for index in vessel})
+
+    if cloth.pressure is not None:
+        controls.append(
+            Control(
+                "pressure",
+                "Pressure",
+                "Pa",
+                "Of the gas inside, above the air's. A cut lets it out.",
+                minimum=0,
+                maximum=2000,
+                value=cloth.pressure,
+                edit=set_pressure,
+                logarithmic=True,
+            )
+        )
+    if cloth.fabric.breaking_strain is not None:
+        controls.append(
+            Control(
+                "breaking_strain",
+                "Tears at",
+                "%",
+                "The stretch at which the fabric breaks.",
+                minimum=2,
+                maximum=200,
+                value=cloth.fabric.breaking_strain * 100,
+                edit=_setting(f"cloth.{cloth_index}.fabric.breaking_strain", 0.01),
+                logarithmic=True,
+            )
+        )
+    return controls
 
 
 def _setting(key: str, unit: float = 1) -> Edit:

@@ -23,12 +23,13 @@ class Fabric(Section):
     density: float = Field(default=0.2, ge=1e-3, le=1e3)  # kg/m²
     stretch: Annotated[tuple[Stiffness, Stiffness], OneOrTwo] = (1000.0, 1000.0)  # warp, weft, N/m
     shear: float = Field(default=500.0, ge=0, le=1e7)  # N/m
-    bending: float = Field(1e-5, ge=0, le=1e3)  # N·m
+    bending: float = Field(default=1e-5, ge=0, le=1e3)  # N·m
     damping: float = Field(
         default=0.01, ge=0, le=10
     )  # s: viscous stress over elastic stress, per rate
     friction: float = Field(default=0.4, ge=0, le=10)  # Coulomb μ
     thickness: float = Field(default=0.004, ge=1e-4, le=1)  # m kept between two cloth surfaces
+    breaking_strain: float | None = Field(default=None, ge=0.01, le=100)  # 0.2 tears at 20%
 
     @model_validator(mode="before")
     @classmethod

@@ -84,6 +84,7 @@ class Cloth(Placed):
     fabric: Fabric = Fabric()
     springs: Springs = Springs()
     pins: tuple[Pin, ...] = ()
+    pressure: float | None = Field(default=None, ge=0, le=1e6)  # Pa inside, above the air's
     color: Colour = (0.72, 0.2, 0.22)
     back_color: Colour = (0.9, 0.78, 0.6)
     appearance: Appearance = Appearance()
@@ -199,6 +200,17 @@ class Scene(Section):
                         f"{cloth.vertex_count - 1}"
                     )
         return self
+
+    @property
+    def can_tear(self) -> bool:
+        return any(cloth.fabric.breaking_strain for cloth in self.cloth)
+
+    def sewn_to(self, cloth: int) -> set[int]:
+        """This cloth, and all that seams join it to."""
+        found = {cloth}
+        for _ in self.seam:
+            found.update(*[seam.cloths for seam in self.seam if found & {*seam.cloths}])
+        return found
 
     @property
     def resolution(self) -> int | None:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly, Part
+from clothsim.model.cuts import cut_springs, joined
 from clothsim.model.grid import grid_springs
 from clothsim.model.scene import Cloth
-from clothsim.model.topology import mesh_springs
+from clothsim.model.topology import facing_corners, mesh_springs
 from clothsim.physics import stability
-from clothsim.physics.shell_rest import ShellRest, shell_rest, triangle_areas
+from clothsim.physics.shell_rest import ShellRest, cut_shell_rest, shell_rest, triangle_areas
 from clothsim.physics.stability import Elements, Floats
 from clothsim.physics.stages import layout
 
@@ -23,19 +24,31 @@ _STENCIL_EIGENVALUE = 49 / 3
 class Shape:
     """What is known of a cloth before its material is. Indices count from its first vertex."""
 
-    def __init__(self, cloth: Cloth, assembly: Assembly, part: Part) -> None:
-        self._cloth = cloth
+    def __init__(
+        self, cloth: Cloth, assembly: Assembly, part: Part, whole: "Shape | None" = None
+    ) -> None:
+        """`whole` is the same cloth before any cut."""
+        self._cloth, self._whole = cloth, whole
         self.part = part
         self.positions = assembly.positions[part.vertices]
         self.triangles = assembly.triangles[part.triangles] - np.int32(part.vertices.start)
         self.free = np.ones(len(self.positions), bool)
         for pin in part.pins:
             self.free[pin - part.vertices.start] = False
+        self.origins = assembly.origins[part.vertices] - assembly.origins[part.vertices.start]
+        self.is_cut = whole is not None and len(self.positions) > len(whole.positions)
+
+    @cached_property
+    def facing(self) -> NDArray[np.int32]:
+        """(faces, 3), as from `facing_corners`."""
+        if self._whole:
+            return joined(self.triangles, self._whole.facing)
+        return facing_corners(self.triangles)
 
     @cached_property
     def areas(self) -> Floats:
         """(faces,), m²."""
-        return triangle_areas(self.positions, self.triangles)
+        return self._whole.areas if self._whole else triangle_areas(self.positions, self.triangles)
 
     @cached_property
     def area(self) -> float:
@@ -52,13 +65,20 @@ class Shape:
     @cached_property
     def springs(self) -> NDArray[np.int32]:
         """(springs, 2)."""
+        if self._whole and self.is_cut:
+            return cut_springs(self._whole.springs, self.triangles, self.origins)
         return grid_springs(self._cloth.grid) if self._cloth.grid else mesh_springs(self.triangles)
 
     @cached_property
     def shell(self) -> ShellRest:
         uvs = self._cloth.mesh.uvs if self._cloth.mesh else None
         warp = self._cloth.placement()[:, 0] / self._cloth.scale
-        return shell_rest(self.positions, self.triangles, uvs, warp)
+        mesh = self.positions, self.triangles, uvs, warp
+        return (
+            cut_shell_rest(self._whole.shell, self.facing, *mesh)
+            if self._whole
+            else shell_rest(*mesh)
+        )
 
 
 @dataclass(frozen=True)
@@ -74,14 +94,17 @@ class SpringBody:
     """The `springs` model."""
 
     def __init__(self, cloth: Cloth, shape: Shape) -> None:
-        self._shape, self._is_grid = shape, cloth.grid is not None
+        self._shape, self._is_grid = shape, cloth.grid is not None and not shape.is_cut
         self.stiffness = cloth.spring_stiffness
         self._lag = cloth.spring_damping / self.stiffness
-        count = len(shape.positions)
+        count = cloth.vertex_count
         self.masses: Floats  # (vertices,), kg
-        if cloth.springs.vertex_mass or self._is_grid:
+        if cloth.springs.vertex_mass or cloth.grid:
             mass = cloth.springs.vertex_mass or cloth.fabric.density * shape.area / count
             self.masses = np.broadcast_to(mass, count)
+            if shape.is_cut:  # Copies share their vertex's mass.
+                areas = shape.vertex_areas
+                self.masses = mass * areas / np.bincount(shape.origins, areas)[shape.origins]
         else:
             self.masses = cloth.fabric.density * shape.vertex_areas
 
@@ -133,7 +156,7 @@ class ShellBody:
 
     @cached_property
     def needed_substeps(self) -> int:
-        """For the stiffness. In-plane damping takes what is left: in full it would cost 100 times."""
+        """For the stiffness. In-plane damping takes what is left: in full it costs 100 times."""
         return stability.substeps_for(stability.bulk_load(self._elements, self.masses))
 
     def constants(self, seconds: float) -> Constants:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import NamedTuple
 
-from clothsim.physics.stages import air, constraints, integration, seams, shell
+from clothsim.physics.stages import air, constraints, integration, pressure, seams, shell
 from clothsim.physics.stages.contact import (
+    balls,
     candidates,
     guard,
     impulses,
@@ -89,12 +90,14 @@ class Plan:
             return "search"
         if launch in self.contact + self.after:
             return "contact"
-        return "forces" if launch.stage in (shell.shell_forces, air.air_forces) else "integration"
+        forces = (shell.shell_forces, air.air_forces, pressure.inflate)
+        return "forces" if launch.stage in forces else "integration"
 
 
 @dataclass(frozen=True)
 class ContactContents:
     collider_nodes: int
+    balls: int  # the first of those
     cloth_primitives: int  # 0 where there is nothing but solids to meet
     level_sizes: tuple[int, ...]  # of the tree, from the primitives up
     near_capacity: int
@@ -105,7 +108,7 @@ class ContactContents:
 class Contents:
     """What a scene has, as far as the choice of stages goes."""
 
-    vertices: int
+    vertices: int  # with the spare ones
     triangles: int  # 0 where neither a shell nor air needs them
     moving_pins: int
     crowded: int
@@ -113,6 +116,7 @@ class Contents:
     has_springs: bool
     has_shell: bool
     has_air: bool
+    has_pressure: bool
     uses_stencil: bool
 
 
@@ -127,7 +131,9 @@ def plan_frame(
 ) -> Plan:
     vertices = contents.vertices
     collider_nodes = contact.collider_nodes if contact else 0
-    moving_nodes = collider_nodes if colliders_move else 0
+    ball_count = contact.balls if contact else 0
+    mobile = vertices + ball_count
+    moving_nodes = collider_nodes - ball_count if colliders_move else 0
     nodes = vertices + collider_nodes
     before = _with_work(
         Launch(schedule.open_frame, nodes if contact else 0),
@@ -137,12 +143,14 @@ def plan_frame(
     )
     cloth = _with_work(
         Launch(shell.shell_forces if contents.has_shell else air.air_forces, contents.triangles),
+        Launch(pressure.inflate, contents.triangles if contents.has_pressure else 0),
         Launch(integration.sum_crowded, contents.crowded),
         Launch(_advance(contents), vertices),
         Launch(constraints.follow_hand, vertices if grabbed else 0),
         Launch(constraints.pull_tethers, vertices if tethered else 0),
         Launch(seams.pull_seams, contents.seam_groups),
-        Launch(guard.move_colliders, moving_nodes, first=vertices),
+        Launch(balls.advance_balls, ball_count, first=vertices),
+        Launch(guard.move_colliders, moving_nodes, first=mobile),
     )
     spare: tuple[Stage, ...] = (constraints.follow_hand, constraints.pull_tethers)
     if contact is None:
@@ -154,12 +162,16 @@ def plan_frame(
     resolve = _with_work(
         for_pairs(impulses.measure_pairs),
         for_pairs(impulses.solve_pairs),
-        Launch(solids.meet_solids, vertices),
+        Launch(solids.meet_solids, mobile),
         Launch(guard.sum_up_steps, 1 if contact.pair_capacity else 0),
         for_pairs(guard.guard_pairs),
-        Launch(guard.finish_substep, vertices),
+        Launch(guard.finish_substep, mobile),
     )
-    after = _with_work(for_pairs(impulses.count_contacts), Launch(solids.count_touching, vertices))
+    after = _with_work(
+        for_pairs(impulses.count_contacts),
+        Launch(solids.count_touching, vertices),
+        Launch(balls.report_balls, ball_count),
+    )
     if collider_nodes:
         spare += (constraints.steer_pins, guard.move_colliders)
     return Plan(substeps, nodes, before, cloth, _search(contact, nodes), resolve, after, spare)
@@ -189,7 +201,7 @@ def _search(contact: ContactContents, nodes: int) -> Launches:
             Launch(tree.bound_branches, sizes[level], sum(sizes[:level]), gate)
             for level in range(1, len(sizes))
         ),
-        Launch(tree.find_near, contact.cloth_primitives, gate=gate),
+        Launch(tree.find_near, contact.cloth_primitives + contact.balls, gate=gate),
         Launch(candidates.find_pairs, contact.near_capacity, gate=rows.NEAR_COUNT),
     )
 

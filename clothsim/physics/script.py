@@ -5,34 +5,40 @@ from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly
 from clothsim.model.scene import FRAME_SECONDS, Scene
-from clothsim.physics.contact.colliders import ColliderNodes
+from clothsim.physics.contact.colliders import ColliderNodes, balls_of
 from clothsim.physics.stability import Floats
+from clothsim.physics.stages import layout
 
 DRAG_SPEED = 3.0  # m/s at most, of a dragged collider
 
 
 class Script:
-    def __init__(self, scene: Scene, assembly: Assembly, nodes: ColliderNodes) -> None:
+    def __init__(
+        self, scene: Scene, assembly: Assembly, nodes: ColliderNodes, first_node: int
+    ) -> None:
         self._colliders, self._nodes = scene.collider, nodes
+        self.balls = balls_of(scene.collider)  # They have nodes, but no script.
+        self.ball_starts = np.zeros((len(self.balls), 9), np.float32)  # rows of `current`
+        for start, number in zip(self.ball_starts, self.balls, strict=True):
+            start[layout.POSITION :][:3] = scene.collider[number].position
+            start[layout.VELOCITY :][:3] = scene.collider[number].velocity
         moving = [
             (pin, vertices)
             for cloth, part in zip(scene.cloth, assembly.parts, strict=True)
             for pin, vertices in zip(cloth.pins, part.pins, strict=True)
             if pin.moves
         ]
-        self._pins = [
-            (pin, assembly.positions[vertices].mean(axis=0, dtype=np.float64))
-            for pin, vertices in moving
-        ]
+        self._pins = [(pin, _centre(assembly, vertices)) for pin, vertices in moving]
         motion_of = np.full(len(assembly.positions), -1, np.int32)
         for number, (_, vertices) in enumerate(moving):
             motion_of[vertices] = number
         pinned = np.flatnonzero(motion_of >= 0)
         self.moving_pins = len(pinned)
-        scripted = np.append(pinned, len(assembly.positions) + np.arange(len(nodes.owners)))
+        driven = np.arange(len(self.balls), len(nodes.owners))
+        motions = np.append(motion_of[pinned], nodes.owners[driven] + len(moving))
         self.tables: dict[str, NDArray[np.generic]] = {
-            "pins": np.array([scripted, np.append(motion_of[pinned], nodes.owners + len(moving))]),
-            "pin_starts": np.vstack([assembly.positions[pinned], nodes.points]).T,
+            "pins": np.array([np.append(pinned, first_node + driven), motions]),
+            "pin_starts": np.vstack([assembly.positions[pinned], nodes.points[driven]]).T,
             "pin_motions": np.zeros((12, len(moving) + len(scene.collider))),
         }
         # (colliders, 3), m from their scripted paths: now, and where they are being dragged to.
@@ -54,7 +60,7 @@ class Script:
         return positions + poses[:, :, 3]
 
     def advance(self, frame: int) -> Floats:
-        """Move dragged colliders on, and return `pin_motions` for the step that starts at `frame`."""
+        """Move dragged colliders on, and return `pin_motions` for the step from `frame`."""
         gaps = self.targets - self.offsets
         shares = DRAG_SPEED * FRAME_SECONDS / (np.linalg.norm(gaps, axis=1, keepdims=True) + 1e-30)
         self.offsets = np.where(
@@ -63,3 +69,10 @@ class Script:
         end = (frame + 1) * FRAME_SECONDS
         maps = [pin.transform(end, centre) for pin, centre in self._pins]
         return np.transpose([each.T.ravel() for each in (*maps, *self.collider_poses(frame + 1))])
+
+
+def _centre(assembly: Assembly, vertices: NDArray[np.int32]) -> Floats:
+    """Copies do not count, so that a cut does not move a pin's pivot."""
+    once = vertices[np.unique(assembly.origins[vertices], return_index=True)[1]]
+    centre: Floats = assembly.positions[once].mean(axis=0, dtype=np.float64)
+    return centre

@@ -92,6 +92,29 @@ def shell_rest(
     )
 
 
+def cut_shell_rest(
+    whole: ShellRest,
+    facing: NDArray[np.int32],
+    positions: NDArray[np.floating],
+    triangles: NDArray[np.int32],
+    uvs: NDArray[np.float32] | None,
+    default_warp: Floats,
+) -> ShellRest:
+    """`shell_rest` of a cut mesh, measuring only the triangles that have lost a neighbour."""
+    hinged = whole.hinged & (facing.T >= 0)
+    beyond = np.where(hinged, triangles.ravel()[facing.T], triangles.T)
+    kept = (whole.shapes, whole.bending, whole.membrane_loads, whole.bending_loads)
+    rest = ShellRest(np.concatenate([triangles.T, beyond]), hinged, *map(np.array, kept))
+    lips = np.flatnonzero((hinged != whole.hinged).any(axis=0))
+    if len(lips):
+        faces = np.union1d(lips, facing[lips][facing[lips] >= 0] // 3)
+        patch_uvs = None if uvs is None else uvs[faces]
+        patch = shell_rest(positions, triangles[faces], patch_uvs, default_warp)
+        for name, table in vars(rest).items():
+            table[:, lips] = getattr(patch, name)[:, np.searchsorted(faces, lips)]
+    return rest
+
+
 def _warp_directions(
     normals: Floats, gradients: Floats, uvs: NDArray[np.float32] | None, default: Floats
 ) -> Floats:
@@ -111,7 +134,7 @@ def _warp_directions(
 def _bending_matrix(
     directions: Floats, weights: Floats, areas: Floats, hinged: NDArray[np.bool_]
 ) -> Floats:
-    """(3, 3, faces): twice the energy, as a form in the three angles, of the mean curvature tensor."""
+    """(3, 3, faces): twice the mean curvature tensor's energy, as a form in the three angles."""
     cosines = np.vecdot(directions[:, None], directions[None])
     matrix: Floats = weights[:, None] * weights[None] * cosines**2 / areas
     # A free edge carries no moment: its angle takes the value that costs least.

@@ -96,6 +96,14 @@ def _fair_shares(
     """
     over = _vertex_sums(kinds, terms, len(budget)) > budget
     level = np.where(over, 0.0, np.inf)
+    # Other elements keep everything, and they are often nearly all.
+    near = [np.flatnonzero(over[kind.vertices].any(axis=0)) for kind in kinds]
+    shares = [np.ones(term.shape[1]) for term in terms]
+    terms = [term.take(some, axis=1) for term, some in zip(terms, near, strict=True)]
+    kinds = [
+        Elements(kind.vertices.take(some, axis=1), term, kind.lag)
+        for kind, term, some in zip(kinds, terms, near, strict=True)
+    ]
     for _ in range(4 if over.any() else 0):  # The level rises towards the answer, safe all the way.
         cut = [term > level[kind.vertices] for kind, term in zip(kinds, terms, strict=True)]
         kept = [np.where(mask, 0, term) for mask, term in zip(cut, terms, strict=True)]
@@ -103,7 +111,6 @@ def _fair_shares(
         level[over] = ((budget - _vertex_sums(kinds, kept, len(budget))) / np.maximum(counts, 1))[
             over
         ]
-    return [
-        np.minimum(level[kind.vertices] / np.maximum(term, 1e-100), 1).min(axis=0)
-        for kind, term in zip(kinds, terms, strict=True)
-    ]
+    for share, kind, term, some in zip(shares, kinds, terms, near, strict=True):
+        share[some] = np.minimum(level[kind.vertices] / np.maximum(term, 1e-100), 1).min(axis=0)
+    return shares

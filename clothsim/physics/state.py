@@ -78,7 +78,7 @@ class State:
 
     @classmethod
     def of(cls, snapshot: Snapshot, vertices: int, colliders: NDArray[np.floating]) -> "State":
-        """`colliders` (nodes, 3), m, is where they are; the snapshot only refines their last bits."""
+        """`colliders` (nodes, 3), m, is where they are; the snapshot refines their last bits."""
         shape, hidden = (vertices, 3), snapshot.hidden or {}
         nodes = cls.at_rest(np.vstack([np.zeros(shape), colliders])).nodes
         for row, values in (

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.model.assembly import assemble
+from clothsim.model.assembly import Assembly, assemble
+from clothsim.model.cuts import UNCUT, cut_assembly
 from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene, World
+from clothsim.model.topology import Indices
 from clothsim.physics import wind
 from clothsim.physics.bodies import Body, Constants, Shape, ShellBody, make_body
 from clothsim.physics.contact.colliders import collider_nodes
 from clothsim.physics.contact.tables import Contact
 from clothsim.physics.gather import GatherList, crowded_table, gather_list
 from clothsim.physics.plan import Contents, check_interval
+from clothsim.physics.pressure import pressure_table
 from clothsim.physics.script import Script
 from clothsim.physics.sewing import Sewing, calmed
 from clothsim.physics.stability import Floats
@@ -26,8 +29,10 @@ from clothsim.physics.tethers import UNTETHERED, find_tethers
 Tables = dict[str, NDArray[Any]]
 
 # Keys that a running system can take in; a change to any other needs new tables.
-_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance"}
+_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance", "pressure"}
 _LIVE_COLLIDER_KEYS = {"friction", "color"}
+
+_BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,8 @@ def _structure_of(scene: Scene) -> object:
         scene.world.air_density > 0,
         scene.world.self_collision,
         scene.seam,
+        scene.can_tear,
+        [cloth.pressure is None for cloth in scene.cloth],
         [
             {key: value for key, value in cloth if key not in _LIVE_CLOTH_KEYS}
             for cloth in scene.cloth
@@ -61,33 +68,87 @@ def _structure_of(scene: Scene) -> object:
     )
 
 
-class System:
-    """A scene's constant structure. `allow_stencil=False` forces the general path."""
+def _spare_vertices(vertices: int, copies: int) -> int:
+    """Room grows in a few large steps, since each needs a new engine."""
+    room = max(vertices // 4, 64)
+    while room <= copies:
+        room *= 4
+    return room - copies
 
-    def __init__(self, scene: Scene, allow_stencil: bool = True) -> None:
-        self.assembly = assembly = assemble(scene)
+
+class System:
+    """A scene's structure, which only a cut changes.
+
+    `earlier` is the same scene with other cuts. `allow_stencil=False` forces the general path.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        cuts: Indices = UNCUT,
+        earlier: "System | None" = None,
+        allow_stencil: bool = True,
+    ) -> None:
+        self.cuts, self._whole = cuts, earlier.whole if earlier else None
+        whole = earlier.whole.assembly if earlier else assemble(scene)
+        self.assembly: Assembly = cut_assembly(whole, cuts)
+        assembly, count = self.assembly, len(self.assembly.positions)
+        copies = count - len(whole.positions)
+        self._spare = _spare_vertices(count - copies, copies) if copies or scene.can_tear else 0
+        self._vertices = count + self._spare
         self._cloths = cloths = scene.cloth
-        self._shapes = [
-            Shape(cloth, assembly, part) for cloth, part in zip(cloths, assembly.parts, strict=True)
+        self._shapes: list[Shape] = [
+            Shape(cloth, assembly, part, earlier.whole._shapes[number] if earlier else None)
+            for number, (cloth, part) in enumerate(zip(cloths, assembly.parts, strict=True))
         ]
         self._structure = _structure_of(scene)
         has_contact = scene.world.self_collision or bool(scene.collider)
-        self.contact = Contact(scene, assembly) if has_contact else None
+        self.contact: Contact | None = None
+        if earlier and earlier.contact:
+            self.contact = earlier.contact.cut(assembly, self._spare)
+        elif has_contact:
+            self.contact = Contact(scene, assembly, self._spare)
         self.sewing = Sewing(assembly) if len(assembly.seams) else None
-        self.script = Script(
-            scene, assembly, self.contact.colliders if self.contact else collider_nodes((), 0)
-        )
+        colliders = self.contact.colliders if self.contact else collider_nodes((), 0)
+        self.script: Script = Script(scene, assembly, colliders, self._vertices)
+        if earlier:
+            self.script.offsets, self.script.targets = (
+                earlier.script.offsets,
+                earlier.script.targets,
+            )
+        self.ball_nodes = slice(self._vertices, self._vertices + len(self.script.balls))
+        self._has_pressure = any(cloth.pressure is not None for cloth in cloths)
         self._has_air = scene.world.air_density > 0
         self._has_shell = any(cloth.model == "shell" for cloth in cloths)
-        self._has_triangles = self._has_air or self._has_shell
+        self._has_triangles = self._has_air or self._has_shell or self._has_pressure
         is_plain = len(cloths) == 1 and not (self._has_triangles or self.contact or self.sewing)
-        self._grid = cloths[0].grid if allow_stencil and is_plain else None
+        self._grid = cloths[0].grid if allow_stencil and is_plain and not self._spare else None
         self._has_network = not self._grid and any(cloth.model == "springs" for cloth in cloths)
+
+    @property
+    def whole(self) -> "System":
+        """The system before any cut."""
+        return self._whole or self
+
+    @cached_property
+    def facing(self) -> Indices:
+        """(faces, 3), as from `facing_corners`."""
+        return np.vstack(
+            [
+                np.where(shape.facing < 0, -1, shape.facing + 3 * shape.part.triangles.start)
+                for shape in self._shapes
+            ]
+        )
+
+    @cached_property
+    def weave(self) -> NDArray[np.float32]:
+        """(4, faces): the rows SHAPE_WARP and SHAPE_WEFT."""
+        return np.hstack([shape.shell.shapes[: layout.SHAPE_WEFT + 2] for shape in self._shapes])
 
     @cached_property
     def contents(self) -> Contents:
         return Contents(
-            vertices=len(self.assembly.positions),
+            vertices=self._vertices,
             triangles=len(self.assembly.triangles) if self._has_triangles else 0,
             moving_pins=self.script.moving_pins,
             crowded=self._crowded.shape[1],
@@ -95,6 +156,7 @@ class System:
             has_springs=self._has_network,
             has_shell=self._has_shell,
             has_air=self._has_air,
+            has_pressure=self._has_pressure,
             uses_stencil=self._grid is not None,
         )
 
@@ -111,6 +173,7 @@ class System:
         """The layout's plain integers."""
         return {
             "vertex_count": self.contents.vertices,
+            "mobile_count": self.ball_nodes.stop,
             "triangle_count": self.contents.triangles,
             "columns": self._grid.vertices[0] if self._grid else 0,
         } | (self.contact.sizes() if self.contact else {})
@@ -124,7 +187,9 @@ class System:
             "tether_lengths": np.zeros((layout.TETHERS, vertices), np.float32),
             "crowded": self._crowded,
         }
-        start = State.at_rest(self.contact.start if self.contact else self.assembly.positions)
+        places = np.pad(self.assembly.positions, ((0, self._spare), (0, 0)))
+        start = State.at_rest(self.contact.start if self.contact else places)
+        start.nodes[:, self.ball_nodes] = self.script.ball_starts.T
         tables |= start.tables(self.contact is not None) | self.script.tables
         if self.contact:
             tables |= self.contact.constant_tables()
@@ -153,20 +218,22 @@ class System:
         return tables
 
     def material_tables(
-        self, scene: Scene, bodies: list[Body], substeps: int
+        self, scene: Scene, bodies: list[Body], substeps: int, needed: int
     ) -> tuple[Tables, Delivery]:
         """The tables that depend on the materials or the substep, and what they deliver."""
         constants = [body.constants(FRAME_SECONDS / substeps) for body in bodies]
         delivery = Delivery(
             substeps,
-            needed_substeps(bodies),
+            needed,
             min(found.stiffness_share for found in constants),
             min(found.damping_share for found in constants),
         )
         mobility = [
             shape.free / body.masses for shape, body in zip(self._shapes, bodies, strict=True)
         ]
-        mobility.append(np.zeros(self.contact.contents.collider_nodes if self.contact else 0))
+        nodes = self.contact.colliders.owners if self.contact else np.empty(0, np.int32)
+        of_colliders = np.array([1 / (each.mass or math.inf) for each in scene.collider])
+        mobility += [np.zeros(self._spare), of_colliders[nodes]]
         tables: Tables = {
             "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
             "settings": self._settings(scene, substeps, constants[0]),
@@ -175,6 +242,8 @@ class System:
             tables["springs"] = self._spring_table(bodies, constants)
         if self._has_triangles:
             tables["triangle_materials"] = self._triangle_table(bodies, constants)
+        if self._has_pressure:
+            tables["pressures"] = pressure_table(scene, self._shapes, bodies, constants)
         if self.contact:
             tables |= self.contact.material_tables(scene)
         if self.sewing:
@@ -220,7 +289,7 @@ class System:
 
     @cached_property
     def _spring_list(self) -> GatherList:
-        return gather_list(self._springs.ravel(), len(self.assembly.positions))
+        return gather_list(self._springs.ravel(), self._vertices)
 
     @cached_property
     def _slot_list(self) -> GatherList:
@@ -229,18 +298,27 @@ class System:
             corners = shape.shell.corners + np.int32(shape.part.vertices.start)
             corners[3:][~(shape.shell.hinged & self._has_shell)] = -1
             owners.append(corners)
-        return gather_list(np.hstack(owners).ravel(), len(self.assembly.positions))
+        return gather_list(np.hstack(owners).ravel(), self._vertices)
 
     @cached_property
     def _crowded(self) -> NDArray[np.int32]:
         if self._grid:
             return np.empty((layout.CROWDED_ROWS, 0), np.int32)
-        return crowded_table(self._spring_list, self._slot_list)
+        table = crowded_table(self._spring_list, self._slot_list)
+        if self._whole and self._spare:
+            # Idle entries for a spare vertex keep the launch, and so the plan, as it was.
+            idle = np.zeros_like(self._whole._crowded[:, table.shape[1] :])
+            idle[layout.CROWDED_VERTEX] = self._vertices - 1
+            return np.hstack([table, idle])
+        return table
 
     @cached_property
     def _tethers(self) -> list[tuple[NDArray[np.int32], Floats]]:
         pairs = zip(self._shapes, self._cloths, strict=True)
-        return [find_tethers(shape, is_flat=cloth.grid is not None) for shape, cloth in pairs]
+        return [
+            find_tethers(shape, is_flat=bool(cloth.grid) and not shape.is_cut)
+            for shape, cloth in pairs
+        ]
 
     def _settings(self, scene: Scene, substeps: int, first: Constants) -> NDArray[np.float32]:
         seconds = FRAME_SECONDS / substeps
@@ -251,6 +329,9 @@ class System:
         if self.contact:
             settings[layout.SLACK] = self.contact.slack(scene)
             settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
+            settings[layout.BALL_RANGE] = _BALL_RANGE * (
+                np.ptp(self.contact.start, axis=0).max() + 1
+            )
         if self._grid:
             spacing = np.divide(self._grid.extent, np.subtract(self._grid.vertices, 1))
             across, down = spacing * scene.cloth[0].scale
@@ -286,15 +367,21 @@ class System:
 
     def _tether_tables(self, scene: Scene, bodies: list[Body]) -> Tables:
         anchors, lengths = [], []
-        for body, shape, (anchor, distance) in zip(
-            bodies, self._shapes, self._tethers, strict=True
+        for cloth, body, shape, (anchor, distance) in zip(
+            scene.cloth, bodies, self._shapes, self._tethers, strict=True
         ):
             # Leave room for the stretch that the stated material has under its own weight.
             weight = body.masses.sum() * math.hypot(*scene.world.gravity)
             strain = 0.005 + weight / (body.stiffness * math.sqrt(shape.area) + 1e-30)
+            if cloth.fabric.breaking_strain:  # Tethers would take the load that should tear it.
+                strain = UNTETHERED
             anchors.append(anchor + shape.part.vertices.start)
             lengths.append(np.minimum(distance * (1 + strain), UNTETHERED))
-        return {"tether_anchors": np.hstack(anchors), "tether_lengths": np.hstack(lengths)}
+        spare = np.zeros((layout.TETHERS, self._spare), np.int32)
+        return {
+            "tether_anchors": np.hstack([*anchors, spare]),
+            "tether_lengths": np.hstack([*lengths, spare]),
+        }
 
 
 def _set_world(settings: NDArray[np.float32], world: World) -> None:

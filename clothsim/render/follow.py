@@ -27,14 +27,19 @@ class Follower:
 
     def __init__(self, stage: Stage, camera: Camera, aspect: float) -> None:
         self._camera, self._aspect = camera, aspect
-        self._outline = outline_indices(stage.positions)
+        self._count, self._outline = len(stage.positions), outline_indices(stage.positions)
         self._previous = stage.positions[self._outline].astype(np.float64)
         self._goal = Camera(camera.target, camera.distance, camera.azimuth, camera.elevation)
         self._goal.field_of_view = camera.field_of_view
 
     def follow(self, positions: NDArray[np.float32]) -> None:
         """Move the camera for the next frame's (vertices, 3) positions."""
+        is_recut = len(positions) != self._count
+        if is_recut:
+            self._count, self._outline = len(positions), outline_indices(positions)
         points = positions[self._outline].astype(np.float64)
+        if is_recut:
+            self._previous = points
         if not np.isfinite(points).all():
             return
         camera, goal = self._camera, self._goal

@@ -1,5 +1,7 @@
 """From a scene to what the renderer draws and where the camera starts."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
@@ -64,6 +66,17 @@ def stage_scene(
     if scene.camera.distance is not None:
         camera.distance = scene.camera.distance
     return stage, camera
+
+
+def recut_stage(stage: Stage, scene: Scene, assembly: Assembly) -> Stage:
+    """The same studio, for the same cloth after a cut or a tear."""
+    return replace(
+        stage,
+        positions=assembly.positions,
+        triangles=assembly.triangles,
+        pinned=assembly.pinned,
+        surfaces=surfaces_of(scene, assembly),
+    )
 
 
 def floor_collider(scene: Scene) -> int | None:

@@ -126,6 +126,6 @@ def test_a_named_device_is_never_swapped_and_auto_avoids_software_gpus(monkeypat
 
 
 def test_a_scene_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("clothsim.simulation.memory_bytes", lambda: 2**30)
+    monkeypatch.setattr("clothsim.backends.admission.memory_bytes", lambda: 2**30)
     with pytest.raises(ClothsimError, match="lower the resolution"):
         Simulation(with_resolution(small(), 2000))

@@ -46,7 +46,7 @@ SPRINGS = {"model": "springs", "springs": {"stiffness": 1000, "damping": 2, "ver
 @pytest.mark.parametrize(("columns", "rows"), [(7, 5), (2, 2), (3, 9)])
 def test_grids_match_a_float64_reference(target, monkeypatch, columns, rows, stencil):
     monkeypatch.setattr(
-        "clothsim.simulation.System", functools.partial(System, allow_stencil=stencil)
+        "clothsim.backends.driver.System", functools.partial(System, allow_stencil=stencil)
     )
     cloth = sheet(columns, rows, (0.6, 0.5), pins=[{"vertices": [0]}], scale=1.5, **SPRINGS)
     path = run(scene_of(cloth, substeps=32, **VACUUM), target, 15)
@@ -174,7 +174,7 @@ def test_the_stencil_in_tiles_matches_the_general_path(
     ends = []
     for stencil in (True, False):
         monkeypatch.setattr(
-            "clothsim.simulation.System", functools.partial(System, allow_stencil=stencil)
+            "clothsim.backends.driver.System", functools.partial(System, allow_stencil=stencil)
         )
         simulation = Simulation(scene_of(cloth, substeps=substeps, drag=1, **VACUUM), *target)
         simulation.restore(Snapshot(0, simulation.positions, velocities))

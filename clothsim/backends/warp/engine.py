@@ -16,6 +16,7 @@ from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.contact.rows import NODE_REST
 from clothsim.physics.stages.integration import advance_grid
 from clothsim.physics.stages.layout import POSITION
+from clothsim.physics.stages.pressure import inflate
 
 _GRAPHS_KEPT = 6
 # Vertices whose positions a kernel writes straight to the host, which saves a copy's latency. For
@@ -138,7 +139,8 @@ class CudaEngine:
 
     def _find_patches(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> list[Any]:
         count, triangles = sizes["vertex_count"], sizes["triangle_count"]
-        if not triangles:
+        # A spare vertex, in no triangle, means cuts: dropping the patches then would be a stall.
+        if not triangles or tables["force_slots"][0, count - 1] == 6 * triangles:
             return []
         has_contact = tables["nodes"].shape[1] >= count
         rest = tables["nodes"][NODE_REST:] if has_contact else tables["current"][POSITION:]
@@ -150,7 +152,8 @@ class CudaEngine:
 
     def _fused_commands(self, plan: Plan) -> list[Command]:
         first, _, last = fused_shell.STAGES
-        if not self._patches or not {first, last} <= {launch.stage for launch in plan.cloth}:
+        stages = {launch.stage for launch in plan.cloth}
+        if not self._patches or not {first, last} <= stages or inflate in stages:
             return self._plain_commands(plan)
         threads = len(self._patches[0]) * fused_shell.THREADS
         fused = [

@@ -1,4 +1,4 @@
-"""Animation export: moving vertices on constant triangles, chosen by the file name."""
+"""Animation export: moving vertices, in a format chosen by the file name."""
 
 import importlib
 from pathlib import Path

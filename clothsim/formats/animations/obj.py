@@ -17,6 +17,7 @@ _ROWS_AT_ONCE = 2**14
 
 class Writer(AnimationWriter):
     bytes_a_vertex = 130
+    carries_cuts = True
 
     @classmethod
     def check(cls, path: str | Path, states: int, vertices: int) -> Path:
@@ -27,6 +28,10 @@ class Writer(AnimationWriter):
     @classmethod
     def replaces(cls, path: Path, other: Path) -> bool:
         return is_same_file(path.parent, other.parent) and is_member(path, other.name)
+
+    def change_surfaces(self, surfaces: Sequence[Surface]) -> None:
+        super().change_surfaces(surfaces)
+        self._faces = face_records(surfaces)
 
     def _begin(self) -> None:
         self._faces = face_records(self._surfaces)

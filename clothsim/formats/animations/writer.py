@@ -19,6 +19,9 @@ class AnimationWriter(FrameWriter):
     bytes_a_vertex = 12
     """The disk space that a state takes while it is written, roughly."""
 
+    carries_cuts = False
+    """Whether the triangles may change from one state to the next."""
+
     def __init__(self, path: str | Path, start: Vectors, surfaces: Sequence[Surface]) -> None:
         """`start` is (vertices, 3), m."""
         self.path = self.check(path, 1, len(start))
@@ -52,6 +55,15 @@ class AnimationWriter(FrameWriter):
         with write_errors(self.path):
             self._append(np.ascontiguousarray(positions, "<f4"), self.frames + 1)
         self.frames += 1
+
+    def change_surfaces(self, surfaces: Sequence[Surface]) -> None:
+        """The states that follow belong to these: the same cloths, cut otherwise."""
+        if not self.carries_cuts:
+            raise ClothsimError(
+                f"the cloth has come apart, and {self.path.suffix} keeps one mesh throughout; "
+                "export to NAME.obj, which has a mesh a frame"
+            )
+        self._surfaces, self._shape = surfaces, (surfaces[-1].vertices.stop, 3)
 
     def close(self) -> None:
         if self._is_open:

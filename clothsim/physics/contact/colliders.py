@@ -5,6 +5,7 @@ it from poking between them. A mesh is only primitives, and has no inside: eithe
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,12 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.collider import Collider
+from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.stages.contact import rows
 
 # A solid's corners and edges keep this share of the distance that vertices keep from it, so that
 # they come into play only where it would poke.
 FEATURE_SHARE = 0.5
+BALL_SKIN = 0.03  # of its radius: the outer layer, which gives as a cloth's thickness does
 _ENDLESS = 1e9  # m
+_FALLING_SPEED = 4.0  # m/s that a ball is expected to gain
+_MOST_BALL_SUBSTEPS = 200
 
 _BOX_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _BOX_EDGES = [(a, b, b) for a in range(8) for b in range(a) if (a ^ b).bit_count() == 1]
@@ -25,7 +30,7 @@ _BOX_EDGES = [(a, b, b) for a in range(8) for b in range(a) if (a ^ b).bit_count
 
 @dataclass(frozen=True)
 class ColliderNodes:
-    """Four markers for each solid, then every collider's own points."""
+    """The centre of each ball, four markers for each solid, then the others' own points."""
 
     points: NDArray[np.float64]  # (nodes, 3) in the owner's frame
     owners: NDArray[np.int32]  # (nodes,) which collider
@@ -34,16 +39,33 @@ class ColliderNodes:
 
 
 def solids_of(colliders: Sequence[Collider]) -> list[int]:
-    return [number for number, collider in enumerate(colliders) if collider.shape != "mesh"]
+    return [number for number, each in enumerate(colliders) if not (each.mesh or each.mass)]
+
+
+def balls_of(colliders: Sequence[Collider]) -> list[int]:
+    return [number for number, each in enumerate(colliders) if each.mass]
+
+
+def ball_substeps(scene: Scene) -> int:
+    """Enough for impulses to stop the balls. With fewer the guard does, and takes momentum away."""
+    skin = min(cloth.fabric.thickness for cloth in scene.cloth) / 2
+    rates = [
+        math.hypot(*ball.velocity, _FALLING_SPEED) / (0.6 * (skin + BALL_SKIN * _radius(ball)))
+        for ball in scene.collider
+        if ball.mass
+    ]
+    return min(math.ceil(max(rates, default=0) * FRAME_SECONDS), _MOST_BALL_SUBSTEPS)
 
 
 def collider_nodes(colliders: Sequence[Collider], sharp_radius: float) -> ColliderNodes:
     """A solid rounder than `sharp_radius`, m, cannot poke and gets no primitives."""
-    owners = solids_of(colliders)
-    points = [np.vstack([np.zeros(3), np.eye(3) / colliders[owner].scale]) for owner in owners]
-    corners = [np.empty((0, 3), np.int32)]
+    balls, solids = balls_of(colliders), solids_of(colliders)
+    owners = balls + solids
+    points = [np.zeros((1, 3)) for _ in balls]
+    points += [np.vstack([np.zeros(3), np.eye(3) / colliders[owner].scale]) for owner in solids]
+    corners = [np.arange(len(balls), dtype=np.int32).repeat(3).reshape(-1, 3)]
     for number, collider in enumerate(colliders):
-        if _radius(collider) < sharp_radius:
+        if _radius(collider) < sharp_radius and not collider.mass:
             own_points, own_corners = _surface(collider)
             corners.append(own_corners + np.int32(sum(map(len, points))))
             points.append(own_points)

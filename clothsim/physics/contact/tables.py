@@ -1,5 +1,6 @@
 """A scene's contact as tables."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,14 @@ from clothsim.model.assembly import Assembly
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.physics.contact import primitives
-from clothsim.physics.contact.colliders import FEATURE_SHARE, collider_nodes, solid_table, solids_of
+from clothsim.physics.contact.colliders import (
+    BALL_SKIN,
+    FEATURE_SHARE,
+    balls_of,
+    collider_nodes,
+    solid_table,
+    solids_of,
+)
 from clothsim.physics.contact.neighbours import lone_radii
 from clothsim.physics.plan import ContactContents
 from clothsim.physics.stages.contact import rows
@@ -29,10 +37,11 @@ _MOST_NEAR = 2**28
 class Contact:
     """What is constant of a scene's contact, and the room in its lists, which grows."""
 
-    def __init__(self, scene: Scene, assembly: Assembly) -> None:
-        self._assembly = assembly
+    def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
+        self._trees: list[tuple[NDArray[np.intp], Tables]] = []  # built once, shared with cuts
+        self._sewn = assembly.seams.ravel()
         self._grids = [cloth.grid is not None for cloth in scene.cloth]
-        vertices, triangles = len(assembly.positions), assembly.triangles
+        triangles = assembly.triangles
         sides = assembly.positions[triangles] - assembly.positions[np.roll(triangles, 1, axis=1)]
         longest = np.linalg.norm(sides, axis=2).max(axis=1) + 1e-12
         heights = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / longest
@@ -42,20 +51,37 @@ class Contact:
         self._solid_count = len(solids_of(scene.collider))
         self._self_collision = scene.world.self_collision
 
-        self.start = np.vstack([assembly.positions, self.colliders.points])  # (nodes, 3), m
-        self._bodies = np.append(assembly.vertex_cloth, self.colliders.owners + len(scene.cloth))
-        for number, collider in enumerate(scene.collider, len(scene.cloth)):
-            own = self._bodies == number
-            self.start[own] = transformed(self.start[own], collider.pose())
+        self._collider_starts = self.colliders.points.copy()
+        for number, collider in enumerate(scene.collider):
+            own = self.colliders.owners == number
+            self._collider_starts[own] = transformed(self.colliders.points[own], collider.pose())
+        self._number_nodes(assembly, spare)
 
         has_pairs = self._self_collision or len(self.colliders.corners) > 0
-        self._corners = np.vstack([triangles, self.colliders.corners + np.int32(vertices)])
         self.contents = ContactContents(
             collider_nodes=len(self.colliders.points),
+            balls=len(balls_of(scene.collider)),
             cloth_primitives=len(triangles) * has_pairs,
             level_sizes=primitives.level_sizes(len(self._corners)) if has_pairs else (),
             near_capacity=(16 * len(triangles) + 4096) * has_pairs,
             pair_capacity=(8 * len(triangles) + 4096) * has_pairs,
+        )
+
+    def cut(self, assembly: Assembly, spare: int) -> "Contact":
+        """The same, with the same tree and room, for the same triangles on other vertices."""
+        other = copy.copy(self)
+        other._number_nodes(assembly, spare)
+        return other
+
+    def _number_nodes(self, assembly: Assembly, spare: int) -> None:
+        self._assembly = assembly
+        self._spare = slice(len(assembly.positions), len(assembly.positions) + spare)
+        # (nodes, 3), m
+        self.start = np.vstack([assembly.positions, np.zeros((spare, 3)), self._collider_starts])
+        owners = self.colliders.owners + len(assembly.parts)
+        self._bodies = np.append(np.pad(assembly.vertex_cloth, (0, spare)), owners)
+        self._corners = np.vstack(
+            [assembly.triangles, self.colliders.corners + np.int32(self._spare.stop)]
         )
 
     def sharp_radius(self, scene: Scene) -> float:
@@ -88,7 +114,9 @@ class Contact:
         nodes = len(self.start)
         labels = np.zeros((rows.LABEL_ROWS, nodes), np.int32)
         labels[rows.LABEL_BODY] = self._bodies
-        labels[rows.LABEL_SEWN, self._assembly.seams.ravel()] = 1
+        labels[rows.LABEL_SEWN, : self._spare.start] = np.isin(self._assembly.origins, self._sewn)
+        labels[rows.LABEL_ORIGIN] = np.arange(nodes)
+        labels[rows.LABEL_ORIGIN, : self._spare.start] = self._assembly.origins
         tables: Tables = {
             "node_labels": labels,
             "tallies": np.zeros((rows.TALLY_ROWS, nodes), np.int32),
@@ -96,22 +124,30 @@ class Contact:
             "start_state": np.zeros((rows.START_ROWS, nodes), np.float32),
         }
         if self.contents.level_sizes:
-            centres, groups = (
-                self.start[self._corners].mean(axis=1),
-                self._bodies[self._corners[:, 0]],
-            )
-            order = primitives.spatial_order(centres, groups)
+            order, tree = self._tree()
+            tables |= tree | {"primitives": primitives.primitive_table(self._corners[order])}
+        if self.contents.balls:
+            tables["ball_places"] = self._collider_starts[: self.contents.balls].T
+        return tables
+
+    def _tree(self) -> tuple[NDArray[np.intp], Tables]:
+        """The order of the primitives, and the tables that no cut changes."""
+        if not self._trees:
+            centres = self.start[self._corners].mean(axis=1)
+            bodies = self._bodies[self._corners[:, 0]]
+            # Balls look for partners as cloth does, so they come straight after it.
+            is_scripted = self._corners[:, 0] >= self._spare.stop + self.contents.balls
+            order = primitives.spatial_order(centres, bodies + is_scripted * bodies.max())
             facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
-            facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, groups
+            facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, bodies
             for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
                 triangles = self._assembly.triangles[part.triangles]
                 facets[rows.FACET_ALONE, part.triangles] = (
                     lone_radii(self.start, triangles, is_grid) ** 2
                 )
-            tables["facets"] = facets[:, order]
-            tables["primitives"] = primitives.primitive_table(self._corners[order])
-            tables |= primitives.tree_tables(self.contents.level_sizes)
-        return tables | self.list_tables()
+            tree = primitives.tree_tables(self.contents.level_sizes)
+            self._trees.append((order, {"facets": facets[:, order], **tree}))
+        return self._trees[0]
 
     def list_tables(self) -> Tables:
         """Scratch space whose size follows the capacities."""
@@ -130,13 +166,19 @@ class Contact:
     def material_tables(self, scene: Scene) -> Tables:
         cloths, colliders = len(scene.cloth), scene.collider
         skins = [cloth.fabric.thickness / 2 for cloth in scene.cloth] + [0.0] * len(colliders)
-        shares = [1.0] * cloths + [1.0 if each.mesh else FEATURE_SHARE for each in colliders]
+        shares = [1.0] * cloths + [
+            1.0 if each.mesh or each.mass else FEATURE_SHARE for each in colliders
+        ]
         frictions = [cloth.fabric.friction for cloth in scene.cloth]
         frictions += [collider.friction for collider in colliders]
         nodes = np.zeros((rows.NODE_ROWS, len(self.start)), np.float32)
         nodes[rows.NODE_REST :][:3] = self.start.T
         nodes[rows.NODE_SKIN] = np.take(skins, self._bodies)
-        nodes[rows.NODE_RADIUS, len(self._assembly.positions) :] = self.colliders.radii
+        nodes[rows.NODE_SKIN, self._spare] = -1e9  # so that they touch nothing
+        nodes[rows.NODE_RADIUS, self._spare.stop :] = self.colliders.radii
+        balls = nodes[:, self._spare.stop :][:, : self.contents.balls]
+        balls[rows.NODE_SKIN] = BALL_SKIN * balls[rows.NODE_RADIUS]
+        balls[rows.NODE_RADIUS] -= balls[rows.NODE_SKIN]
         nodes[rows.NODE_SKIN_SHARE] = np.take(shares, self._bodies)
         nodes[rows.NODE_GRIP] = np.sqrt(frictions)[self._bodies]
         return {"nodes": nodes, "solids": solid_table(colliders)}

@@ -16,6 +16,7 @@ from clothsim.physics.stages.dialect import (
     shifted,
     sine,
     store_vector,
+    where,
 )
 from clothsim.physics.stages.layout import Data
 
@@ -23,6 +24,8 @@ from clothsim.physics.stages.layout import Data
 # attack, and lift, as sin × cos.
 NORMAL_COEFFICIENT = 1.28
 SKIN_COEFFICIENT = 0.02
+
+FAN_SPREAD = 0.1  # m of radius a metre, as in a turbulent round jet
 
 
 def air_force(data: Data, triangle: Index, normal: Vector, velocity: Vector) -> Vector:
@@ -45,6 +48,18 @@ def corner_mean(data: Data, row: Index, triangle: Index) -> Vector:
     ) * (1.0 / 3.0)
 
 
+def fan_wind(data: Data, point: Vector) -> Vector:
+    """The fan's jet, m/s. Its profile is Schlichting's, but it does not slow with distance."""
+    axis = load_vector(data.settings, layout.FAN_AXIS, 0)
+    offset = point - load_vector(data.settings, layout.FAN_ORIGIN, 0)
+    along = dot(offset, axis)
+    aside = offset - axis * along
+    radius = setting(data.settings, layout.FAN_RADIUS) + FAN_SPREAD * maximum(along, 0.0)
+    fading = 1.0 / (1.0 + 0.414 * dot(aside, aside) / (radius * radius + 1e-12))
+    speed = setting(data.settings, layout.FAN_SPEED) * fading * fading
+    return axis * where(along > 0.0, speed, 0.0)
+
+
 def sample_wind(triangle: Index, data: Data) -> None:
     """Stage, once a frame: the wind at each triangle."""
     centre = corner_mean(data, layout.POSITION, triangle)
@@ -53,7 +68,7 @@ def sample_wind(triangle: Index, data: Data) -> None:
         phase = dot(load_vector(data.gusts, layout.GUST_WAVE, gust), centre)
         swing = sine(phase + load(data.gusts, layout.GUST_PHASE, gust))
         wind = wind + load_vector(data.gusts, layout.GUST_AMPLITUDE, gust) * swing
-    store_vector(data.triangle_winds, 0, triangle, wind)
+    store_vector(data.triangle_winds, 0, triangle, wind + fan_wind(data, centre))
 
 
 def air_forces(triangle: Index, data: Data) -> None:

@@ -1,7 +1,8 @@
 """The tables that stages read and write, and the meaning of their rows.
 
 A table is (rows, items), so that neighbouring items are neighbours in memory. A vector takes three
-rows. A *node* is a cloth vertex or, after those, a point of a collider.
+rows. A *node* is a cloth vertex or, after those, a ball and then a point of a collider. The last
+vertices may be spare: they wait, motionless and in no triangle, for a cut to need them.
 """
 
 from clothsim.physics.stages.dialect import Index, IndexTable, Table
@@ -34,6 +35,7 @@ class Data:
     triangle_forces: Table  # (3, 6 × triangles + 1), N; the last column stays zero
     triangle_winds: Table  # (3, triangles), m/s
     gusts: Table  # (GUST_ROWS, GUST_COUNT)
+    pressures: Table  # (1, triangles), Pa on the back of each
 
     seam_groups: IndexTable  # (2, groups of vertices sewn together): the first member, the count
     seam_members: IndexTable  # (1, members): the vertex
@@ -62,8 +64,10 @@ class Data:
     start_state: Table  # (START_ROWS, nodes): this and the next two allow a frame to be redone
     start_keys: IndexTable
     start_impulses: Table
+    ball_places: Table  # (3, balls), m, at the end of the frame
 
     vertex_count: Index
+    mobile_count: Index  # the vertices and the balls
     triangle_count: Index
     columns: Index  # of the one grid, on the stencil path
     solid_count: Index
@@ -96,7 +100,12 @@ GRID_DIAGONAL = 16  # m
 SLACK = 17  # m that a node may stray from the path that the search for contacts assumed
 CHECK_SECONDS = 18  # between checks on that
 SEWN = 19  # 0 while seams close, rising to 1; friction is multiplied by it
-SETTING_ROWS = 20
+BALL_RANGE = 20  # m from its start at which a ball stops
+FAN_ORIGIN = 21  # m
+FAN_AXIS = 24  # a unit vector
+FAN_SPEED = 27  # m/s on the axis
+FAN_RADIUS = 28  # m at the origin, where the speed has halved
+SETTING_ROWS = 29
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex

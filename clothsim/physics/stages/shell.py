@@ -24,7 +24,7 @@ HALF_TURN = 3.141592653589793
 
 
 def arctangent(y: Scalar, x: Scalar) -> Scalar:
-    """atan2 to float32's last bit, without the branches of the C library's or the slack of Vulkan's."""
+    """atan2 to float32's last bit, without the C library's branches or Vulkan's slack."""
     run = maximum(x, -x)
     rise = maximum(y, -y)
     ratio = minimum(run, rise) / (maximum(run, rise) + 1e-37)

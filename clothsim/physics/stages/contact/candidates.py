@@ -1,4 +1,4 @@
-"""The narrow phase: which vertex-triangle and edge-edge pairs could touch before the next search."""
+"""The narrow phase: which vertex-triangle and edge-edge pairs could touch by the next search."""
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
@@ -20,6 +20,7 @@ from clothsim.physics.stages.dialect import (
     both,
     claim,
     dot,
+    either,
     inverse_root,
     load,
     load_index,
@@ -40,9 +41,9 @@ REST_SHARE = 0.5
 
 
 def search_distance(data: Data, reach: Scalar, node0: Index, node3: Index) -> Scalar:
-    """A pair this far apart keeps half a slack clear even if its cloth strays. Colliders never do."""
+    """A pair this far apart keeps half a slack clear even if it strays. Colliders never do."""
     slack = setting(data.settings, layout.SLACK)
-    strays = where(both(node0 < data.vertex_count, node3 < data.vertex_count), 2.0, 1.0)
+    strays = where(both(node0 < data.mobile_count, node3 < data.mobile_count), 2.0, 1.0)
     return maximum(reach, strays * slack) + 0.5 * slack
 
 
@@ -71,7 +72,19 @@ def at_seam(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) 
         | load_index(data.node_labels, rows.LABEL_SEWN, node2)
         | load_index(data.node_labels, rows.LABEL_SEWN, node3)
     )
-    return both(sewn > 0, both(node0 < data.vertex_count, node3 < data.vertex_count))
+    return both(sewn > 0, both(node0 < data.mobile_count, node3 < data.mobile_count))
+
+
+def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
+    """Whether the two sides shared a vertex before a cut. They start with no gap to keep."""
+    origin0 = load_index(data.node_labels, rows.LABEL_ORIGIN, node0)
+    origin1 = load_index(data.node_labels, rows.LABEL_ORIGIN, node1)
+    origin2 = load_index(data.node_labels, rows.LABEL_ORIGIN, node2)
+    origin3 = load_index(data.node_labels, rows.LABEL_ORIGIN, node3)
+    # Faces and edges have distinct corners, so any two of the four that agree are on both sides.
+    by_first = either(origin0 == origin2, origin0 == origin3)
+    by_second = either(origin1 == origin0, either(origin1 == origin2, origin1 == origin3))
+    return either(by_first, by_second)
 
 
 def consider(
@@ -106,6 +119,7 @@ def consider(
         )
         listed = where(both(wanted, least < search_distance(data, kept_clear, node0, node3)), 1, 0)
         listed = where(at_seam(data, node0, node1, node2, node3), 0, listed)
+        listed = where(meet_at_cut(data, node0, node1, node2, node3), 0, listed)
         if anywhere(listed > 0):
             slot = claim(data.counters, rows.PAIR_COUNT, 0, listed)
             slot = list_slot(listed > 0, slot, data.pair_capacity)

@@ -70,7 +70,7 @@ def sum_up_steps(item: Index, data: Data) -> None:
 
 def advance_along(data: Data, node: Index, direction: Vector) -> Scalar:
     step = where(
-        node < data.vertex_count,
+        node < data.mobile_count,
         load_vector(data.motion, rows.MOTION_STEP, node),
         load_vector(data.current, layout.VELOCITY, node),
     )
@@ -82,7 +82,7 @@ def hold_back(
     data: Data, applies: Mask, node: Index, direction: Vector, advance: Scalar, allowed: Scalar
 ) -> None:
     """Keep a cloth vertex from advancing further than `allowed`, m, along `direction`."""
-    over = both(both(applies, node < data.vertex_count), advance > allowed)
+    over = both(both(applies, node < data.mobile_count), advance > allowed)
     if anywhere(over):
         cut = where(both(over, allowed >= 0.0), 1.0 - allowed / maximum(advance, 1e-20), 0.0)
         raise_to(data.tallies, rows.TALLY_CUT, node, integer(cut * rows.UNITS + 0.499))
@@ -96,7 +96,7 @@ def hold_back(
 
 
 def guard_pairs(pair: Index, data: Data) -> None:
-    """Stage: share out a pair's gap between its sides, and hold back what would exceed its share."""
+    """Stage: share out a pair's gap between its sides, and hold back what exceeds its share."""
     travel = setting(data.progress, rows.TRAVEL)
     clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
     floor = FLOOR * load(data.pairs, rows.PAIR_REACH, pair) + 1e-6
@@ -134,8 +134,8 @@ def guard_pairs(pair: Index, data: Data) -> None:
         # Two cloths share in proportion to their needs; a collider takes all that it needs.
         total = maximum(need_first, 0.0) + maximum(need_second, 0.0) + 1e-20
         share_first = room * minimum(maximum(need_first, 0.0) / total, 1.0)
-        share_first = where(node3 < data.vertex_count, share_first, room - need_second)
-        share_first = where(node0 < data.vertex_count, share_first, need_first)
+        share_first = where(node3 < data.mobile_count, share_first, room - need_second)
+        share_first = where(node0 < data.mobile_count, share_first, need_first)
         share_second = room - share_first
         share1 = where(is_edges, share_first, share_second)
         hold_back(

@@ -52,7 +52,7 @@ def pair_nodes(data: Data, pair: Index) -> tuple[Index, Index, Index, Index]:
 
 
 def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:
-    """The lowest speed of separation, m/s, that the pair allows; its load would squeeze it by `give` m."""
+    """The lowest speed of separation, m/s, for a pair whose load would squeeze it by `give` m."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
     reach = load(data.pairs, rows.PAIR_REACH, pair)
     gap = clearance - reach
@@ -65,7 +65,7 @@ def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Sca
 
 
 def add_load(data: Data, node: Index, weight: Scalar) -> None:
-    if anywhere(both(node < data.vertex_count, weight != 0.0)):
+    if anywhere(both(node < data.mobile_count, weight != 0.0)):
         # Rounded up, as too small a load would let the sweep overshoot.
         add_to(
             data.tallies, rows.TALLY_LOAD, node, integer(maximum(weight, -weight) * 4096.0 + 0.499)
@@ -138,7 +138,7 @@ def measure_pairs(pair: Index, data: Data) -> None:
 
 
 def shared_mobility(data: Data, node: Index, weight: Scalar) -> Scalar:
-    """1/kg. A node's mass is split among its active pairs, so that together they cannot overshoot."""
+    """1/kg. A node's mass is split among its active pairs, so that they cannot overshoot."""
     crowding = real(load_index(data.tallies, rows.TALLY_LOAD, node)) * (1.0 / 4096.0)
     return maximum(weight, -weight) * crowding * load(data.inverse_mass, 0, node)
 

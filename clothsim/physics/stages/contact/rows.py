@@ -11,7 +11,8 @@ NODE_ROWS = 7
 # `node_labels`
 LABEL_BODY = 0  # which cloth or collider
 LABEL_SEWN = 1  # 1 or 0
-LABEL_ROWS = 2
+LABEL_ORIGIN = 2  # shared by the copies that cuts have made of a vertex, and by nothing else
+LABEL_ROWS = 3
 
 # `motion`, for each node
 MOTION_WARM = 0  # m/s that contact added in the last substep

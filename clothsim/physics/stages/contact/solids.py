@@ -55,7 +55,7 @@ def nearest_face(below: Vector, above: Vector) -> tuple[Scalar, Vector]:
 
 def locate(data: Data, solid: Index, position: Vector) -> tuple[Scalar, Vector, Vector]:
     """The signed distance to a solid, its normal there, and the point in the solid's frame."""
-    marker = data.vertex_count + 4 * solid
+    marker = data.mobile_count + 4 * solid
     x, y, z = spans(data.current, layout.POSITION, marker, marker + 1, marker + 2, marker + 3)
     # Markers move in straight lines within a frame, so a turning solid's axes shrink a little.
     x = x * inverse_root(dot(x, x))
@@ -77,9 +77,14 @@ def locate(data: Data, solid: Index, position: Vector) -> tuple[Scalar, Vector, 
 
 
 def surface_velocity(data: Data, solid: Index, local: Vector) -> Vector:
-    marker = data.vertex_count + 4 * solid
+    marker = data.mobile_count + 4 * solid
     x, y, z = spans(data.current, layout.VELOCITY, marker, marker + 1, marker + 2, marker + 3)
     return load_vector(data.current, layout.VELOCITY, marker) + blend(local, x, y, z)
+
+
+def node_extent(data: Data, node: Index) -> Scalar:
+    """How far, m, a vertex or the centre of a ball stays from a solid."""
+    return load(data.nodes, rows.NODE_SKIN, node) + load(data.nodes, rows.NODE_RADIUS, node)
 
 
 def meet_solids(vertex: Index, data: Data) -> None:
@@ -90,9 +95,10 @@ def meet_solids(vertex: Index, data: Data) -> None:
     velocity = before + tally_vector(data, rows.TALLY_KICK, vertex)
     free = load(data.inverse_mass, 0, vertex) > 0.0
     push_out = 0.0 * position
+    extent = node_extent(data, vertex)
     for solid in range(data.solid_count):
         distance, normal, local = locate(data, solid, position)
-        gap = distance - load(data.nodes, rows.NODE_SKIN, vertex)
+        gap = distance - extent
         relative = velocity - surface_velocity(data, solid, local)
         approach = -dot(relative, normal)
         stop = where(free, maximum(approach - maximum(gap - SLOP, 0.0) / seconds, 0.0), 0.0)

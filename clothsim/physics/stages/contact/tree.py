@@ -42,7 +42,7 @@ def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
     start = load_vector(data.motion, rows.MOTION_MARK, node)
     # Two margins together cover `search_distance`.
     slack = setting(data.settings, layout.SLACK)
-    strays = where(node < data.vertex_count, slack, 0.0)
+    strays = where(node < data.mobile_count, slack, 0.0)
     margin = maximum(load(data.nodes, rows.NODE_SKIN, node), strays) + 0.25 * slack
     margin = margin + load(data.nodes, rows.NODE_RADIUS, node)
     return start, start + load_vector(data.motion, rows.MOTION_DRIFT, node), margin

@@ -1,0 +1,82 @@
+"""What a snapshot holds besides the vertices: dragged colliders, balls and cuts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clothsim.model.cuts import parents_of
+from clothsim.model.scene import Scene
+from clothsim.physics.stability import Floats
+from clothsim.physics.stages import layout
+from clothsim.physics.state import Arrays, Snapshot, State
+from clothsim.physics.system import System
+
+
+def snapshot_of(system: System, state: State, frame: int, colliders_move: bool) -> Snapshot:
+    extras: Arrays = {}
+    if colliders_move:
+        extras["collider_drags"] = np.array([system.script.offsets, system.script.targets])
+    if system.script.balls:
+        extras["balls"] = state.nodes[:, system.ball_nodes].T.copy()
+    if len(system.cuts):
+        extras["cuts"] = system.cuts.copy()
+    return state.snapshot(frame, len(system.assembly.positions), extras)
+
+
+def drags_of(system: System, snapshot: Snapshot) -> Floats | None:
+    """(2, colliders, 3), m: the offsets and their targets, if the snapshot has this scene's."""
+    drags = (snapshot.hidden or {}).get("collider_drags", np.empty(0))
+    fits = drags.shape == (2, *system.script.offsets.shape) and np.isfinite(drags).all()
+    return drags.astype(np.float64) if fits else None
+
+
+def state_of(system: System, snapshot: Snapshot, offsets: Floats) -> State:
+    """`system` has the snapshot's cuts."""
+    vertices = len(system.assembly.positions)
+    others = system.script.collider_positions(snapshot.frame, offsets)
+    balls, start = (snapshot.hidden or {}).get("balls", np.empty(0)), system.script.ball_starts
+    if balls.shape != start.shape or not np.isfinite(balls).all():
+        balls = start
+    others[: len(balls)] = balls[:, layout.POSITION :][:, :3]
+    spare = np.zeros((system.contents.vertices - vertices, 3))
+    state = State.of(snapshot, vertices, np.vstack([spare, others]))
+    # Only a script moves these; a vertex that has just been pinned must not keep its speed.
+    velocities = state.nodes[layout.VELOCITY : layout.VELOCITY + 3]
+    velocities[:, system.assembly.pinned] = velocities[:, vertices:] = 0
+    state.nodes[:, system.ball_nodes] = balls.T
+    return state
+
+
+def carried_over(moment: Snapshot, old: Scene, new: Scene, system: System) -> Snapshot:
+    """A moment of `old`, for the `system` of the edited scene `new`."""
+    hidden = dict(moment.hidden or {})
+    # A dragged collider stays where it is, unless the edit has put it somewhere.
+    if [each.position for each in old.collider] != [each.position for each in new.collider]:
+        hidden.pop("collider_drags", None)
+    # So does a ball, unless the edit has thrown it anew.
+    before, after = (
+        [(each.position, each.velocity) for each in scene.collider if each.mass]
+        for scene in (old, new)
+    )
+    flying = list(zip(before, hidden.get("balls", ()), strict=True))
+    hidden["balls"] = balls = system.script.ball_starts.copy()
+    for ball, throw in enumerate(after):
+        same = [place for place, (earlier, _) in enumerate(flying) if earlier == throw]
+        if same:
+            balls[ball] = flying.pop(same[0])[1]
+    return replace(moment, hidden=hidden)
+
+
+def split_state(state: State, earlier: System, later: System) -> State:
+    """The same moment with more cuts. A copy moves as its vertex did, so momentum is kept."""
+    parents = parents_of(later.assembly, earlier.assembly)
+    spare = slice(len(parents), later.contents.vertices)
+    others = np.arange(earlier.contents.vertices, state.nodes.shape[1])
+    sources = np.concatenate([parents, np.zeros(spare.stop - spare.start, int), others])
+    nodes, warm = state.nodes[:, sources], state.warm[:, sources]
+    nodes[:, spare] = warm[:, spare] = 0
+    numbers = np.zeros(state.nodes.shape[1], np.int32)
+    kept, first = np.unique(sources, return_index=True)
+    numbers[kept] = first
+    keys = np.vstack([numbers[state.keys[:4]], state.keys[4:]])
+    return State(nodes, warm, keys, state.impulses)
