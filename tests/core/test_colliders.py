@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scenes import VACUUM, WEIGHTLESS, cube, run, scene_of, sheet, with_speed
 
-from clothsim import ClothsimError, Mesh, Simulation
+from clothsim import ClothsimError, Mesh, Simulation, load_scene
+from clothsim.model.editing import with_resolution, with_values
 from clothsim.model.measures import crossings
+from clothsim.model.motion import transformed
 
 FLOOR = {"shape": "plane"}
 SKIN = 0.002  # m: half the default thickness
@@ -203,3 +205,14 @@ def test_a_sheet_does_not_enter_a_real_body(fastest, shared, flipped):
         found = crossings(np.vstack([simulation.positions, body.positions]), triangles)
         assert simulation.contact_count > 0
     assert not ((found < 256).any(axis=1) & (found >= 256).any(axis=1)).any()
+
+
+def test_the_corners_of_a_spinning_table_stay_out_of_a_softened_cloth(fastest):
+    scene = with_values(with_resolution(load_scene("table"), 32), {"world.substeps": 8})
+    top = cube(1)
+    with Simulation(scene, *fastest) as simulation:
+        for _ in range(200):
+            simulation.step()
+        corners = transformed(top.positions * scene.collider[0].size, simulation.collider_poses[0])
+        triangles = np.vstack([simulation.triangles, top.triangles + 32**2])
+        assert not len(crossings(np.vstack([simulation.positions, corners]), triangles))

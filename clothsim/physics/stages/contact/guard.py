@@ -1,13 +1,15 @@
 """The guard: whatever the impulses achieved, no pair crosses.
 
 Each pair has a plane between its two sides. A vertex whose step would reach that plane has the step
-cut short. Cutting other steps cannot undo this, so one pass is enough.
+cut short. Cutting other steps cannot undo this, so one pass is enough. Steps are cut
+towards the motion that all the cloth shares; beside a collider, towards the collider's own.
 """
 
 from clothsim.physics.stages import layout
+from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.geometry import blend, side_heights, spans
-from clothsim.physics.stages.contact.impulses import closest_points, pair_nodes
+from clothsim.physics.stages.contact.impulses import LARGEST_KICK, closest_points, pair_nodes
 from clothsim.physics.stages.contact.solids import STEP_UNITS, tally_vector
 from clothsim.physics.stages.dialect import (
     Index,
@@ -17,6 +19,7 @@ from clothsim.physics.stages.dialect import (
     anywhere,
     both,
     dot,
+    either,
     highest,
     integer,
     inverse_root,
@@ -39,7 +42,8 @@ from clothsim.physics.stages.dialect import (
 from clothsim.physics.stages.integration import move
 from clothsim.physics.stages.layout import Data
 
-FLOOR = 0.02  # of the reach: the gap that is never given up
+FLOOR = 0.1  # of the reach: the gap that is never given up
+REGAIN = 0.5  # of what a collider has taken of the floor, in one substep
 USABLE = 0.9  # of the rest of the gap, in one substep
 
 
@@ -68,31 +72,52 @@ def sum_up_steps(item: Index, data: Data) -> None:
         store_index(data.counters, row, item, -rows.EVERYTHING)
 
 
-def advance_along(data: Data, node: Index, direction: Vector) -> Scalar:
-    step = where(
-        node < data.mobile_count,
-        load_vector(data.motion, rows.MOTION_STEP, node),
-        load_vector(data.current, layout.VELOCITY, node),
-    )
+def advance_along(data: Data, node: Index, direction: Vector, carried: Vector) -> Scalar:
+    """How far, m, a node means to go beyond the common step and `carried`; 0 for a collider."""
+    step = load_vector(data.motion, rows.MOTION_STEP, node) - carried
     step = step - load_vector(data.progress, rows.COMMON_STEP, 0)
-    return dot(step, direction) * setting(data.settings, layout.SUBSTEP_SECONDS)
+    advance = dot(step, direction) * setting(data.settings, layout.SUBSTEP_SECONDS)
+    return where(node < data.mobile_count, advance, 0.0)
 
 
 def hold_back(
-    data: Data, applies: Mask, node: Index, direction: Vector, advance: Scalar, allowed: Scalar
+    data: Data,
+    applies: Mask,
+    node: Index,
+    direction: Vector,
+    carried: Vector,
+    advance: Scalar,
+    allowed: Scalar,
 ) -> None:
     """Keep a cloth vertex from advancing further than `allowed`, m, along `direction`."""
-    over = both(both(applies, node < data.mobile_count), advance > allowed)
+    mobile = both(applies, node < data.mobile_count)
+    over = both(mobile, advance > allowed)
     if anywhere(over):
-        cut = where(both(over, allowed >= 0.0), 1.0 - allowed / maximum(advance, 1e-20), 0.0)
+        cut = where(over, 1.0 - allowed / maximum(advance, 1e-20), 0.0)
         raise_to(data.tallies, rows.TALLY_CUT, node, integer(cut * rows.UNITS + 0.499))
-        # Standing still is not enough where a moving collider is about to take the space.
-        excess = where(both(over, allowed < 0.0), advance - allowed, 0.0)
-        speed = minimum(excess / setting(data.settings, layout.SUBSTEP_SECONDS), 100.0)
+    # Another pair's cut must not leave it standing where a collider is about to be.
+    in_the_way = -dot(carried, direction) * setting(data.settings, layout.SUBSTEP_SECONDS) > allowed
+    follows = both(both(mobile, dot(carried, carried) > 0.0), either(over, in_the_way))
+    if anywhere(follows):
         for axis in range(3):
-            shove = integer(-direction[axis] * speed * rows.UNITS)
-            raise_to(data.tallies, rows.TALLY_SHOVE_UP + axis, node, shove)
-            raise_to(data.tallies, rows.TALLY_SHOVE_DOWN + axis, node, -shove)
+            units = integer(where(follows, carried[axis], 0.0) * rows.UNITS)
+            raise_to(data.tallies, rows.TALLY_CARRY_UP + axis, node, units)
+            raise_to(data.tallies, rows.TALLY_CARRY_DOWN + axis, node, -units)
+
+
+def collider_velocity(data: Data, pair: Index, weights: Vector) -> Vector:
+    """At the pair's closest point. The ends of a long, turning edge would say little about it."""
+    node0, node1, node2, node3 = pair_nodes(data, pair)
+    is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
+    second = -blend(
+        vector(where(is_edges, 0.0, weights[0]), weights[1], weights[2]),
+        load_vector(data.current, layout.VELOCITY, node1),
+        load_vector(data.current, layout.VELOCITY, node2),
+        load_vector(data.current, layout.VELOCITY, node3),
+    )
+    return where(
+        node0 < data.mobile_count, second, load_vector(data.current, layout.VELOCITY, node0)
+    )
 
 
 def guard_pairs(pair: Index, data: Data) -> None:
@@ -107,7 +132,8 @@ def guard_pairs(pair: Index, data: Data) -> None:
         node0, node1, node2, node3 = pair_nodes(data, pair)
         is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
         first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
-        apart = blend(closest_points(data, pair, first, second, third), first, second, third)
+        weights = closest_points(data, pair, first, second, third)
+        apart = blend(weights, first, second, third)
         normal = apart * inverse_root(dot(apart, apart) + 1e-30)
         low, high = side_heights(is_edges, normal, first, second, third)
         spare = low - high - load(data.pairs, rows.PAIR_RADIUS, pair) - floor
@@ -116,58 +142,58 @@ def guard_pairs(pair: Index, data: Data) -> None:
         # side's front, rounding in the normal would wear the gap away.
         deficit = minimum(spare, 0.0)
 
+        carried = vector(0.0, 0.0, 0.0)
+        has_collider = either(node0 >= data.mobile_count, node3 >= data.mobile_count)
+        if anywhere(has_collider):
+            # A turning collider does wear the gap away, so the cloth also wins it back.
+            away = where(node0 < data.mobile_count, -REGAIN, REGAIN) * deficit
+            moving = collider_velocity(data, pair, weights) - load_vector(
+                data.progress, rows.COMMON_STEP, 0
+            )
+            moving = moving + normal * (away / setting(data.settings, layout.SUBSTEP_SECONDS))
+            carried = where(has_collider, shortened(moving, LARGEST_KICK), carried)
+
         # How far each node stands behind the front of its side, and how far it means to advance.
         direction1 = normal * where(is_edges, -1.0, 1.0)
-        behind0 = -low
-        behind1 = where(is_edges, dot(normal, first) - low, high - dot(normal, first))
-        behind2 = high - dot(normal, second)
-        behind3 = high - dot(normal, third)
-        advance0 = advance_along(data, node0, -normal)
-        advance1 = advance_along(data, node1, direction1)
-        advance2 = advance_along(data, node2, normal)
-        advance3 = advance_along(data, node3, normal)
-        need_first = advance0 - behind0
+        behind0 = maximum(deficit - low, 0.0)
+        behind1 = maximum(
+            deficit + where(is_edges, dot(normal, first) - low, high - dot(normal, first)), 0.0
+        )
+        behind2 = maximum(deficit + high - dot(normal, second), 0.0)
+        behind3 = maximum(deficit + high - dot(normal, third), 0.0)
+        advance0 = advance_along(data, node0, -normal, carried)
+        advance1 = advance_along(data, node1, direction1, carried)
+        advance2 = advance_along(data, node2, normal, carried)
+        advance3 = advance_along(data, node3, normal, carried)
+        need_first = maximum(advance0 - behind0, where(is_edges, advance1 - behind1, 0.0))
         need_second = maximum(advance2 - behind2, advance3 - behind3)
-        need_first = where(is_edges, maximum(need_first, advance1 - behind1), need_first)
-        need_second = where(is_edges, need_second, maximum(need_second, advance1 - behind1))
+        need_second = maximum(need_second, where(is_edges, 0.0, advance1 - behind1))
 
-        # Two cloths share in proportion to their needs; a collider takes all that it needs.
-        total = maximum(need_first, 0.0) + maximum(need_second, 0.0) + 1e-20
-        share_first = room * minimum(maximum(need_first, 0.0) / total, 1.0)
-        share_first = where(node3 < data.mobile_count, share_first, room - need_second)
-        share_first = where(node0 < data.mobile_count, share_first, need_first)
-        share_second = room - share_first
+        # The sides share in proportion to their needs, and a collider has none.
+        need_first = maximum(need_first, 0.0) + where(node0 < data.mobile_count, 1e-12, 0.0)
+        need_second = maximum(need_second, 0.0) + where(node3 < data.mobile_count, 1e-12, 0.0)
+        share_first = room * (need_first / (need_first + need_second + 1e-30))
+        share_second = maximum(room - share_first, 0.0)
         share1 = where(is_edges, share_first, share_second)
-        hold_back(
-            data, at_risk, node0, -normal, advance0, maximum(behind0 + deficit, 0.0) + share_first
-        )
-        hold_back(
-            data, at_risk, node1, direction1, advance1, maximum(behind1 + deficit, 0.0) + share1
-        )
-        hold_back(
-            data, at_risk, node2, normal, advance2, maximum(behind2 + deficit, 0.0) + share_second
-        )
-        hold_back(
-            data, at_risk, node3, normal, advance3, maximum(behind3 + deficit, 0.0) + share_second
-        )
+        hold_back(data, at_risk, node0, -normal, carried, advance0, behind0 + share_first)
+        hold_back(data, at_risk, node1, direction1, carried, advance1, behind1 + share1)
+        hold_back(data, at_risk, node2, normal, carried, advance2, behind2 + share_second)
+        hold_back(data, at_risk, node3, normal, carried, advance3, behind3 + share_second)
 
 
 def finish_substep(vertex: Index, data: Data) -> None:
     """Stage: take what the guard left of the step, and clear the tallies."""
     step = load_vector(data.motion, rows.MOTION_STEP, vertex)
+    velocity = load_vector(data.following, layout.VELOCITY, vertex)
     cut = minimum(real(load_index(data.tallies, rows.TALLY_CUT, vertex)) * (1.0 / rows.UNITS), 1.0)
     free = where(load(data.inverse_mass, 0, vertex) > 0.0, 1.0, 0.0)
-    shove = tally_vector(data, rows.TALLY_SHOVE_UP, vertex) - tally_vector(
-        data, rows.TALLY_SHOVE_DOWN, vertex
+    carried = tally_vector(data, rows.TALLY_CARRY_UP, vertex)
+    carried = carried - tally_vector(data, rows.TALLY_CARRY_DOWN, vertex)
+    safe = load_vector(data.progress, rows.COMMON_STEP, 0) + carried * free
+    move(data, vertex, step + (safe - step) * cut)
+    store_vector(
+        data.following, layout.VELOCITY, vertex, velocity + (safe - velocity) * (cut * free)
     )
-    change = (load_vector(data.progress, rows.COMMON_STEP, 0) - step) * cut + shove * free
-    velocity = load_vector(data.following, layout.VELOCITY, vertex)
-    velocity = (
-        velocity
-        + ((load_vector(data.progress, rows.COMMON_STEP, 0) - velocity) * cut + shove) * free
-    )
-    move(data, vertex, step + change)
-    store_vector(data.following, layout.VELOCITY, vertex, velocity)
     for row in range(rows.TALLY_ROWS):
         store_index(data.tallies, row, vertex, 0)
 

@@ -26,8 +26,8 @@ MOTION_ROWS = 12
 TALLY_LOAD = 0  # the sum of its weights in active pairs
 TALLY_KICK = 1  # change of velocity
 TALLY_CUT = 4  # the share of its step that the guard takes away
-TALLY_SHOVE_UP = 5  # the largest velocity that a moving collider forces on it, along each axis
-TALLY_SHOVE_DOWN = 8  # the same against each axis
+TALLY_CARRY_UP = 5  # the largest velocity, along each axis, of the colliders that it must follow
+TALLY_CARRY_DOWN = 8  # the same against each axis
 TALLY_ROWS = 11
 UNITS = 4194304.0  # 2²²: integers to 1, or to 1 m/s
 
