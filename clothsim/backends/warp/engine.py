@@ -19,9 +19,6 @@ from clothsim.physics.stages.layout import POSITION
 from clothsim.physics.stages.pressure import inflate
 
 _GRAPHS_KEPT = 6
-# Vertices whose positions a kernel writes straight to the host, which saves a copy's latency. For
-# more, a copy's bandwidth is worth it.
-_MOST_WRITTEN_ACROSS = 2**15
 _BLOCK = 128
 _GATED_BLOCKS = 8  # for each multiprocessor
 
@@ -47,10 +44,6 @@ class CudaEngine:
         self._with_positions = False
         self._stream = self._device.stream
         self._host = wp.empty(3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=True)
-        is_small = sizes["vertex_count"] <= _MOST_WRITTEN_ACROSS
-        self._packed = (
-            self._host if is_small else wp.empty_like(self._host, self._device, pinned=False)
-        )
         self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
         self._patches = self._find_patches(tables, sizes)
 
@@ -96,17 +89,13 @@ class CudaEngine:
         return [timing.elapsed / 1000 for timing in wp.timing_end()]
 
     def fetch_positions(self) -> None:
-        self._pack_positions()
         self._send_positions()
         wp.synchronize_stream(self._stream)
 
-    def _pack_positions(self) -> None:
-        arguments = [self._views[0].current, self._packed]
-        wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
-
     def _send_positions(self) -> None:
-        if self._packed is not self._host:
-            wp.copy(self._host, self._packed, stream=self._stream)
+        # Kernels write straight to the host's pinned memory, which is faster than a copy after.
+        arguments = [self._views[0].current, self._host]
+        wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
 
     def _graph(self, plan: Plan, with_positions: bool) -> Any:
         graph = self._graphs.get((plan, with_positions))
@@ -124,8 +113,6 @@ class CudaEngine:
                 for command in commands:
                     command()
                 if with_positions and not is_tiled:
-                    self._pack_positions()
-                if with_positions:
                     self._send_positions()
             overlap_launches(capture.graph)
             graph = self._graphs[plan, with_positions] = capture.graph
@@ -172,7 +159,7 @@ class CudaEngine:
         columns = self._views[0].columns
         rows = plan.node_count // columns
         side, tiles, parts = tiled_grid.tiling(columns, rows, self._device.sm_count, plan.substeps)
-        outputs = [0] * (len(parts) - 1) + [self._packed.ptr if with_positions else 0]
+        outputs = [0] * (len(parts) - 1) + [self._host.ptr if with_positions else 0]
         return self._plain_commands(replace(plan, substeps=0)) + [
             self._pack(
                 tiled_grid.kernel(),

@@ -15,7 +15,7 @@ from clothsim.backends.warp.patches import MOST_TRIANGLES
 from clothsim.physics.stages.integration import advance_triangles, sum_crowded
 from clothsim.physics.stages.shell import shell_forces
 
-THREADS = 352
+THREADS = 384
 _OCCUPANCY = 2
 STAGES = (shell_forces, sum_crowded, advance_triangles)
 

@@ -17,7 +17,7 @@ _PROGRAMMATIC_EDGE = 0x010001  # CUgraphEdgeData: from the programmatic port, of
 
 
 def overlap_launches(graph: Any) -> None:
-    """`graph` must not have run yet. Its kernels start with `await_previous`; a copy may end it."""
+    """`graph` must hold only kernels that start with `await_previous`, and not have run yet."""
     architecture = graph.device.arch
     if architecture < _FIRST_ARCHITECTURE or architecture not in wp.get_cuda_supported_archs():
         return
@@ -28,14 +28,8 @@ def overlap_launches(graph: Any) -> None:
     starts, ends, kinds = ((ctypes.c_uint64 * count.value)() for _ in range(3))
     _check(driver.cuGraphGetEdges_v2(graph.graph, starts, ends, kinds, ctypes.byref(count)))
     _check(driver.cuGraphRemoveDependencies_v2(graph.graph, starts, ends, kinds, count))
-    kinds[:] = [_PROGRAMMATIC_EDGE * _is_kernel(driver, end) for end in ends]
+    kinds[:] = [_PROGRAMMATIC_EDGE] * count.value
     _check(driver.cuGraphAddDependencies_v2(graph.graph, starts, ends, kinds, count))
-
-
-def _is_kernel(driver: ctypes.CDLL, node: int) -> bool:
-    kind = ctypes.c_int()
-    _check(driver.cuGraphNodeGetType(ctypes.c_void_p(node), ctypes.byref(kind)))
-    return kind.value == 0
 
 
 def _check(status: int) -> None:
