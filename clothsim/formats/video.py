@@ -1,6 +1,7 @@
 """Video export: MP4, WebM, GIF or numbered PNGs, chosen by the file name."""
 
 import os
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -77,8 +78,8 @@ class _Movie:
 class VideoWriter(FrameWriter):
     """Writes pictures of one size, `rate` to the second, holding only a few in memory.
 
-    Each frame reaches the disk as it is written, so a killed process leaves a playable file at
-    `live_path`. An existing file is replaced only by `close`.
+    Each frame is encoded and written while the caller makes the next, so a killed process leaves a
+    playable file at `live_path`. An existing file is replaced only by `close`.
     """
 
     def __init__(
@@ -95,6 +96,8 @@ class VideoWriter(FrameWriter):
                 else _Movie(path, width, height, rate)
             )
         self.path, self.live_path = self._sink.path, self._sink.live_path
+        self._encoding = ThreadPoolExecutor(1, "video")
+        self._pending: Future[None] | None = None
 
     def write(self, pixels: NDArray[np.uint8]) -> None:
         """Append a picture: (height, width, 3 or 4) sRGB, top row first."""
@@ -102,18 +105,36 @@ class VideoWriter(FrameWriter):
             raise ValueError("the video is closed")
         if pixels.shape not in ((self.height, self.width, 3), (self.height, self.width, 4)):
             raise ValueError(f"a {self.width}x{self.height} video cannot take {pixels.shape}")
-        with write_errors(self.path):
-            self._sink.write(pixels, self.frames)
+        self._catch_up()
+        self._pending = self._encoding.submit(self._sink.write, pixels.copy(), self.frames)
         self.frames += 1
 
     def close(self) -> None:
         if self._open:
+            try:
+                self._catch_up()
+            except ClothsimError:
+                self.abort()
+                raise
             self._open = False
+            self._encoding.shutdown()
             with write_errors(self.path):
                 self._sink.finish(self.frames, replace=True)
 
     def abort(self) -> None:
         if self._open:
             self._open = False
-            with suppress(OSError):  # The failure that led here is the one to report.
+            # The failure that led here is the one to report.
+            with suppress(ClothsimError):
+                self._catch_up()
+            self._encoding.shutdown()
+            with suppress(OSError):
                 self._sink.finish(self.frames, replace=False)
+
+    def _catch_up(self) -> None:
+        """Wait for the last frame, and raise what writing it raised."""
+        pending, self._pending = self._pending, None
+        if pending and (error := pending.exception()):
+            self.frames -= 1
+            with write_errors(self.path):
+                raise error

@@ -152,12 +152,10 @@ class Renderer:
             0, 0, self.width, self.height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
         )
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
-        pixels = np.ascontiguousarray(pixels[::-1])
         if self._transparent:
-            return np.array(
-                Image.frombytes("RGBa", (self.width, self.height), pixels.data).convert("RGBA")
-            )
-        return pixels
+            picture = Image.frombytes("RGBa", (self.width, self.height), pixels.data)
+            pixels = np.array(picture.convert("RGBA"))
+        return pixels[::-1]
 
     def close(self) -> None:
         """Free the GPU's memory. The context must still be current."""

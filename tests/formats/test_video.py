@@ -81,9 +81,11 @@ def test_a_gif_leaves_no_trail_when_its_palette_overflows(tmp_path):
 
 def test_a_gif_stores_a_still_background_once(tmp_path):
     pixels = np.repeat(np.random.default_rng(3).integers(0, 200, (200, 200, 1), np.uint8), 3, 2)
+    with VideoWriter(tmp_path / "still.gif", 200, 200, rate=30) as video:
+        video.write(pixels)
+    first = video.path.stat().st_size
     with VideoWriter(tmp_path / "clip.gif", 200, 200, rate=30) as video:
         video.write(pixels)
-        first = video.live_path.stat().st_size
         for index in range(20):
             pixels[index, :50] = (255, 0, 0)
             video.write(pixels)
