@@ -11,13 +11,21 @@ from clothsim.render.camera import Vector
 
 _NEW_RADIUS = 0.13  # of the cloth's size
 _NEW_COLORS = {"sphere": "#e0a83c", "box": "#b08968", "capsule": "#9c8fb8"}
+_BALL_COLORS = ("#f2c14e", "#4fb0c6", "#f78154", "#8fd16a", "#e9e4da", "#d16ba5")
+_BALL_RADIUS = 0.06  # of the cloth's size
+_THROW_RANGE = 1.2  # of the cloth's size
+_THROW_SPEED = 4.5  # m/s at a cloth of 1 m
 
 
 def with_pin_toggled(scene: Scene, assembly: Assembly, vertex: int) -> Scene:
     """Pin a free vertex, or take a pinned one out of every pin that holds it."""
     number = int(assembly.vertex_cloth[vertex])
     part, pins = assembly.parts[number], list[Any]()
-    for pin, held in zip(scene.cloth[number].pins, part.pins, strict=True):
+    # A scene names the vertices of the uncut cloth, which come before their copies.
+    originals = np.unique(assembly.origins, return_index=True)[1]
+    vertex = int(originals[assembly.origins[vertex]])
+    for pin, with_copies in zip(scene.cloth[number].pins, part.pins, strict=True):
+        held = np.intersect1d(with_copies, originals)
         if vertex not in held:
             pins.append(pin)
         elif len(held) > 1:
@@ -29,6 +37,34 @@ def with_pin_toggled(scene: Scene, assembly: Assembly, vertex: int) -> Scene:
     if vertex not in assembly.pinned:
         pins.append({"vertices": [vertex - part.vertices.start]})
     return with_values(scene, {f"cloth.{number}.pins": pins})
+
+
+def with_ball_thrown(scene: Scene, eye: Vector, target: Vector, size: float) -> Scene:
+    """Add a ball whose arc, from the side of `eye`, meets `target`. The oldest makes way.
+
+    `size` is the cloth's, m. The ball weighs as much as a square of that cloth.
+    """
+    colliders = list[Any](scene.collider)
+    balls = [number for number, each in enumerate(colliders) if each.mass]
+    if len(balls) >= len(_BALL_COLORS):
+        del colliders[balls[0]]
+    taken = {"#" + bytes(round(255 * part) for part in each.color).hex() for each in colliders}
+    distance = float(np.linalg.norm(eye - target)) + 1e-9
+    start = target + (eye - target) * min(_THROW_RANGE * size / distance, 0.7)
+    seconds = float(np.linalg.norm(target - start)) / (_THROW_SPEED * size**0.5) + 1e-9
+    velocity = (target - start) / seconds - np.array(scene.world.gravity) * seconds / 2
+    cloth = scene.cloth[0]
+    mass = (cloth.springs.vertex_mass or 0) * cloth.vertex_count * (cloth.model == "springs")
+    ball = {
+        "shape": "sphere",
+        "radius": float(f"{_BALL_RADIUS * size:.2g}"),
+        "mass": float(f"{np.clip(mass or cloth.fabric.density * size**2, 1e-3, 1e4):.2g}"),
+        "position": start.round(4).tolist(),
+        "velocity": velocity.clip(-100, 100).round(3).tolist(),
+        "friction": 0.05,  # It does not spin, so sliding freely stands in for rolling.
+        "color": min(_BALL_COLORS, key=taken.__contains__),
+    }
+    return with_values(scene, {"collider": [*colliders, ball]})
 
 
 def with_collider_moved(scene: Scene, number: int, offset: Vector) -> Scene:

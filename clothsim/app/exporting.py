@@ -7,7 +7,7 @@ import numpy as np
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
 from clothsim.errors import ClothsimError
-from clothsim.files.exporting import AnimationWriter, open_animation
+from clothsim.files.exporting import AnimationWriter, open_animation, surfaces_of
 from clothsim.model.scene import FRAME_SECONDS
 
 
@@ -31,14 +31,17 @@ class Export:
         if writer is None or mesh is None or frame is None:
             return
         if mesh.assembly is not self._assembly:
-            if not (
-                np.array_equal(mesh.assembly.triangles, self._assembly.triangles)
-                and np.array_equal(mesh.assembly.positions, self._assembly.positions)
-            ):
-                self._notices.tell("The cloth has changed, so the export ends here")
+            old, new = self._assembly, mesh.assembly
+            try:
+                if not np.array_equal(old.positions[old.triangles], new.positions[new.triangles]):
+                    raise ClothsimError("the cloth has changed")
+                if not np.array_equal(old.triangles, new.triangles):
+                    writer.change_surfaces(surfaces_of(mesh.scene, new))
+            except ClothsimError as reason:
+                self._notices.warn(f"The export ends here: {reason}")
                 self.stop()
                 return
-            self._assembly = mesh.assembly
+            self._assembly = new
         try:
             if frame.simulation_seconds is not None:
                 writer.write(frame.positions)

@@ -13,6 +13,7 @@ from clothsim.app.worker import messages
 from clothsim.app.worker.client import Worker
 from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
+from clothsim.model.cuts import cuts_of
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.simulation import Snapshot
 
@@ -271,4 +272,6 @@ class Session:
         velocities = np.zeros_like(frame.positions)
         if previous:
             velocities[:] = (frame.positions - previous.positions) / FRAME_SECONDS
-        return Snapshot(frame.number, frame.positions, velocities)
+        cuts = cuts_of(self.mesh.assembly) if self.mesh else ()
+        hidden = {"cuts": np.asarray(cuts)} if len(cuts) else None
+        return Snapshot(frame.number, frame.positions, velocities, hidden)

@@ -104,7 +104,7 @@ class View:
         assert frame is not None and stage is not None
         points: list[NDArray[np.floating]] = [frame.positions[outline_indices(frame.positions)]]
         for prop in stage.props:
-            if not prop.endless:
+            if not (prop.endless or self._session.shown_scene.collider[prop.collider].mass):
                 own = prop.shape.positions[outline_indices(prop.shape.positions)]
                 points.append(transformed(own, frame.poses[prop.collider]))
         joined = np.concatenate(points, dtype=np.float64)

@@ -18,10 +18,13 @@ from clothsim.app.preferences import Preferences, save_preferences
 from clothsim.app.session import Session
 from clothsim.app.thumbnails import Thumbnails
 from clothsim.app.timings import Timings
+from clothsim.app.tools.ball import BallTool
+from clothsim.app.tools.fan import FanTool
 from clothsim.app.tools.gizmo import ColliderTool
 from clothsim.app.tools.grab import GrabTool
 from clothsim.app.tools.mover import Mover
 from clothsim.app.tools.pin import PinTool
+from clothsim.app.tools.scissors import ScissorsTool
 from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
 from clothsim.app.view import View
@@ -53,6 +56,9 @@ class Workspace:
         self.tools: list[Tool] = [
             GrabTool(session, view, self.mover),
             PinTool(session, view),
+            ScissorsTool(session, view),
+            FanTool(session, view),
+            BallTool(session, view),
             ColliderTool(session, view, self.mover),
         ]
         self.tool = self.tools[0]

@@ -24,13 +24,10 @@ from clothsim.physics.sewing import Sewing, calmed
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
 from clothsim.physics.state import State
-from clothsim.physics.tethers import UNTETHERED, find_tethers
+from clothsim.physics.structure import spare_vertices, structure_of
+from clothsim.physics.tethers import find_tethers, tether_tables
 
 Tables = dict[str, NDArray[Any]]
-
-# Keys that a running system can take in; a change to any other needs new tables.
-_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance", "pressure"}
-_LIVE_COLLIDER_KEYS = {"friction", "color"}
 
 _BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
@@ -48,32 +45,6 @@ class Delivery:
     def softened(self) -> bool:
         """Whether more substeps would help. A few slivers alone do not count."""
         return self.substeps < self.needed_substeps
-
-
-def _structure_of(scene: Scene) -> object:
-    return (
-        scene.world.air_density > 0,
-        scene.world.self_collision,
-        scene.seam,
-        scene.can_tear,
-        [cloth.pressure is None for cloth in scene.cloth],
-        [
-            {key: value for key, value in cloth if key not in _LIVE_CLOTH_KEYS}
-            for cloth in scene.cloth
-        ],
-        [
-            {key: value for key, value in each if key not in _LIVE_COLLIDER_KEYS}
-            for each in scene.collider
-        ],
-    )
-
-
-def _spare_vertices(vertices: int, copies: int) -> int:
-    """Room grows in a few large steps, since each needs a new engine."""
-    room = max(vertices // 4, 64)
-    while room <= copies:
-        room *= 4
-    return room - copies
 
 
 class System:
@@ -94,14 +65,14 @@ class System:
         self.assembly: Assembly = cut_assembly(whole, cuts)
         assembly, count = self.assembly, len(self.assembly.positions)
         copies = count - len(whole.positions)
-        self._spare = _spare_vertices(count - copies, copies) if copies or scene.can_tear else 0
+        self._spare = spare_vertices(count - copies, copies) if copies or scene.can_tear else 0
         self._vertices = count + self._spare
         self._cloths = cloths = scene.cloth
         self._shapes: list[Shape] = [
             Shape(cloth, assembly, part, earlier.whole._shapes[number] if earlier else None)
             for number, (cloth, part) in enumerate(zip(cloths, assembly.parts, strict=True))
         ]
-        self._structure = _structure_of(scene)
+        self._structure = structure_of(scene)
         has_contact = scene.world.self_collision or bool(scene.collider)
         self.contact: Contact | None = None
         if earlier and earlier.contact:
@@ -162,7 +133,7 @@ class System:
 
     def serves(self, scene: Scene) -> bool:
         """Whether an edited scene needs only new material tables."""
-        same = _structure_of(scene) == self._structure
+        same = structure_of(scene) == self._structure
         return same and (self.contact is None or self.contact.suits(scene))
 
     def bodies(self, scene: Scene) -> list[Body]:
@@ -256,7 +227,7 @@ class System:
                 np.concatenate([shape.free for shape in self._shapes]),
             )
         if self.is_tethered(delivery):
-            tables |= self._tether_tables(scene, bodies)
+            tables |= tether_tables(scene, self._shapes, bodies, self._tethers, self._spare)
         return tables, delivery
 
     def is_tethered(self, delivery: Delivery) -> bool:
@@ -364,24 +335,6 @@ class System:
             lightest = (shape.vertex_areas / body.masses)[shape.triangles].max(axis=1)
             columns[layout.MATERIAL_INVERSE_DENSITY] = lightest
         return table
-
-    def _tether_tables(self, scene: Scene, bodies: list[Body]) -> Tables:
-        anchors, lengths = [], []
-        for cloth, body, shape, (anchor, distance) in zip(
-            scene.cloth, bodies, self._shapes, self._tethers, strict=True
-        ):
-            # Leave room for the stretch that the stated material has under its own weight.
-            weight = body.masses.sum() * math.hypot(*scene.world.gravity)
-            strain = 0.005 + weight / (body.stiffness * math.sqrt(shape.area) + 1e-30)
-            if cloth.fabric.breaking_strain:  # Tethers would take the load that should tear it.
-                strain = UNTETHERED
-            anchors.append(anchor + shape.part.vertices.start)
-            lengths.append(np.minimum(distance * (1 + strain), UNTETHERED))
-        spare = np.zeros((layout.TETHERS, self._spare), np.int32)
-        return {
-            "tether_anchors": np.hstack([*anchors, spare]),
-            "tether_lengths": np.hstack([*lengths, spare]),
-        }
 
 
 def _set_world(settings: NDArray[np.float32], world: World) -> None:

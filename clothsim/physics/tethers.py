@@ -1,12 +1,16 @@
 """Distances along the cloth from each vertex to its nearest pins."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.model.scene import Scene
 from clothsim.model.topology import mesh_springs
-from clothsim.physics.bodies import Shape
+from clothsim.physics.bodies import Body, Shape
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages.layout import TETHERS
+from clothsim.physics.state import Arrays
 
 UNTETHERED = 1e9  # m
 
@@ -51,3 +55,29 @@ def find_tethers(shape: Shape, is_flat: bool) -> tuple[NDArray[np.int32], Floats
         distances = np.take_along_axis(candidates, best, axis=0)
         anchors = np.take_along_axis(np.vstack([anchors, anchor]), best, axis=0).astype(np.int32)
     return anchors, distances
+
+
+def tether_tables(
+    scene: Scene,
+    shapes: list[Shape],
+    bodies: list[Body],
+    tethers: list[tuple[NDArray[np.int32], Floats]],
+    spare: int,
+) -> Arrays:
+    """From each cloth's `find_tethers`, for a system with this many spare vertices."""
+    anchors, lengths = [], []
+    for cloth, body, shape, (anchor, distance) in zip(
+        scene.cloth, bodies, shapes, tethers, strict=True
+    ):
+        # Leave room for the stretch that the stated material has under its own weight.
+        weight = body.masses.sum() * math.hypot(*scene.world.gravity)
+        strain = 0.005 + weight / (body.stiffness * math.sqrt(shape.area) + 1e-30)
+        if cloth.fabric.breaking_strain:  # Tethers would take the load that should tear it.
+            strain = UNTETHERED
+        anchors.append(anchor + shape.part.vertices.start)
+        lengths.append(np.minimum(distance * (1 + strain), UNTETHERED))
+    idle = np.zeros((TETHERS, spare), np.int32)
+    return {
+        "tether_anchors": np.hstack([*anchors, idle]),
+        "tether_lengths": np.hstack([*lengths, idle]),
+    }

@@ -15,7 +15,7 @@ from app.desktop import App, x_server
 
 from clothsim.backends.table import BACKENDS, DEVICES
 
-_KEYS = [*"trwmfgpch", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]
+_KEYS = [*"trwmfgpchxao", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]
 # The file dialog could wander out of the run's own folder, and the rest only take long.
 _AVOIDED = {"File", "browse", "image", "record", "screenshot", "compare", "needed", "high"}
 _SLOW = {"Scene", "Auto", "Self-collision", *BACKENDS, *DEVICES}

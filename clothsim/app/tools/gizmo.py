@@ -80,8 +80,11 @@ class ColliderTool(Tool):
         number, poses = self._view.selected, self._view.poses()
         if number is None or number >= len(poses):
             return None
+        collider = self._session.shown_scene.collider[number]
+        if collider.mass:
+            return None
         # A mesh's own origin can be far from it.
-        mesh = self._session.shown_scene.collider[number].mesh
+        mesh = collider.mesh
         middle = mesh.positions[:: len(mesh) // 512 + 1].mean(axis=0) if mesh else np.zeros(3)
         return np.asarray(poses[number] @ np.append(middle, 1))
 

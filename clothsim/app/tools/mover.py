@@ -44,6 +44,8 @@ class Mover:
         session = self._session
         if session.shown_scene.collider != session.scene.collider:
             return False
+        if session.scene.collider[number].mass:  # A ball follows no path to be moved from.
+            return False
         if self._moving and self._moving[0] != number:
             self.settle(now=True)
             self._start = np.zeros(3)

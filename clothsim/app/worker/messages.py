@@ -87,6 +87,24 @@ class Shift:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Cut under a line through `stroke`, (points, 3), as seen from `eye`, (3,); in m."""
+
+    eye: NDArray[np.float64]
+    stroke: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Fan:
+    """As for `Simulation.set_fan`. With no arguments it stops the fan."""
+
+    origin: tuple[float, ...] = (0.0, 0.0, 0.0)
+    direction: tuple[float, ...] = (0.0, 0.0, -1.0)
+    speed: float = 0.0
+    radius: float = 1.0
+
+
+@dataclass(frozen=True)
 class Seek:
     """Go to the last moment of the timeline that is not after this frame."""
 

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from clothsim.app.worker import messages
@@ -122,8 +123,15 @@ class _Server:
             case messages.Hold():
                 self._hold(command)
             case messages.Shift(collider, offset):
-                if collider < len(simulation.scene.collider):
+                with suppress(ClothsimError):  # The window may not know of the scene in force.
                     simulation.move_collider(collider, offset)
+            case messages.Fan(origin, direction, speed, radius):
+                with suppress(ClothsimError):
+                    simulation.set_fan(origin, direction, speed, radius)
+            case messages.Cut(eye, stroke):
+                if simulation.cut(eye, stroke):
+                    self._timeline.diverge()
+                    self._changed = True
             case messages.Seek(frame):
                 self._hold(messages.Hold())
                 self._timeline.seek(simulation, frame)
@@ -152,10 +160,10 @@ class _Server:
     def _restart(self, snapshot: Snapshot | None) -> None:
         simulation = self._simulation
         self._hold(messages.Hold())
-        if snapshot and snapshot.positions.shape == simulation.assembly.positions.shape:
-            simulation.restore(snapshot)
-        else:
-            simulation.reset()
+        simulation.reset()
+        if snapshot:
+            with suppress(ClothsimError):  # It is of a mesh that has since been replaced.
+                simulation.restore(snapshot)
         self._timeline.clear()
         self._changed = True
 
@@ -245,4 +253,4 @@ def _supersedes(command: object, earlier: object) -> bool:
     """A moving slider sends commands faster than a slow frame; only its last one matters."""
     if isinstance(earlier, messages.Edit):
         return isinstance(command, messages.Edit) and not earlier.restart
-    return isinstance(earlier, messages.Seek) and isinstance(command, messages.Seek)
+    return isinstance(earlier, messages.Seek | messages.Fan) and type(command) is type(earlier)

@@ -19,7 +19,7 @@ from clothsim.physics.stages.dialect import (
     store_vector,
     where,
 )
-from clothsim.physics.stages.integration import move, next_velocity
+from clothsim.physics.stages.integration import move
 from clothsim.physics.stages.layout import Data
 
 RESTITUTION = 0.55
@@ -40,7 +40,7 @@ def advance_balls(node: Index, data: Data) -> None:
     before = load_vector(data.current, layout.VELOCITY, node)
     mobility = load(data.inverse_mass, 0, node)
     extent = node_extent(data, node)
-    velocity = next_velocity(data, node, 0.0 * position)
+    velocity = before + load_vector(data.settings, layout.GRAVITY, 0) * seconds
     for other in range(data.vertex_count, data.mobile_count):
         apart = position - load_vector(data.current, layout.POSITION, other)
         squared = dot(apart, apart) + 1e-20
