@@ -39,3 +39,24 @@ def test_only_pictures_can_be_transparent(tmp_path, capsys):
     assert main(["record", "flag", "--out", out, "--size", "1080p", "--transparent"]) == 2
     assert "NAME.png" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_recording_shows_a_tear(tmp_path):
+    pins = """
+    fabric = { stretch = 50, breaking_strain = 0.2 }
+    [[cloth.pins]]
+    box = [[-1, 0.49, -1], [1, 1, 1]]
+    [[cloth.pins]]
+    box = [[-1, -1, -1], [1, -0.49, 1]]
+    keyframes = [{ time = 0.1, move = [0, -0.6, 0] }]
+    """
+    scene = STILL.replace("vertices = 3", "vertices = 6").replace("springs", "shell") + pins
+    (tmp_path / "rip.toml").write_text(scene)
+    words = "record rip.toml --backend numpy --frames 9 --size 96x96 --out a.png"
+    options = "--transparent --quality low --view speed"
+    command = [sys.executable, "-m", "clothsim", *words.split(), *options.split()]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    # Down the middle, how often the cloth begins.
+    columns = (np.asarray(Image.open(tmp_path / f"a_000{n}.png"))[:, 48, 3] == 255 for n in (0, 8))
+    whole, torn = ((np.diff(column, prepend=0) == 1).sum() for column in columns)
+    assert torn > whole
