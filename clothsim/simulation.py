@@ -168,6 +168,16 @@ class Simulation(Driver):
     def release(self) -> None:
         self._set_hand(None)
 
+    def move_pin(self, index: int, offset: ArrayLike) -> None:
+        """Send a pin, counted through all the cloths, to an offset, m, from its scripted path."""
+        script, target = self._system.script, _point("move_pin", offset)
+        if not 0 <= index < script.pin_count:
+            raise ClothsimError(f"there is no pin {index}; the scene has {script.pin_count}")
+        if script.pin_drags is None:
+            script.pin_drags = np.zeros((2, script.pin_count, 3))
+            self._replan()
+        script.pin_drags[1, index] = target
+
     def move_collider(self, index: int, offset: ArrayLike) -> None:
         """Send a collider to an offset, m, from its scripted path. It goes at up to 3 m/s."""
         if not 0 <= index < len(self._scene.collider):
@@ -211,7 +221,7 @@ class Simulation(Driver):
         cuts = checked_cuts(system.whole.assembly, (snapshot.hidden or {}).get("cuts", ()))
         if not np.array_equal(cuts, system.cuts):
             system = System(self._scene, cuts, system)
-        drags = drags_of(system, snapshot)
+        drags = drags_of(snapshot, "collider_drags", len(self._scene.collider))
         offsets, targets = np.zeros((2, *system.script.offsets.shape)) if drags is None else drags
         state = state_of(system, snapshot, offsets)
         if system is not self._system:
@@ -219,6 +229,7 @@ class Simulation(Driver):
             self._change_system(system)
         self._stepper.set_state(state)
         system.script.offsets, system.script.targets = offsets, targets
+        system.script.pin_drags = drags_of(snapshot, "pin_drags", system.script.pin_count)
         self._colliders_move = drags is not None or any(each.moves for each in self._scene.collider)
         self.frame = snapshot.frame
         self._replan()

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("quick")
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # The other workers have the other cores.
+    os.environ.setdefault("CLOTHSIM_THREADS", "1")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # The optional backends have no contact and are slow; tests/core/test_frameworks.py covers them.

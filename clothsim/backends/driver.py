@@ -131,12 +131,14 @@ class Driver:
             grabbed=self._hand is not None,
             tethered=system.is_tethered(self._delivery),
             colliders_move=self._colliders_move,
+            dragged_pins=range(0) if system.script.pin_drags is None else system.script.still_pins,
         )
 
     def _begin_frame(self) -> None:
         tables = self._system.frame_tables(self._scene, self.frame, self._settings)
-        if self._colliders_move or self._system.script.moving_pins:
-            tables["pin_motions"] = self._system.script.advance(self.frame)
+        script = self._system.script
+        if self._colliders_move or script.moving_pins or script.pin_drags is not None:
+            tables["pin_motions"] = script.advance(self.frame)
         self._stepper.upload(tables)
 
     def _step(self, with_positions: bool) -> None:

@@ -97,18 +97,19 @@ def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
             ]
             pairs.append(np.column_stack(ends) + offsets)
     stitches = np.concatenate(pairs, dtype=np.int32)
-    return stitches[stitches[:, 0] != stitches[:, 1]]
+    return np.compress(stitches[:, 0] != stitches[:, 1], stitches, axis=0)
 
 
 def _side(cloth: Cloth, side: Side) -> NDArray[np.intp]:
     assert cloth.grid is not None
     vertices = np.arange(cloth.vertex_count).reshape(cloth.grid.vertices[::-1])
-    return {
+    sides: dict[Side, NDArray[np.intp]] = {
         "left": vertices[:, 0],
         "right": vertices[:, -1],
         "top": vertices[0],
         "bottom": vertices[-1],
-    }[side]
+    }
+    return sides[side]
 
 
 def _local_shape(

@@ -9,7 +9,8 @@ Indices = NDArray[np.int32]
 def _side_keys(triangles: Indices) -> NDArray[np.int64]:
     """(3 × faces,): a number for the edge opposite each corner, the same from either side."""
     start, end = triangles[:, [1, 2, 0]].ravel(), triangles[:, [2, 0, 1]].ravel()
-    return np.minimum(start, end).astype(np.int64) << 32 | np.maximum(start, end)
+    keys: NDArray[np.int64] = np.minimum(start, end).astype(np.int64) << 32
+    return keys | np.maximum(start, end).astype(np.int64)
 
 
 def unique_edges(triangles: Indices) -> Indices:

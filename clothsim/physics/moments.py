@@ -1,4 +1,4 @@
-"""What a snapshot holds besides the vertices: dragged colliders, balls and cuts."""
+"""What a snapshot holds besides the vertices: what is dragged, balls and cuts."""
 
 from dataclasses import replace
 
@@ -16,6 +16,8 @@ def snapshot_of(system: System, state: State, frame: int, colliders_move: bool) 
     extras: Arrays = {}
     if colliders_move:
         extras["collider_drags"] = np.array([system.script.offsets, system.script.targets])
+    if system.script.pin_drags is not None:
+        extras["pin_drags"] = system.script.pin_drags.copy()
     if system.script.balls:
         extras["balls"] = state.nodes[:, system.ball_nodes].T.copy()
     if len(system.cuts):
@@ -23,10 +25,10 @@ def snapshot_of(system: System, state: State, frame: int, colliders_move: bool) 
     return state.snapshot(frame, len(system.assembly.positions), extras)
 
 
-def drags_of(system: System, snapshot: Snapshot) -> Floats | None:
-    """(2, colliders, 3), m: the offsets and their targets, if the snapshot has this scene's."""
-    drags = (snapshot.hidden or {}).get("collider_drags", np.empty(0))
-    fits = drags.shape == (2, *system.script.offsets.shape) and np.isfinite(drags).all()
+def drags_of(snapshot: Snapshot, name: str, count: int) -> Floats | None:
+    """(2, count, 3), m: offsets and their targets, if the snapshot has them for this many."""
+    drags = (snapshot.hidden or {}).get(name, np.empty(0))
+    fits = drags.shape == (2, count, 3) and np.isfinite(drags).all()
     return drags.astype(np.float64) if fits else None
 
 

@@ -128,6 +128,7 @@ def plan_frame(
     grabbed: bool,
     tethered: bool,
     colliders_move: bool,
+    dragged_pins: range = range(0),
 ) -> Plan:
     vertices = contents.vertices
     collider_nodes = contact.collider_nodes if contact else 0
@@ -139,6 +140,7 @@ def plan_frame(
         Launch(schedule.open_frame, nodes if contact else 0),
         Launch(schedule.save_pairs, contact.pair_capacity if contact else 0, gate=rows.PAIR_COUNT),
         Launch(constraints.steer_pins, contents.moving_pins + moving_nodes),
+        Launch(constraints.steer_pins, len(dragged_pins), first=dragged_pins.start),
         Launch(air.sample_wind, contents.triangles if contents.has_air else 0),
     )
     cloth = _with_work(

@@ -1,4 +1,4 @@
-"""What moves by script and not by force: moving pins, and colliders, which can also be dragged."""
+"""What moves by script and not by force: pins and colliders, which can also be dragged."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from clothsim.physics.contact.colliders import ColliderNodes, balls_of
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
 
-DRAG_SPEED = 3.0  # m/s at most, of a dragged collider
+DRAG_SPEED = 3.0  # m/s at most, of a dragged pin or collider
 
 
 class Script:
@@ -22,25 +22,30 @@ class Script:
         for start, number in zip(self.ball_starts, self.balls, strict=True):
             start[layout.POSITION :][:3] = scene.collider[number].position
             start[layout.VELOCITY :][:3] = scene.collider[number].velocity
-        moving = [
+        pins = [
             (pin, vertices)
             for cloth, part in zip(scene.cloth, assembly.parts, strict=True)
             for pin, vertices in zip(cloth.pins, part.pins, strict=True)
-            if pin.moves
         ]
-        self._pins = [(pin, _centre(assembly, vertices)) for pin, vertices in moving]
+        self._pins = [(pin, _centre(assembly, vertices)) for pin, vertices in pins]
         motion_of = np.full(len(assembly.positions), -1, np.int32)
-        for number, (_, vertices) in enumerate(moving):
-            motion_of[vertices] = number
-        pinned = np.flatnonzero(motion_of >= 0)
-        self.moving_pins = len(pinned)
+        moves = np.zeros(len(assembly.positions), bool)
+        for number, (pin, vertices) in sorted(enumerate(pins), key=lambda found: found[1][0].moves):
+            motion_of[vertices], moves[vertices] = number, pin.moves
+        moving, still = np.flatnonzero(moves), np.flatnonzero((motion_of >= 0) & ~moves)
         driven = np.arange(len(self.balls), len(nodes.owners))
-        motions = np.append(motion_of[pinned], nodes.owners[driven] + len(moving))
+        # The columns of `pins`: moving pins, then colliders, then pins that move only if dragged.
+        self.moving_pins = len(moving)
+        self.still_pins = range(len(moving) + len(driven), len(moving) + len(driven) + len(still))
+        motions = motion_of[moving], nodes.owners[driven] + len(pins), motion_of[still]
+        starts = assembly.positions[moving], nodes.points[driven], assembly.positions[still]
         self.tables: dict[str, NDArray[np.generic]] = {
-            "pins": np.array([np.append(pinned, first_node + driven), motions]),
-            "pin_starts": np.vstack([assembly.positions[pinned], nodes.points[driven]]).T,
-            "pin_motions": np.zeros((12, len(moving) + len(scene.collider))),
+            "pins": np.array([np.hstack([moving, first_node + driven, still]), np.hstack(motions)]),
+            "pin_starts": np.vstack(starts).T,
+            "pin_motions": np.zeros((12, len(pins) + len(scene.collider))),
         }
+        self.pin_count = len(pins)
+        self.pin_drags: Floats | None = None  # (2, pins, 3), as the next two, once one is dragged
         # (colliders, 3), m from their scripted paths: now, and where they are being dragged to.
         self.offsets = np.zeros((len(scene.collider), 3))
         self.targets = np.zeros((len(scene.collider), 3))
@@ -60,15 +65,23 @@ class Script:
         return positions + poses[:, :, 3]
 
     def advance(self, frame: int) -> Floats:
-        """Move dragged colliders on, and return `pin_motions` for the step from `frame`."""
-        gaps = self.targets - self.offsets
-        shares = DRAG_SPEED * FRAME_SECONDS / (np.linalg.norm(gaps, axis=1, keepdims=True) + 1e-30)
-        self.offsets = np.where(
-            shares < 1, self.offsets + gaps * np.minimum(shares, 1), self.targets
-        )
+        """Move what is dragged on, and return `pin_motions` for the step from `frame`."""
+        self.offsets = _approach(self.offsets, self.targets)
         end = (frame + 1) * FRAME_SECONDS
-        maps = [pin.transform(end, centre) for pin, centre in self._pins]
+        maps = [
+            pin.transform(end, centre) if pin.moves else np.eye(3, 4) for pin, centre in self._pins
+        ]
+        if self.pin_drags is not None:
+            self.pin_drags[0] = _approach(*self.pin_drags)
+            for affine, offset in zip(maps, self.pin_drags[0], strict=True):
+                affine[:, 3] += offset
         return np.transpose([each.T.ravel() for each in (*maps, *self.collider_poses(frame + 1))])
+
+
+def _approach(offsets: Floats, targets: Floats) -> Floats:
+    gaps = targets - offsets
+    shares = DRAG_SPEED * FRAME_SECONDS / (np.linalg.norm(gaps, axis=1, keepdims=True) + 1e-30)
+    return np.where(shares < 1, offsets + gaps * np.minimum(shares, 1), targets)
 
 
 def _centre(assembly: Assembly, vertices: NDArray[np.int32]) -> Floats:

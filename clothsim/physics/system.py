@@ -87,6 +87,7 @@ class System:
                 earlier.script.offsets,
                 earlier.script.targets,
             )
+            self.script.pin_drags = earlier.script.pin_drags
         self.ball_nodes = slice(self._vertices, self._vertices + len(self.script.balls))
         self._has_pressure = any(cloth.pressure is not None for cloth in cloths)
         self._has_air = scene.world.air_density > 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scenes import VACUUM, WEIGHTLESS, run, scene_of, sheet
 
-from clothsim import load_scene
+from clothsim import ClothsimError, Simulation, load_scene
 from clothsim.lab.specimens import strip
 from clothsim.model.editing import with_resolution, with_values
 
@@ -65,3 +65,26 @@ def test_each_cloth_keeps_its_own_fabric_and_model(target):
     together = run(scene_of(*cloths, substeps=20), target, 10)
     apart = np.hstack([run(scene_of(cloth, substeps=20), target, 10) for cloth in cloths])
     assert np.abs(together - apart).max() < 1e-5
+
+
+def test_a_dragged_pin_goes_to_its_offset_and_the_others_keep_their_script(target):
+    pins = [
+        {"vertices": [0]},
+        {"vertices": [3], "keyframes": [{"time": 0.1, "move": (0, 0, 0.06)}]},
+        {"vertices": [15]},
+    ]
+    with Simulation(scene_of(sheet(4, pins=pins), substeps=6), *target) as simulation:
+        start = simulation.positions
+        simulation.move_pin(0, (0, 0.12, 0))
+        simulation.move_pin(1, (0.02, 0, 0))
+        assert simulation.step_and_read()[0, 1] == pytest.approx(0.05)
+        moment = simulation.snapshot()
+        ahead = [simulation.step_and_read().copy() for _ in range(6)]
+        expected = [(0, 0.12, 0), (0.02, 0, 0.06), (0, 0, 0)]
+        assert np.allclose((ahead[-1] - start)[[0, 3, 15]], expected, atol=1e-6)
+        simulation.reset()
+        assert np.array_equal(simulation.step_and_read()[0], start[0])
+        simulation.restore(moment)
+        assert np.array_equal(ahead, [simulation.step_and_read().copy() for _ in range(6)])
+        with pytest.raises(ClothsimError, match="the scene has 3"):
+            simulation.move_pin(3, (0, 0, 0))

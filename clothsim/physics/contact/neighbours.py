@@ -30,4 +30,5 @@ def lone_radii(
     distances, others = spatial.KDTree(centres).query(centres, ranks, workers=-1)
     is_neighbour = linked[faces.repeat(len(ranks)), others.ravel()].reshape(others.shape)
     nearest = np.where(is_neighbour & plump[others], distances[:, -1:], distances).min(axis=1)
-    return 0.999 * nearest * plump
+    radii: NDArray[np.float64] = 0.999 * nearest * plump
+    return radii
