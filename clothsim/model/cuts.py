@@ -43,7 +43,7 @@ def cut_assembly(whole: Assembly, cuts: Indices) -> Assembly:
     origins, triangles = origins[order], numbers[_labels(whole, cuts)].reshape(-1, 3)
 
     def with_copies(vertices: Indices) -> Indices:
-        return np.flatnonzero(np.isin(origins, vertices)).astype(np.int32)
+        return np.flatnonzero(np.bincount(vertices, minlength=count)[origins]).astype(np.int32)
 
     starts = [int(numbers[part.vertices.start]) for part in whole.parts]
     # A cut unpicks the stitches at which it ends, so that it can cross a seam.
@@ -87,22 +87,23 @@ def with_severed(whole: Assembly, cuts: Indices, facing: Indices, edges: Indices
     A vertex gets a copy for each further fan that its triangles fall into, so no piece is left
     hanging by a point. One edge alone, away from any border, opens nothing.
     """
-    from scipy.sparse import coo_array, csgraph  # Slow to import, and few runs cut.
-
     labels, links = _labels(whole, cuts), facing.ravel().copy()
     links[links[edges]] = links[edges] = -1
     ends = [labels[_turned(edges, turn)] for turn in (1, 2)]
-    corners = np.flatnonzero(np.isin(labels, ends))
+    corners = np.flatnonzero(np.isin(labels, ends, kind="table"))
     # A corner is linked to that of the same vertex across one or both of the edges beside it.
     near = np.tile(corners, 2)
     far = links[np.concatenate([_turned(corners, 1), _turned(corners, 2)])]
     near, far = near[far >= 0], far[far >= 0]
     far = np.where(labels[_turned(far, 1)] == labels[near], _turned(far, 1), _turned(far, 2))
-    places = np.searchsorted(corners, near), np.searchsorted(corners, far)
-    graph = coo_array((np.ones(len(near)), places), (len(corners),) * 2)
-    fans = csgraph.connected_components(graph, directed=False)[1]
+    near, far = np.searchsorted(corners, near), np.searchsorted(corners, far)
+    # Each takes the lowest in its fan. Importing SciPy for this would stall the first tear.
+    lowest = np.arange(len(corners))
+    while (lowest[near] > lowest[far]).any():
+        np.minimum.at(lowest, near, lowest[far])
+    firsts, fans = np.unique(lowest, return_inverse=True)
 
-    fan_labels = labels[corners[np.unique(fans, return_index=True)[1]]]
+    fan_labels = labels[corners[firsts]]
     is_new = np.ones(len(fan_labels), bool)
     is_new[np.unique(fan_labels, return_index=True)[1]] = False
     count = len(whole.positions)

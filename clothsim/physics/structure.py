@@ -12,8 +12,7 @@ def structure_of(scene: Scene) -> object:
         scene.world.air_density > 0,
         scene.world.self_collision,
         scene.seam,
-        scene.can_tear,
-        [cloth.pressure is None for cloth in scene.cloth],
+        [(cloth.pressure is None, cloth.fabric.breaking_strain is None) for cloth in scene.cloth],
         [
             {key: value for key, value in cloth if key not in _LIVE_CLOTH_KEYS}
             for cloth in scene.cloth

@@ -232,7 +232,8 @@ class System:
         return tables, delivery
 
     def is_tethered(self, delivery: Delivery) -> bool:
-        return delivery.softened and delivery.stiffness_share < 1 and len(self.assembly.pinned) > 0
+        is_held = any(cloth.pins and not cloth.fabric.breaking_strain for cloth in self._cloths)
+        return delivery.softened and delivery.stiffness_share < 1 and is_held
 
     def frame_tables(self, scene: Scene, frame: int, settings: NDArray[np.float32]) -> Tables:
         """The tables that change with time, for the step that starts at `frame`."""
