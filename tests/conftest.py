@@ -62,3 +62,16 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the folder of reference data is not beside this checkout")
     return SHARED
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    """`slow` marks a whole test; `slow("numpy")` only the cases with that in their name."""
+    for item in items:
+        for mark in item.iter_markers("slow"):
+            applies = not mark.args or any(word in item.name for word in mark.args)
+            if applies and not config.getoption("--slow"):
+                item.add_marker(pytest.mark.skip(reason="slow on a CPU; run it with --slow"))

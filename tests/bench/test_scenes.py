@@ -169,6 +169,7 @@ def test_bad_input_is_refused(words, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow("newton")
 @pytest.mark.parametrize("name", PEERS)
 def test_a_peer_is_given_the_same_fabric(name):
     pytest.importorskip(PEERS[name].package)

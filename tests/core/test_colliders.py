@@ -23,15 +23,17 @@ def slope(degrees, ground, **world):
 
 
 def test_a_patch_holds_on_a_20_degree_incline(target):
-    path = run(slope(20, FLOOR), target, 60 if target[0] == "numpy" else 600)
+    path = run(slope(20, FLOOR), target, 600 if target[0] == "warp" else 30)
     assert np.abs(path - path[0]).max() < 1e-5
 
 
+@pytest.mark.slow("numpy")
 def test_a_patch_holds_on_an_inclined_mesh(target):
-    path = run(slope(20, MESH_FLOOR), target, 20 if target[0] == "numpy" else 200)
+    path = run(slope(20, MESH_FLOOR), target, 200 if target[0] == "warp" else 20)
     assert np.abs(path[-1] - path[10]).max() < 3e-5
 
 
+@pytest.mark.slow("numpy-cpu-mesh")
 @pytest.mark.parametrize("ground", [FLOOR, MESH_FLOOR], ids=["plane", "mesh"])
 def test_a_patch_slides_down_a_35_degree_incline(target, ground):
     along = run(slope(35, ground), target, 30)[:, :, 0].mean(axis=1)

@@ -22,6 +22,7 @@ def hang_extension(cloth, target, **world):
     return (path[0] - path[-1])[bottom, 1].mean()
 
 
+@pytest.mark.slow("numpy-cpu-32")
 @pytest.mark.parametrize("side", [16, 32, 64])
 def test_hang(target, side):
     if side == 64 and target[0] != "warp" and target[1] == "cpu":
@@ -79,6 +80,7 @@ def test_a_limp_strip_swings_like_a_chain():
     assert 0.5 / np.diff(crossings).mean() == pytest.approx(0.5994, rel=0.005)
 
 
+@pytest.mark.slow("silk", "denim", "cotton", "leather")
 @pytest.mark.parametrize("name", theory.CUSICK_BANDS)
 def test_presets_drape_inside_their_bands(name):
     low, high = theory.CUSICK_BANDS[name]

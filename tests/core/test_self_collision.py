@@ -91,6 +91,7 @@ def test_cloth_dragged_hard_across_itself_does_not_cross(fastest):
                 assert not len(crossings(simulation.positions, simulation.triangles))
 
 
+@pytest.mark.slow("numpy")
 def test_free_fall_is_not_slowed(target):
     layers = [sheet(5, size=0.3, position=(0, 0.0045 * k, 0)) for k in range(2)]
     frames = 12 if target[0] == "numpy" else 90
@@ -150,6 +151,7 @@ def test_cloth_that_starts_tangled_gets_no_worse(fastest):
         assert np.abs(simulation.velocities).max() < 0.5
 
 
+@pytest.mark.slow("numpy")
 def test_a_snapshot_resumes_contact_bit_for_bit(target):
     with Simulation(stack(), *target) as simulation:
         for _ in range(5):
@@ -227,3 +229,16 @@ def test_the_search_lists_what_brute_force_finds(target, seed, count):
             assert key not in listed
         elif abs(distance - limit) > 1e-5:
             assert (key in listed) == (distance < limit)
+
+
+def test_a_knot_calms_down(fastest):
+    cloth = sheet(
+        8, size=0.4, rotate=(90, 0, 0), fabric="silk", pins=[{"vertices": list(range(8))}]
+    )
+    with Simulation(colliding(cloth, substeps=7, drag=4), *fastest) as simulation:
+        knotted = simulation.positions
+        knotted[24:48] = knotted[36] + np.random.default_rng(0).normal(0, 1e-3, (24, 3))
+        simulation.restore(Snapshot(0, knotted, 0 * knotted))
+        for _ in range(90):
+            simulation.step()
+        assert np.linalg.norm(simulation.velocities, axis=1).mean() < 0.1

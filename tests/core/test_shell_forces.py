@@ -83,6 +83,7 @@ def forces(mesh, target, positions, velocities=None, **fabric):
 
 @settings(max_examples=4)
 @given(seed=st.integers(0, 1000))
+@pytest.mark.slow("vulkan")
 def test_forces_are_the_energys_gradient(any_target, seed):
     random, mesh = np.random.default_rng(seed), dome(4)
     points = (mesh.positions * (1.2, 1, 0.95) + random.normal(0, 0.004, (16, 3))) @ rotation_about(

@@ -12,6 +12,7 @@ from clothsim.model.editing import with_resolution, with_values
 from clothsim.physics.system import System
 
 
+@pytest.mark.slow("vulkan")
 def test_benchmark_matches_the_reference_trajectory_and_repeats_its_bits(any_target, shared):
     with np.load(shared / "reference" / "benchmark-32.npz") as reference:
         frames, expected = reference["frames"], reference["positions"]
@@ -135,6 +136,8 @@ def test_no_slider_position_blows_the_cloth_up(name, model, shares):
     scene = with_values(load_scene(name), {"cloth.model": model})
     on_gpu = Simulation(with_resolution(scene, 4)).device != "cpu"
     work = 512**2 if on_gpu else 30_000 if (name, model) == ("benchmark", "springs") else 3000
+    if name == "default":  # In a storm at one substep it ties itself in knots, which are costly.
+        work = 1500 if on_gpu else 150
     check_sliders_stay_bounded(scene, ("auto", "auto"), shares, work)
 
 

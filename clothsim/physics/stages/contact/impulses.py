@@ -168,14 +168,24 @@ def solve_pairs(pair: Index, data: Data) -> None:
         mass = 1.0 / maximum(mobility, 1e-9)
         normal = load_vector(data.pairs, rows.PAIR_NORMAL, pair)
         velocity = load_vector(data.pairs, rows.PAIR_VELOCITY, pair)
-        push = load(data.pairs, rows.PAIR_PUSH, pair)
+        # Where a step is long beside the gap, as in a knot, the normal swings about. The last
+        # impulse then says nothing about the next, and repeating it would feed the motion.
+        clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
+        distance = clearance + load(data.pairs, rows.PAIR_RADIUS, pair)
+        step = velocity * setting(data.settings, layout.SUBSTEP_SECONDS)
+        squeezed = maximum(
+            1.0 - 2.0 * clearance / (load(data.pairs, rows.PAIR_REACH, pair) + 1e-12), 0.0
+        )
+        swing = minimum(squeezed, 1.0) * dot(step, step)
+        memory = distance * distance / (distance * distance + swing + 1e-30)
+        push = load(data.pairs, rows.PAIR_PUSH, pair) * memory
         # A loaded pair gives like the stiffest spring that the substep carries. A rigid one would
         # make a stack of layers ring.
         give = push * mobility * setting(data.settings, layout.SUBSTEP_SECONDS)
-        wanted = least_speed(data, pair, load(data.pairs, rows.PAIR_CLEARANCE, pair), give)
+        wanted = least_speed(data, pair, clearance, give)
         push = where(moves, maximum(push + mass * (wanted - dot(normal, velocity)), 0.0), 0.0)
         friction = load(data.pairs, rows.PAIR_FRICTION, pair) * setting(data.settings, layout.SEWN)
-        rub = load_vector(data.pairs, rows.PAIR_RUB, pair) - velocity * mass
+        rub = load_vector(data.pairs, rows.PAIR_RUB, pair) * memory - velocity * mass
         rub = shortened(rub - normal * dot(normal, rub), push * friction)
         store(data.pairs, rows.PAIR_PUSH, pair, push)
         store_vector(data.pairs, rows.PAIR_RUB, pair, rub)
