@@ -33,8 +33,11 @@ def simulation_threads() -> int:
         raise ClothsimError(
             f"CLOTHSIM_THREADS is {given!r}; give a number from 1 to 64, or unset it"
         )
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(given) if given else min(cores or 1, 16)
+    return int(given) if given else min(usable_cores(), 16)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def cuda_driver() -> ctypes.CDLL:

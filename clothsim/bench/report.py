@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -14,7 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from clothsim.backends.hardware import processor_name
+from clothsim.backends.hardware import processor_name, usable_cores
 from clothsim.bench.kinds import BENCHMARKS, kind_of
 from clothsim.errors import ClothsimError
 
@@ -124,12 +123,6 @@ def load_report(path: Path) -> Report:
         place += ".".join(map(str, first["loc"]))
         raise ClothsimError(f"{path}: {place}: {first['msg'].lower()}; {cure}") from None
     return Report(stored.created, stored.complete, stored.machine, stored.versions, rows)
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _inert(value: object) -> object:

@@ -13,10 +13,10 @@ from clothsim.model.cuts import UNCUT, cut_assembly
 from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene, World
 from clothsim.model.topology import Indices
 from clothsim.physics import wind
-from clothsim.physics.bodies import Body, Constants, Shape, ShellBody, make_body
+from clothsim.physics.bodies import Body, Constants, Shape, make_body
 from clothsim.physics.contact.colliders import collider_nodes
 from clothsim.physics.contact.tables import Contact
-from clothsim.physics.gather import GatherList, crowded_table, gather_list
+from clothsim.physics.elements import ElementTables, needs_triangles
 from clothsim.physics.plan import Contents, check_interval
 from clothsim.physics.pressure import pressure_table
 from clothsim.physics.script import Script
@@ -91,11 +91,12 @@ class System:
         self.ball_nodes = slice(self._vertices, self._vertices + len(self.script.balls))
         self._has_pressure = any(cloth.pressure is not None for cloth in cloths)
         self._has_air = scene.world.air_density > 0
-        self._has_shell = any(cloth.model == "shell" for cloth in cloths)
-        self._has_triangles = self._has_air or self._has_shell or self._has_pressure
-        is_plain = len(cloths) == 1 and not (self._has_triangles or self.contact or self.sewing)
+        is_plain = len(cloths) == 1 and not (needs_triangles(scene) or self.contact or self.sewing)
         self._grid = cloths[0].grid if allow_stencil and is_plain and not self._spare else None
-        self._has_network = not self._grid and any(cloth.model == "springs" for cloth in cloths)
+        uncut = self._whole._elements if self._whole and self._spare else None
+        self._elements: ElementTables = ElementTables(
+            scene, assembly, self._shapes, self._vertices, bool(self._grid), uncut
+        )
 
     @property
     def whole(self) -> "System":
@@ -121,12 +122,12 @@ class System:
     def contents(self) -> Contents:
         return Contents(
             vertices=self._vertices,
-            triangles=len(self.assembly.triangles) if self._has_triangles else 0,
+            triangles=self._elements.triangles,
             moving_pins=self.script.moving_pins,
-            crowded=self._crowded.shape[1],
+            crowded=self._elements.crowded.shape[1],
             seam_groups=self.sewing.groups.shape[1] if self.sewing else 0,
-            has_springs=self._has_network,
-            has_shell=self._has_shell,
+            has_springs=self._elements.has_network,
+            has_shell=self._elements.has_shell,
             has_air=self._has_air,
             has_pressure=self._has_pressure,
             uses_stencil=self._grid is not None,
@@ -152,12 +153,11 @@ class System:
 
     def constant_tables(self) -> Tables:
         """The topology and rest state, and scratch space."""
-        vertices, triangles = self.contents.vertices, self.contents.triangles
+        vertices = self.contents.vertices
         tables: Tables = {
             "grab": np.zeros((layout.GRAB_ROWS, vertices), np.float32),
             "tether_anchors": np.zeros((layout.TETHERS, vertices), np.int32),
             "tether_lengths": np.zeros((layout.TETHERS, vertices), np.float32),
-            "crowded": self._crowded,
         }
         places = np.pad(self.assembly.positions, ((0, self._spare), (0, 0)))
         start = State.at_rest(self.contact.start if self.contact else places)
@@ -169,25 +169,7 @@ class System:
             tables |= {"seam_groups": self.sewing.groups, "seam_members": self.sewing.members[None]}
         if self._has_air:
             tables["gusts"] = np.zeros((layout.GUST_ROWS, layout.GUST_COUNT), np.float32)
-        if not self._grid:
-            tables["crowd_forces"] = np.zeros((3, vertices), np.float32)
-        if self._has_network:
-            sources = self._spring_list.sources
-            # An unused entry is a spring of no stiffness from a vertex to itself.
-            itself = np.arange(len(sources)) % vertices
-            tables["spring_ends"] = np.where(
-                sources < 0, itself, self._springs[::-1].ravel()[sources]
-            )[None]
-        if self._has_triangles:
-            sources = self._slot_list.sources
-            tables["force_slots"] = np.where(sources < 0, 6 * triangles, sources)[None]
-            tables["corners"] = np.hstack(
-                [shape.shell.corners + shape.part.vertices.start for shape in self._shapes]
-            )
-            tables["triangle_shapes"] = np.hstack([shape.shell.shapes for shape in self._shapes])
-            tables["triangle_forces"] = np.zeros((3, 6 * triangles + 1), np.float32)
-            tables["triangle_winds"] = np.zeros((3, triangles), np.float32)
-        return tables
+        return tables | self._elements.constant_tables()
 
     def material_tables(
         self, scene: Scene, bodies: list[Body], substeps: int, needed: int
@@ -210,10 +192,7 @@ class System:
             "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
             "settings": self._settings(scene, substeps, constants[0]),
         }
-        if self._has_network:
-            tables["springs"] = self._spring_table(bodies, constants)
-        if self._has_triangles:
-            tables["triangle_materials"] = self._triangle_table(bodies, constants)
+        tables |= self._elements.material_tables(bodies, constants)
         if self._has_pressure:
             tables["pressures"] = pressure_table(scene, self._shapes, bodies, constants)
         if self.contact:
@@ -249,43 +228,6 @@ class System:
         return tables
 
     @cached_property
-    def _springs(self) -> NDArray[np.int32]:
-        """(2, springs) of all the cloths."""
-        return np.hstack(
-            [np.empty((2, 0), np.int32)]
-            + [
-                shape.springs.T + np.int32(shape.part.vertices.start)
-                for cloth, shape in zip(self._cloths, self._shapes, strict=True)
-                if cloth.model == "springs" and self._has_network
-            ]
-        )
-
-    @cached_property
-    def _spring_list(self) -> GatherList:
-        return gather_list(self._springs.ravel(), self._vertices)
-
-    @cached_property
-    def _slot_list(self) -> GatherList:
-        owners = [np.empty((6, 0), np.int32)]
-        for shape in self._shapes if self._has_triangles else ():
-            corners = shape.shell.corners + np.int32(shape.part.vertices.start)
-            corners[3:][~(shape.shell.hinged & self._has_shell)] = -1
-            owners.append(corners)
-        return gather_list(np.hstack(owners).ravel(), self._vertices)
-
-    @cached_property
-    def _crowded(self) -> NDArray[np.int32]:
-        if self._grid:
-            return np.empty((layout.CROWDED_ROWS, 0), np.int32)
-        table = crowded_table(self._spring_list, self._slot_list)
-        if self._whole and self._spare:
-            # Idle entries for a spare vertex keep the launch, and so the plan, as it was.
-            idle = np.zeros_like(self._whole._crowded[:, table.shape[1] :])
-            idle[layout.CROWDED_VERTEX] = self._vertices - 1
-            return np.hstack([table, idle])
-        return table
-
-    @cached_property
     def _tethers(self) -> list[tuple[NDArray[np.int32], Floats]]:
         pairs = zip(self._shapes, self._cloths, strict=True)
         return [
@@ -311,32 +253,6 @@ class System:
             settings[layout.GRID_STIFFNESS :][:2] = first.values[:, 0]
             settings[layout.GRID_ACROSS :][:3] = across, down, math.hypot(across, down)
         return settings[:, None]
-
-    def _spring_table(self, bodies: list[Body], constants: list[Constants]) -> NDArray[np.float32]:
-        start, end = self.assembly.positions[self._springs].astype(np.float64)
-        material = [
-            np.broadcast_to(found.values, (2, len(shape.springs)))
-            for body, shape, found in zip(bodies, self._shapes, constants, strict=True)
-            if not isinstance(body, ShellBody)
-        ]
-        values = np.vstack(
-            [np.linalg.norm(end - start, axis=1), np.hstack(material)], dtype=np.float32
-        )
-        sources = self._spring_list.sources
-        table: NDArray[np.float32] = values[:, sources % values.shape[1]] * (sources >= 0)
-        return table
-
-    def _triangle_table(
-        self, bodies: list[Body], constants: list[Constants]
-    ) -> NDArray[np.float32]:
-        table = np.zeros((layout.MATERIAL_ROWS, self.contents.triangles), np.float32)
-        for body, shape, found in zip(bodies, self._shapes, constants, strict=True):
-            columns = table[:, shape.part.triangles]
-            if isinstance(body, ShellBody):
-                columns[:] = found.values
-            lightest = (shape.vertex_areas / body.masses)[shape.triangles].max(axis=1)
-            columns[layout.MATERIAL_INVERSE_DENSITY] = lightest
-        return table
 
 
 def _set_world(settings: NDArray[np.float32], world: World) -> None:

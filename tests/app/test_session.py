@@ -47,7 +47,8 @@ def test_every_frame_arrives_as_the_simulation_made_it(falling):
         for frame in frames:
             simulation.step()
             assert frame.number == simulation.frame
-            np.testing.assert_array_equal(frame.positions, simulation.positions)
+            # Once another test has started Taichi, this process flushes subnormal numbers to zero.
+            np.testing.assert_allclose(frame.positions, simulation.positions, rtol=0, atol=1e-30)
 
 
 def test_motion_and_edits_outlive_the_worker(falling):

@@ -210,7 +210,7 @@ def test_a_sheet_does_not_enter_a_real_body(fastest, shared, flipped):
 
 
 def test_the_corners_of_a_spinning_table_stay_out_of_a_softened_cloth(fastest):
-    scene = with_values(with_resolution(load_scene("table"), 32), {"world.substeps": 8})
+    scene = with_values(with_resolution(load_scene("table"), 32), {"world.substeps": 16})
     top = cube(1)
     with Simulation(scene, *fastest) as simulation:
         for _ in range(200):

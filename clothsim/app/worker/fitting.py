@@ -1,17 +1,13 @@
 """Fits the work to the machine before anything is timed."""
 
 import os
-import sys
 
+from clothsim.backends.hardware import usable_cores
 from clothsim.model.editing import with_resolution
 from clothsim.model.scene import Scene
 
 _MANY_CORES = 8
 _MOST_THREADS = 16
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def leave_a_core_for_drawing() -> None:

@@ -6,14 +6,13 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 
-from clothsim.backends.hardware import memory_bytes
+from clothsim.backends.hardware import memory_bytes, usable_cores
 from clothsim.bench.gemm.case import Case, Problem
 from clothsim.bench.gemm.measure import Measurement, measure, precompile
 from clothsim.bench.gemm.providers import PROVIDERS
 from clothsim.bench.gemm.rows import GemmRow, skipped_row
 from clothsim.bench.gemm.verification import Fault
 from clothsim.bench.isolation import CallFailed, IsolatedProcess
-from clothsim.bench.report import usable_cores
 
 Announce = Callable[[str, int, int], None]
 """Takes what is happening, and which step of how many it is."""

@@ -10,7 +10,7 @@ import warp as wp
 from clothsim.backends.protocol import FIELDS
 from clothsim.backends.warp.cpu.printer import source_of
 from clothsim.physics.plan import Stage, stages_in
-from clothsim.physics.stages import dialect
+from clothsim.physics.stages import dialect, integration
 from clothsim.physics.stages.contact import schedule
 
 # Neighbouring items take such different paths here that lanes would mostly idle.
@@ -34,8 +34,8 @@ static void loop_{name}(const void* directory, int first, int end) {{
     Data data;  // A copy, which the compiler knows that no store can change.
     __builtin_memcpy(&data, directory, sizeof(data));
     {wide}for (; first + wide::LANES <= end; first += wide::LANES)
-    {wide}    wide::call_{name}(wide::Run{{first}}, data);
-    for (; first < end; ++first) single::call_{name}(single::Run{{first}}, data);
+    {wide}    wide::call_{name}(wide::Run{{first, {ahead}}}, data);
+    for (; first < end; ++first) single::call_{name}(single::Run{{first, 0}}, data);
 }}
 """
 
@@ -55,7 +55,9 @@ def _addresses(module: str) -> dict[Stage, int]:
     for name, lanes in (("wide", 8), ("single", 1)):
         source += f"namespace {name} {{\nconstexpr int LANES = {lanes};\n{body}\n}}\n"
     for stage in stages:
-        source += _LOOP.format(name=stage.__name__, wide="// " * (stage in _DIVERGENT))
+        # A stencil reads the same few rows many times over, so prefetching would only double that.
+        ahead = int(stage is not integration.advance_grid)
+        source += _LOOP.format(name=stage.__name__, ahead=ahead, wide="// " * (stage in _DIVERGENT))
     exports = "".join(
         f"addresses.data[{place}] = (long long)stages::loop_{stage.__name__};"
         for place, stage in enumerate(stages)

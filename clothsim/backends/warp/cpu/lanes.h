@@ -8,7 +8,7 @@ constexpr int AHEAD = 32;  // items
 
 #define EACH_LANE _Pragma("unroll") for (int lane = 0; lane < LANES; ++lane)
 
-struct Run { int first; };  // consecutive indices, which need no gather
+struct Run { int first; bool looks_ahead; };  // consecutive indices, which need no gather
 
 struct Mask {
     Indices bits;
@@ -41,13 +41,13 @@ INLINE int number(int index) { return index; }
 INLINE Indices number(Indices index) { return index; }
 INLINE Indices number(Run run) { Indices lanes; EACH_LANE lanes[lane] = lane; return lanes + run.first; }
 template <class Index, class Offset> INLINE auto shifted(Index index, Offset by) { return index + by; }
-INLINE Run shifted(Run run, int by) { return {run.first + by}; }
+INLINE Run shifted(Run run, int by) { return {run.first + by, run.looks_ahead}; }
 
 template <class Value, class Item> INLINE Value fetch(const Item* row, int index) { return row[index]; }
 template <class Value, class Item> INLINE Value fetch(const Item* row, Run run) {
     Value value;
     // A stage walks more rows at once than the processor's own prefetcher can follow.
-    if (LANES > 1) __builtin_prefetch(row + run.first + AHEAD);
+    if (run.looks_ahead) __builtin_prefetch(row + run.first + AHEAD);
     __builtin_memcpy(&value, row + run.first, 4 * LANES);
     return value;
 }
@@ -59,7 +59,7 @@ template <class Value, class Item> INLINE Value fetch(const Item* row, Indices i
 }
 template <class Value, class Item> INLINE void place(Item* row, int index, Value value) { row[index] = value[0]; }
 template <class Value, class Item> INLINE void place(Item* row, Run run, Value value) {
-    if (LANES > 1) __builtin_prefetch(row + run.first + AHEAD, 1);
+    if (run.looks_ahead) __builtin_prefetch(row + run.first + AHEAD, 1);
     __builtin_memcpy(row + run.first, &value, 4 * LANES);
 }
 template <class Value, class Item> INLINE void place(Item* row, Indices index, Value value) {

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import warp as wp
 
+from clothsim.backends.hardware import usable_cores
 from clothsim.bench.gemm.case import TYPES, Case, Problem
 from clothsim.bench.gemm.driver import call
 from clothsim.bench.gemm.operands import Operands
@@ -24,7 +25,6 @@ from clothsim.bench.gemm.providers.warp_arrays import (
     own_kernel,
     started,
 )
-from clothsim.bench.report import usable_cores
 
 _MAP_BYTES = 128
 
