@@ -42,3 +42,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'clothsim' has no attribute {name!r}")
     return getattr(importlib.import_module(f"clothsim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -33,8 +33,7 @@ class Simulation(Driver):
     """
 
     def __init__(self, scene: Scene, backend: str = "auto", device: str = "auto") -> None:
-        if not isinstance(scene, Scene):
-            raise ClothsimError(f"expected a scene, not {scene!r:.60}; use clothsim.load_scene")
+        _expect(scene, Scene, "clothsim.load_scene")
         check_backend(backend, scene)
         super().__init__(scene, backend, device)
 
@@ -134,6 +133,7 @@ class Simulation(Driver):
 
     def update(self, scene: Scene) -> None:
         """Carry on under an edited scene. It restarts only if the starting shape has changed."""
+        _expect(scene, Scene, "clothsim.load_scene")
         if self._system.serves(scene):
             self._take_materials(scene)
             self._stepper.upload(self._tune())
@@ -149,7 +149,7 @@ class Simulation(Driver):
 
     def grab(self, vertex: int) -> None:
         """Take hold of the cloth around a vertex, until `release`."""
-        if not 0 <= vertex < len(self.assembly.positions):
+        if not _is_index(vertex, len(self.assembly.positions)):
             raise ClothsimError(
                 f"cannot grab vertex {vertex}; choose 0 to {len(self.assembly.positions) - 1}"
             )
@@ -171,16 +171,17 @@ class Simulation(Driver):
     def move_pin(self, index: int, offset: ArrayLike) -> None:
         """Send a pin, counted through all the cloths, to an offset, m, from its scripted path."""
         script, target = self._system.script, _point("move_pin", offset)
-        if not 0 <= index < script.pin_count:
+        if not _is_index(index, script.pin_count):
             raise ClothsimError(f"there is no pin {index}; the scene has {script.pin_count}")
-        if script.pin_drags is None:
-            script.pin_drags = np.zeros((2, script.pin_count, 3))
+        drags = script.pin_drags
+        if drags is None:
+            drags = script.start_dragging_pins(self.read_positions())
             self._replan()
-        script.pin_drags[1, index] = target
+        drags[1, index] = target
 
     def move_collider(self, index: int, offset: ArrayLike) -> None:
         """Send a collider to an offset, m, from its scripted path. It goes at up to 3 m/s."""
-        if not 0 <= index < len(self._scene.collider):
+        if not _is_index(index, len(self._scene.collider)):
             count = len(self._scene.collider)
             raise ClothsimError(f"there is no collider {index}; the scene has {count}")
         if self._scene.collider[index].mass:
@@ -217,6 +218,7 @@ class Simulation(Driver):
 
     def restore(self, snapshot: Snapshot) -> None:
         """Resume from a snapshot of the same cloth, taken on any backend."""
+        _expect(snapshot, Snapshot, "Simulation.snapshot")
         system = self._system
         cuts = checked_cuts(system.whole.assembly, (snapshot.hidden or {}).get("cuts", ()))
         if not np.array_equal(cuts, system.cuts):
@@ -236,7 +238,7 @@ class Simulation(Driver):
 
     def profile(self) -> dict[str, float]:
         """The next frame's ms by stage. It takes a few frames' time, and changes nothing."""
-        moment = self.snapshot()
+        moment, contacts = self.snapshot(), self.contact_count
         self._step(with_positions=False)  # It may have to compile or to grow the lists of contacts.
         self.restore(moment)
         started = time.perf_counter()
@@ -246,6 +248,7 @@ class Simulation(Driver):
         self._begin_frame()
         seconds = self._stepper.engine.time_launches(self._plan)
         self.restore(moment)
+        self._stepper.contact_count = contacts
         # Timing a launch alone adds to it, so these only share out the real frame's time.
         parts: dict[str, float] = {}
         for (launch, _), taken in zip(self._plan.launches(), seconds, strict=True):
@@ -254,8 +257,20 @@ class Simulation(Driver):
         return parts
 
 
+def _expect(value: object, kind: type, source: str) -> None:
+    if not isinstance(value, kind):
+        raise ClothsimError(f"expected a {kind.__name__.lower()}, not {value!r:.60}; use {source}")
+
+
+def _is_index(value: object, count: int) -> bool:
+    return isinstance(value, int | np.integer) and 0 <= int(value) < count
+
+
 def _point(caller: str, value: ArrayLike) -> NDArray[np.float64]:
-    point = np.asarray(value, np.float64)
+    try:
+        point = np.asarray(value, np.float64)
+    except (TypeError, ValueError):
+        point = np.empty(0)
     if point.shape != (3,) or not np.isfinite(point).all():
         raise ClothsimError(f"{caller} needs a point of three finite numbers, not {value!r:.60}")
     return point.clip(-1e6, 1e6)

@@ -28,6 +28,10 @@ class Stepper:
     def contact_count(self) -> int:
         return int(self._counters[rows.CONTACT_COUNT])
 
+    @contact_count.setter
+    def contact_count(self, count: int) -> None:
+        self._counters[rows.CONTACT_COUNT] = count
+
     @property
     def ball_places(self) -> NDArray[np.float32]:
         """(balls, 3), m."""

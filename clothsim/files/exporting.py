@@ -27,7 +27,8 @@ def check_animation(path: str | Path, scene: Scene, frames: int = 0) -> Path:
     if scene.can_tear and not kind.carries_cuts:
         raise ClothsimError(
             f"this scene's cloth can tear, and {Path(path).suffix} keeps one mesh throughout; "
-            "export to NAME.obj, which has a mesh a frame, or remove fabric.breaking_strain"
+            "export to NAME.obj, which has a mesh a frame, or stop it tearing with "
+            "--set cloth.fabric.breaking_strain=none"
         )
     vertices = sum(cloth.vertex_count for cloth in scene.cloth)
     target = kind.check(path, frames + 1, vertices)

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from clothsim.errors import ClothsimError
+from clothsim.files.opening import open_source
 from clothsim.lab import specimens, theory
 from clothsim.model.editing import with_values
 from clothsim.model.fabrics import Fabric
-from clothsim.model.loading import builtin_scenes, load_scene
+from clothsim.model.loading import builtin_scenes
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.model.validation import validate_scene
 from clothsim.simulation import Simulation
@@ -25,7 +26,7 @@ CUSICK_SUPPORT, CUSICK_SPECIMEN = 0.09, 0.15  # radii, m
 def named_fabric(source: str, values: dict[str, Any]) -> tuple[str, Fabric]:
     """A preset, or the first fabric of a scene, with some `values` changed; and what to call it."""
     if source in builtin_scenes() or Path(source).suffix:
-        scene = load_scene(source)
+        scene = open_source(source).scene
     else:
         scene = validate_scene({"name": source.lower(), "cloth": [{"grid": {}, "fabric": source}]})
     edits = {

@@ -91,7 +91,7 @@ def world_controls(scene: Scene) -> list[Control]:
                 edit=_setting("world.gusts"),
             ),
         ]
-    if scene.resolution is not None:
+    if scene.resolution is not None and not scene.lists_grid_stitches:
         controls.append(
             Control(
                 "resolution",

@@ -31,6 +31,11 @@ def with_resolution(scene: Scene, resolution: int) -> Scene:
     """Give the first grid this many columns, and every grid the same density of vertices."""
     if scene.resolution is None:
         raise ClothsimError("this scene has no grid, so it has no resolution to set")
+    if scene.lists_grid_stitches and resolution != scene.resolution:
+        raise ClothsimError(
+            "a seam lists a grid's `vertices`, which another resolution would renumber; "
+            "give the seam `sides` instead"
+        )
     if not 2 <= resolution <= MAXIMUM_VERTICES**0.5:
         raise ClothsimError(
             f"a resolution of {resolution} is out of range; choose 2 to {MAXIMUM_VERTICES**0.5:.0f}"
@@ -39,9 +44,15 @@ def with_resolution(scene: Scene, resolution: int) -> Scene:
     for number, cloth in enumerate(scene.cloth):
         if cloth.grid is None:
             continue
-        values[f"cloth.{number}.grid.vertices"] = [
-            max(2, round(count * resolution / scene.resolution)) for count in cloth.grid.vertices
-        ]
+        columns, rows = (count * resolution / scene.resolution for count in cloth.grid.vertices)
+        # Square cells stay square, or rounding at a low resolution would stick to the grid.
+        shape = cloth.grid.extent[1] / cloth.grid.extent[0]
+        if (
+            not cloth.grid.spacing
+            and abs(cloth.grid.vertices[0] * shape - cloth.grid.vertices[1]) <= 0.5
+        ):
+            rows = round(columns) * shape
+        values[f"cloth.{number}.grid.vertices"] = [max(2, round(columns)), max(2, round(rows))]
         for pin_number, pin in enumerate(cloth.pins):
             if pin.vertices and pin.grid is None:
                 values[f"cloth.{number}.pins.{pin_number}.grid"] = cloth.grid.vertices
@@ -62,9 +73,13 @@ def _assigned(node: Any, path: list[str], value: Any, key: str) -> Any:
         items = list(node)
         items[int(head)] = _assigned(items[int(head)], rest, value, key)
         return items
-    if head == "preset" or isinstance(node, str):
-        # A new preset replaces the old one's values; a preset's name may be refined by a value.
-        node = {} if head == "preset" else {"preset": node}
+    if head == "fabric" and not rest and isinstance(value, str):
+        rest = ["preset"]
+    if isinstance(node, str):  # A preset's name may be refined by a value.
+        node = {"preset": node}
+    if head == "preset" and isinstance(node, Section | dict):
+        # A new preset replaces the old one's values, but none of them says whether cloth tears.
+        node = {"breaking_strain": dict(node).get("breaking_strain")}
     if node is not None and not isinstance(node, Section | dict):
         raise ClothsimError(f"{key}: a plain value has no key {head!r}")
     table = dict(node or {})

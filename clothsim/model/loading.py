@@ -17,6 +17,8 @@ from clothsim.model.validation import suggest, validate_scene
 from clothsim.resources import ASSETS
 
 SNAPSHOT_SUFFIX = ".snapshot"
+# TOML has no way to unset a key. Elsewhere "none" may be a real choice, as of a pattern.
+_OPTIONAL_KEYS = ("breaking_strain", "pressure", "mass", "sewing_time")
 _LARGEST_SCENE_BYTES = 64 * 2**20
 
 
@@ -29,6 +31,8 @@ def load_scene(source: str | Path | Mapping[str, Any] = "default") -> Scene:
     """Load a built-in name, a `.toml` file or its keys, or a mesh file as cloth on a floor."""
     if isinstance(source, Mapping):
         return validate_scene(dict(source))
+    if not isinstance(source, str | os.PathLike):
+        raise ClothsimError(f"load_scene needs a name, a path or a dictionary, not {source!r:.60}")
     return load_with_report(source, {})[0]
 
 
@@ -83,6 +87,8 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals and value):
         raise ClothsimError(f"{text!r} is not KEY=VALUE; write for example world.drag=0.5")
+    if value.lower() == "none" and key.endswith(_OPTIONAL_KEYS):
+        return key, None
     for spelling in (value, f"[{value}]"):
         try:
             return key, tomllib.loads(f"value = {spelling}")["value"]

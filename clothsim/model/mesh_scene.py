@@ -32,14 +32,18 @@ def mesh_scene(
     colliders = [*({"shape": "mesh", "mesh": mesh} for mesh in meshes), {"shape": "plane"}]
     cloths = [{"mesh": cloth, "fabric": "cotton"}]
     plain = validate_scene({"name": path.stem, "cloth": cloths, "collider": colliders})
+    if "collider" in values:  # The user's own list replaces the bodies too.
+        bodies, meshes = (), []
     scene, given = with_values(plain, values), set(_spelt_out(values))
-    if "collider" in values or "cloth" in values:  # Whole lists of the user's own.
+    if "cloth" in values:  # A whole list of the user's own.
         return scene, []
     floor, report = len(bodies), []
 
     def settle(table: str, number: int, key: str, value: Any) -> bool:
         """Set a key unless the user has."""
         nonlocal scene
+        if table in values:
+            return False
         # Where there are bodies, `collider.up` means them and not the floor.
         is_floor = bool(bodies) and (table, number) == ("collider", floor)
         if f"{table}.{number}.{key}" in given or (f"{table}.{key}" in given and not is_floor):

@@ -213,6 +213,13 @@ class Scene(Section):
         return found
 
     @property
+    def lists_grid_stitches(self) -> bool:
+        """Whether a seam names a grid's vertices by number, which ties it to its resolution."""
+        return any(
+            self.cloth[index].grid for seam in self.seam if seam.vertices for index in seam.cloths
+        )
+
+    @property
     def resolution(self) -> int | None:
         """The columns of the first grid; None where every cloth is a mesh."""
         return next((cloth.grid.vertices[0] for cloth in self.cloth if cloth.grid), None)

@@ -53,8 +53,15 @@ def carried_over(moment: Snapshot, old: Scene, new: Scene, system: System) -> Sn
     """A moment of `old`, for the `system` of the edited scene `new`."""
     hidden = dict(moment.hidden or {})
     # A dragged collider stays where it is, unless the edit has put it somewhere.
-    if [each.position for each in old.collider] != [each.position for each in new.collider]:
-        hidden.pop("collider_drags", None)
+    if (drags := hidden.get("collider_drags")) is not None:
+        dragged = list(zip(old.collider, drags.swapaxes(0, 1), strict=True))
+        hidden["collider_drags"] = kept = np.zeros((2, len(new.collider), 3))
+        for number, each in enumerate(new.collider):
+            for place, (earlier, drag) in enumerate(dragged):
+                if (earlier.shape, earlier.position) == (each.shape, each.position):
+                    kept[:, number] = drag
+                    del dragged[place]
+                    break
     # So does a ball, unless the edit has thrown it anew.
     before, after = (
         [(each.position, each.velocity) for each in scene.collider if each.mass]

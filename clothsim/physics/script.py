@@ -45,10 +45,22 @@ class Script:
             "pin_motions": np.zeros((12, len(pins) + len(scene.collider))),
         }
         self.pin_count = len(pins)
+        self._still = [
+            (number, vertices, assembly.positions[vertices])
+            for number, (pin, vertices) in enumerate(pins)
+            if not pin.moves
+        ]
         self.pin_drags: Floats | None = None  # (2, pins, 3), as the next two, once one is dragged
         # (colliders, 3), m from their scripted paths: now, and where they are being dragged to.
         self.offsets = np.zeros((len(scene.collider), 3))
         self.targets = np.zeros((len(scene.collider), 3))
+
+    def start_dragging_pins(self, positions: NDArray[np.float32]) -> Floats:
+        """Set `pin_drags`. A pin that was added on the way stays where it is."""
+        self.pin_drags = np.zeros((2, self.pin_count, 3))
+        for number, vertices, starts in self._still:
+            self.pin_drags[:, number] = (positions[vertices] - starts).mean(axis=0)
+        return self.pin_drags
 
     def collider_poses(self, frame: int, offsets: Floats | None = None) -> Floats:
         """(colliders, 3, 4) at the start of a frame."""

@@ -218,3 +218,25 @@ def test_the_corners_of_a_spinning_table_stay_out_of_a_softened_cloth(fastest):
         corners = transformed(top.positions * scene.collider[0].size, simulation.collider_poses[0])
         triangles = np.vstack([simulation.triangles, top.triangles + 32**2])
         assert not len(crossings(np.vstack([simulation.positions, corners]), triangles))
+
+
+def test_edits_and_drags_leave_the_other_colliders_and_pins_where_they_are():
+    ball = {"shape": "sphere", "position": (0, -3, 0)}
+    scene = scene_of(sheet(3, pins=[{"vertices": [0]}]), colliders=[ball], substeps=4)
+    with Simulation(scene, "numpy") as simulation:
+        simulation.move_collider(0, (0.2, 0, 0))
+        for _ in range(10):
+            simulation.step()
+        simulation.set("collider", [FLOOR | {"position": (0, -9, 0)}, ball])
+        assert simulation.collider_poses[:, 0, 3] == pytest.approx([0, 0.2])
+        simulation.set("cloth.0.pins", [{"vertices": [0]}, {"vertices": [8]}])
+        before = simulation.positions[8]
+        simulation.move_pin(0, (0, 0, 0))
+        assert simulation.step_and_read()[8] == pytest.approx(before, abs=1e-6)
+        for call, wrong in [
+            (simulation.grab, 1.5),
+            (simulation.drag, "abc"),
+            (simulation.restore, None),
+        ]:
+            with pytest.raises(ClothsimError):
+                call(wrong)

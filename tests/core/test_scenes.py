@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from clothsim import ClothsimError, Mesh, load_scene
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
-from clothsim.model.loading import builtin_scenes, parse_assignment
+from clothsim.model.loading import builtin_scenes, load_with_report, parse_assignment
 
 TEXT = "# Café\n[world]\ndrag = 0.5\n[[cloth]]\ngrid = { size = [2, 1], vertices = [3, 2] }\n"
 
@@ -106,3 +106,33 @@ def test_a_cloth_is_scaled_then_rotated_then_moved(angles):
 def test_a_bad_mesh_is_refused(positions, triangles, words):
     with pytest.raises(ClothsimError, match=words):
         Mesh(positions, triangles)
+
+
+def test_a_new_preset_keeps_cloth_tearing_and_none_stops_it():
+    scene = with_values(load_scene("tear"), {"cloth.fabric": "silk"})
+    assert scene.can_tear
+    assert scene.cloth[0].fabric.density == 0.045
+    assert not with_values(
+        scene, dict([parse_assignment("cloth.fabric.breaking_strain=none")])
+    ).can_tear
+
+
+def test_a_grid_comes_back_from_a_low_resolution():
+    flag = load_scene("flag")
+    assert (
+        with_resolution(with_resolution(flag, 4), flag.resolution).cloth[0].grid
+        == flag.cloth[0].grid
+    )
+
+
+def test_numbered_stitches_are_not_moved_by_a_resolution():
+    scene = load_scene({"cloth": [{"grid": {}}], "seam": [{"vertices": [(0, 31)]}]})
+    with pytest.raises(ClothsimError, match="`sides` instead"):
+        with_resolution(scene, 16)
+
+
+def test_a_mesh_is_fitted_without_its_floor_too(tmp_path):
+    (tmp_path / "huge.obj").write_text("v 0 0 0\nv 400 0 0\nv 0 0 400\nf 1 3 2\n")
+    scene, _ = load_with_report(tmp_path / "huge.obj", {"collider": []})
+    assert not scene.collider
+    assert np.ptp(assemble(scene).positions) < 5

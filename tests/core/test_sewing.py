@@ -5,7 +5,7 @@ import pytest
 from scenes import VACUUM, WEIGHTLESS, run, sheet
 
 from clothsim import ClothsimError, Mesh, Simulation, load_scene
-from clothsim.model.measures import crossings
+from clothsim.model.measures import crossings, edge_strains
 from clothsim.model.validation import validate_scene
 
 
@@ -69,3 +69,14 @@ def test_the_shirt_is_sewn_on_and_stays_on(fastest):
 def test_a_wrong_seam_is_refused(seam, cure):
     with pytest.raises(ClothsimError, match=cure):
         sewn([sheet(4)], [seam])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["tshirt", "tshirt-dirty", "flag"])
+def test_a_real_garment_falls_on_the_floor(fastest, shared, name):
+    with Simulation(load_scene(shared / "meshes" / f"{name}.obj"), *fastest) as simulation:
+        start = simulation.positions
+        for _ in range(300):
+            strains = edge_strains(simulation.step_and_read(), start, simulation.triangles)
+        assert np.quantile(strains, 0.99) < 0.1
+        assert 0 < simulation.positions[:, 1].min() < 0.01

@@ -123,6 +123,7 @@ def check_sliders_stay_bounded(scene, target, shares, most_work):
         assert np.linalg.norm(simulation.step_and_read() - rest, axis=1).max() < reach
 
 
+@pytest.mark.slow("springs-default")
 @pytest.mark.parametrize("name", ["benchmark", "default"])
 @pytest.mark.parametrize("model", ["springs", "shell"])
 @settings(max_examples=10)
