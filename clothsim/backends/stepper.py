@@ -68,17 +68,14 @@ class Stepper:
         self._counters = counters = self.engine.read("counters")[:, 0]
         near = _peak(counters[[rows.NEAR_COUNT, rows.NEAR_PEAK]])
         pairs = _peak(counters[[rows.PAIR_COUNT, rows.PAIR_PEAK]])
-        if (
-            0 <= near <= contact.contents.near_capacity
-            and 0 <= pairs <= contact.contents.pair_capacity
-        ):
+        if contact.has_room(near, pairs):
             return True
         nodes, count = self.engine.read("start_state"), int(counters[rows.START_COUNT])
         keys, impulses = (
             self.engine.read(name, count) for name in ("start_keys", "start_impulses")
         )
         start = State(nodes[: rows.START_WARM], nodes[rows.START_WARM :], keys, impulses)
-        self.set_state(start)
+        self.set_state(start)  # Now too, so that a refusal to grow leaves the frame undone.
         self._make_room(near, pairs)
         self.set_state(start)
         return False

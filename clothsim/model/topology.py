@@ -6,11 +6,14 @@ from numpy.typing import NDArray
 Indices = NDArray[np.int32]
 
 
+def edge_keys(start: NDArray[np.integer], end: NDArray[np.integer]) -> NDArray[np.int64]:
+    """A number for each pair of vertices, the same in either order."""
+    return np.asarray(np.minimum(start, end).astype(np.int64) << 32 | np.maximum(start, end))
+
+
 def _side_keys(triangles: Indices) -> NDArray[np.int64]:
     """(3 × faces,): a number for the edge opposite each corner, the same from either side."""
-    start, end = triangles[:, [1, 2, 0]].ravel(), triangles[:, [2, 0, 1]].ravel()
-    keys: NDArray[np.int64] = np.minimum(start, end).astype(np.int64) << 32
-    return keys | np.maximum(start, end).astype(np.int64)
+    return edge_keys(triangles[:, [1, 2, 0]].ravel(), triangles[:, [2, 0, 1]].ravel())
 
 
 def unique_edges(triangles: Indices) -> Indices:

@@ -6,6 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from clothsim.model.topology import edge_keys
+
 Integers = NDArray[np.int64]
 Points = NDArray[np.float64]
 
@@ -26,8 +28,7 @@ def sides(triangles: Integers) -> Integers:
 
 def pair_keys(pairs: Integers) -> Integers:
     """One number for each pair, the same in either order."""
-    one, other = pairs.T
-    return np.asarray(np.minimum(one, other) << 32 | np.maximum(one, other))
+    return edge_keys(*pairs.T)
 
 
 def weld(positions: Points, triangles: Integers, objects: Integers, seams: Integers) -> Integers:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.model.topology import Indices
 from clothsim.physics.contact.primitives import spatial_order
 from clothsim.physics.stages import layout
-
-Indices = NDArray[np.int32]
 
 MOST_TRIANGLES = 672  # in a patch: their forces fill the 48 kB of shared memory that every GPU has
 _SIZES = (256, 128, 64, 32)  # vertices

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.model.topology import Indices, edge_keys
 from clothsim.physics.stages.contact import rows
-
-Indices = NDArray[np.int32]
 
 
 def spatial_order(centres: NDArray[np.float64], groups: Indices) -> NDArray[np.intp]:
@@ -32,8 +31,7 @@ def primitive_table(corners: Indices) -> Indices:
     table[rows.PRIMITIVE_VERTEX_COUNT] = counts
     table[rows.PRIMITIVE_VERTICES :][:3] = np.take_along_axis(corners, order, axis=1).T
 
-    keys = np.minimum(corners, ends).astype(np.int64) << 32 | np.maximum(corners, ends)
-    counts, order = _owned(keys, corners != ends)
+    counts, order = _owned(edge_keys(corners, ends), corners != ends)
     table[rows.PRIMITIVE_EDGE_COUNT] = counts
     table[rows.PRIMITIVE_EDGE_STARTS :][:3] = np.take_along_axis(corners, order, axis=1).T
     table[rows.PRIMITIVE_EDGE_ENDS :][:3] = np.take_along_axis(ends, order, axis=1).T

@@ -183,10 +183,14 @@ class Contact:
         nodes[rows.NODE_GRIP] = np.sqrt(frictions)[self._bodies]
         return {"nodes": nodes, "solids": solid_table(colliders)}
 
+    def has_room(self, near: int, pairs: int) -> bool:
+        contents = self.contents
+        return 0 <= near <= contents.near_capacity and 0 <= pairs <= contents.pair_capacity
+
     def make_room(self, near: int, pairs: int) -> bool:
         """Grow the lists if these do not fit, and say whether they grew."""
         contents = self.contents
-        if 0 <= near <= contents.near_capacity and 0 <= pairs <= contents.pair_capacity:
+        if self.has_room(near, pairs):
             return False
         # A count below zero has overflowed its integer.
         if not (0 <= near <= _MOST_NEAR and 0 <= pairs <= MOST_PAIRS):

@@ -63,8 +63,7 @@ FACET_ALONE = 15  # m², squared: at rest, every centre of its cloth this near i
 FACET_BODY = 16
 FACET_ROWS = 17
 
-# `pair_keys`: a vertex and a triangle, or two edges. `kept_keys` begins the same way.
-KEY_NODES = 0
+# `pair_keys`: the four nodes of a vertex and a triangle, or of two edges. `kept_keys` is alike.
 KEY_IS_EDGES = 4
 KEY_ROWS = 5
 
