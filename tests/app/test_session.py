@@ -40,15 +40,14 @@ def step(session, count):
     return frames
 
 
-def test_every_frame_arrives_as_the_simulation_made_it(falling):
+def test_every_frame_arrives_as_the_simulation_made_it(falling, subnormals):
     frames = step(falling, 20)  # More than the ring holds.
     assert len(frames) == 20
     with Simulation(falling.scene, "numpy") as simulation:
         for frame in frames:
             simulation.step()
             assert frame.number == simulation.frame
-            # Once another test has started Taichi, this process flushes subnormal numbers to zero.
-            np.testing.assert_allclose(frame.positions, simulation.positions, rtol=0, atol=1e-30)
+            np.testing.assert_array_equal(frame.positions, simulation.positions)
 
 
 def test_motion_and_edits_outlive_the_worker(falling):
