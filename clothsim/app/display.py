@@ -13,6 +13,7 @@ import pyglet
 from clothsim.errors import ClothsimError
 from clothsim.resources import ASSETS
 
+_ICON = ASSETS / "icon.png"
 _SMALLEST_SIZE = (800, 480)
 
 
@@ -64,11 +65,13 @@ def open_window(size: tuple[int, int]) -> pyglet.window.BaseWindow:
             "and `clothsim record` needs no window"
         ) from error
     window.set_minimum_size(*(round(side * scale) for side in _SMALLEST_SIZE))
-    window.set_icon(pyglet.image.load(str(ASSETS / "icon.png")))
     if sys.platform == "linux":
-        from clothsim.app.x11 import mend_drops
+        from clothsim.app.x11 import mend_drops, set_icon
 
         mend_drops(window)
+        set_icon(window, _ICON)
+    else:
+        window.set_icon(pyglet.image.load(str(_ICON)))
     return window
 
 

@@ -1,30 +1,62 @@
-"""Starts the worker and the window, and takes both down in order however the run ends."""
+"""Starts the worker and the window, and takes both down in order however the run ends.
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+The order of the imports is what makes the start quick, so they stand where they are needed.
+"""
 
-from clothsim.app.display import open_window
-from clothsim.app.notices import Notices
-from clothsim.app.preferences import load_preferences
-from clothsim.app.session import Session
-from clothsim.files.opening import Opened
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
+
+from clothsim.app.garbage import postpone_collection, resume_collection
+from clothsim.app.worker.entry import start_worker
+from clothsim.app.worker.process import ChildProcess
+
+if TYPE_CHECKING:
+    from clothsim.files.opening import Opened
+
+
+@contextmanager
+def head_start() -> Iterator[ChildProcess]:
+    """The first worker's process, which imports its libraries while this one imports its own."""
+    # No product of matrices here is large, and idle BLAS threads spin on the cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with closing(start_worker()) as process:
+        postpone_collection()
+        try:
+            yield process
+        finally:
+            resume_collection()
 
 
 def play(
-    opened: Opened, backend: str, device: str, interrupted: Callable[[], bool], fit: bool = False
+    opened: Opened,
+    backend: str,
+    device: str,
+    interrupted: Callable[[], bool],
+    fit: bool,
+    process: ChildProcess,
 ) -> None:
     """Show a scene until the user closes the window or `interrupted()` is true.
 
-    With `fit`, it is the default scene, and gets the resolution that the backend can hold.
+    `fit` and `process` are for the `Session`.
     """
-    notices, preferences = Notices(), load_preferences()
     with ExitStack() as stack:
-        # The worker loads its backend while the window opens.
-        session = Session(opened.scene, backend, device, notices, opened.snapshot, fit)
+        from clothsim.app.notices import Notices
+        from clothsim.app.session import Session
+
+        notices = Notices()
+        session = Session(opened.scene, backend, device, notices, opened.snapshot, fit, process)
         stack.callback(session.close)
         if (backend, device) != ("auto", "auto"):
             # A refusal should not flash a window first.
             session.wait_until_resolved(interrupted)
+        from clothsim.app.display import open_window
+        from clothsim.app.preferences import load_preferences
+
+        preferences = load_preferences()
         window = stack.enter_context(closing(open_window(preferences.window_size)))
         # These import `pyglet.gl`, which `open_window` has to configure first.
         from clothsim.app.window import MainWindow
@@ -32,4 +64,6 @@ def play(
 
         workspace = stack.enter_context(closing(Workspace(session, notices, preferences)))
         workspace.files.report = opened.report
-        stack.enter_context(closing(MainWindow(window, workspace))).run(interrupted)
+        main_window = stack.enter_context(closing(MainWindow(window, workspace)))
+        resume_collection()
+        main_window.run(interrupted)

@@ -11,6 +11,7 @@ from clothsim.app.naming import describe
 from clothsim.app.notices import Notices
 from clothsim.app.worker import messages
 from clothsim.app.worker.client import Worker
+from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
 from clothsim.model.cuts import cuts_of
@@ -34,7 +35,12 @@ class Session:
         notices: Notices,
         snapshot: Snapshot | None = None,
         fit: bool = False,
+        process: ChildProcess | None = None,
     ) -> None:
+        """With `fit`, it is the default scene, and gets the resolution that the backend can hold.
+
+        `process` is from `start_worker`, if the caller gave the first worker a head start.
+        """
         self.first_scene = scene
         self.scene = scene
         """As the user has edited it; the worker follows within a frame or a rebuild."""
@@ -47,7 +53,9 @@ class Session:
         self.frame: messages.Frame | None = None
         self.worker: Worker | None = None
         """The one that runs the scene."""
-        self.incoming: Worker | None = Worker(scene, backend, device, fit)
+        # Cloth that starts at rest has barely moved by the time that the substeps are found.
+        start = messages.Start(scene, backend, device, fit, calibrate=snapshot is not None)
+        self.incoming: Worker | None = Worker(start, process)
         """The one that is warming up to take over."""
         self.backend, self.device = backend, device
         """Of the worker that runs the scene, or last did."""
@@ -139,7 +147,7 @@ class Session:
         if running and (backend, device) == (self.backend, self.device):
             return
         self._restarts = 0
-        self.incoming = Worker(self.scene, backend, device)
+        self.incoming = Worker(messages.Start(self.scene, backend, device))
 
     def poll(self) -> Iterator[messages.Frame]:
         """Hear from the workers. Yields each new frame, once `mesh` and `frame` are set to it."""
@@ -208,7 +216,7 @@ class Session:
                 if self.incoming and self.incoming.ready:
                     self._promote(snapshot)
                 elif self.incoming is None:
-                    self.incoming = Worker(self.scene, self.backend, self.device)
+                    self.incoming = Worker(messages.Start(self.scene, self.backend, self.device))
 
     def _poll_incoming(self) -> None:
         if (incoming := self.incoming) is None:
@@ -262,7 +270,7 @@ class Session:
         self._notices.warn(f"{report} Carrying on from frame {number}.")
         if self.incoming is None:
             self._restarts += 1
-            self.incoming = Worker(self.scene, self.backend, self.device)
+            self.incoming = Worker(messages.Start(self.scene, self.backend, self.device))
 
     def last_state(self) -> Snapshot | None:
         """The last frame seen, with its mean velocity: reading velocities would slow each frame."""

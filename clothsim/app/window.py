@@ -64,6 +64,9 @@ class MainWindow:
         if new_frames:
             workspace.timings.drawing_seconds = time.perf_counter() - started
         self.window.flip()
+        # The other backends can wait until the first has its cloth on screen, or has failed.
+        if workspace.session.frame or workspace.session.stopped:
+            workspace.survey.poll()
 
     def close(self) -> None:
         scale = interface_scale(self.window)
@@ -83,9 +86,6 @@ class MainWindow:
                 count += 1
         running = session.worker is not None and not session.paused
         workspace.timings.tick(time.perf_counter(), running)
-        # The other backends can wait until the first has its cloth on screen, or has failed.
-        if session.frame or session.stopped:
-            workspace.survey.poll()
         return count
 
     def _draw_panels(self) -> None:

@@ -1,9 +1,23 @@
-"""Makes up for what pyglet 2.1 gets wrong about dropped files and the clipboard under X11."""
+"""Makes up for what pyglet 2.1 gets wrong under X11: dropped files, the clipboard, the icon."""
 
 import ctypes
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import Image
 from pyglet.libs.x11 import xlib
+
+
+def set_icon(window: Any, path: Path) -> None:
+    """pyglet loads every image codec for this, and converts the pixels with a regex."""
+    with Image.open(path) as image:
+        pixels = np.frombuffer(image.convert("RGBA").tobytes("raw", "BGRA"), "<u4")
+        words = np.append(image.size, pixels).astype(ctypes.c_ulong)
+    display, data = window._x_display, words.ctypes.data_as(ctypes.POINTER(ctypes.c_ubyte))
+    name, kind = (xlib.XInternAtom(display, each, False) for each in (b"_NET_WM_ICON", b"CARDINAL"))
+    mode = xlib.PropModeReplace
+    xlib.XChangeProperty(display, window._window, name, kind, 32, mode, data, len(words))
 
 
 def mend_drops(window: Any) -> None:

@@ -5,9 +5,20 @@ import ctypes
 import os
 import platform
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from clothsim.errors import ClothsimError
+
+
+@dataclass(frozen=True)
+class Availability:
+    backend: str
+    device: str
+    available: bool
+    reason: str = ""  # why not, and the cure
+    description: str = ""  # the hardware's name
+    accelerated: bool = False  # a real GPU, not a software one
 
 
 def processor_name() -> str:

@@ -3,12 +3,12 @@
 import time
 import typing
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.backends.hardware import Availability as Availability
 from clothsim.physics.plan import Plan
 from clothsim.physics.stages import dialect
 from clothsim.physics.stages.layout import Data
@@ -20,16 +20,6 @@ TABLE_TYPES: dict[str, type[np.float32] | type[np.int32]] = {
     if kind != dialect.Index
 }
 SIZE_NAMES = [name for name in FIELDS if name not in TABLE_TYPES]
-
-
-@dataclass(frozen=True)
-class Availability:
-    backend: str
-    device: str
-    available: bool
-    reason: str = ""  # why not, and the cure
-    description: str = ""  # the hardware's name
-    accelerated: bool = False  # a real GPU, not a software one
 
 
 class Engine(Protocol):

@@ -1,16 +1,20 @@
-"""The backends by name. None is imported until it is asked for."""
+"""The backends by name. None is imported until it is asked for, and nor is NumPy."""
+
+from __future__ import annotations
 
 import importlib
 import importlib.util
 import platform
 from dataclasses import dataclass
 from functools import cache
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from clothsim.backends.protocol import Availability, Backend
+from clothsim.backends.hardware import Availability
 from clothsim.errors import ClothsimError
-from clothsim.model.scene import Scene
-from clothsim.model.validation import suggest
+
+if TYPE_CHECKING:
+    from clothsim.backends.protocol import Backend
+    from clothsim.model.scene import Scene
 
 __all__ = [
     "BACKENDS",
@@ -73,7 +77,7 @@ _PREFERENCE = (
 
 
 def load(backend: str) -> Backend:
-    return cast(Backend, importlib.import_module(BACKENDS[backend].module))
+    return cast("Backend", importlib.import_module(BACKENDS[backend].module))
 
 
 @cache
@@ -120,6 +124,8 @@ def refusal(backend: str, scene: Scene) -> str | None:
 
 def resolve(backend: str = "auto", device: str = "auto") -> tuple[str, str]:
     """The fastest working pair that agrees with what was asked for."""
+    from clothsim.model.validation import suggest  # Parsing a command line needs no schema.
+
     if backend != "auto" and backend not in BACKENDS:
         raise ClothsimError(f"unknown backend {backend!r}; {suggest(backend, ['auto', *BACKENDS])}")
     if device != "auto" and device not in DEVICES:

@@ -9,12 +9,12 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import NoReturn
 
 from clothsim.cli.interrupts import INTERRUPTED, termination_as_interrupt
 from clothsim.errors import ClothsimError
+from clothsim.resources import ASSETS
 
 COMMANDS = {
     "play": "open a scene in a window (the default)",
@@ -81,6 +81,8 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _overview() -> argparse.ArgumentParser:
+    from importlib import metadata  # Slow to import, and would hold up the window's worker.
+
     parser = _Parser(
         prog="clothsim",
         usage="clothsim [COMMAND] [SCENE] [OPTIONS]",
@@ -99,13 +101,11 @@ def _overview() -> argparse.ArgumentParser:
 
 def _refuse_mistyped_command(word: str) -> None:
     """Catch `clothsim recrod`, which would otherwise be taken for a scene to play."""
-    if not word.isalpha() or Path(word).is_file():
+    if not word.isalpha() or Path(word).is_file() or (ASSETS / f"scenes/{word}.toml").is_file():
         return
     from clothsim.model.loading import builtin_scenes
 
     scenes = builtin_scenes()
-    if word in scenes:
-        return
     nearest = difflib.get_close_matches(word.lower(), [*COMMANDS, *scenes], n=1)
     hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
     raise ClothsimError(

@@ -15,16 +15,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from clothsim.app.display import missing_display
-    from clothsim.app.launch import play
+    from clothsim.app.launch import head_start, play
 
-    opened = opened_from(arguments)
     if reason := missing_display():
         return _without_display(arguments, reason)
     shaped = any(word in text for text in arguments.assignments for word in ("grid", "mesh"))
     fit = arguments.scene == "default" and arguments.resolution is None and not shaped
-    with deferred_interrupt() as interrupted:
-        play(opened, arguments.backend, arguments.device, interrupted, fit)
-        return INTERRUPTED if interrupted() else 0
+    with head_start() as process:
+        opened = opened_from(arguments)
+        with deferred_interrupt() as interrupted:
+            play(opened, arguments.backend, arguments.device, interrupted, fit, process)
+            return INTERRUPTED if interrupted() else 0
 
 
 def _without_display(arguments: argparse.Namespace, reason: str) -> int:
@@ -33,6 +34,7 @@ def _without_display(arguments: argparse.Namespace, reason: str) -> int:
     from clothsim.backends.table import resolve
     from clothsim.cli.record import record
 
+    scene = opened_from(arguments).scene
     defaults = argparse.ArgumentParser()
     add_arguments(defaults)
     if arguments != defaults.parse_args([]):
@@ -42,7 +44,6 @@ def _without_display(arguments: argparse.Namespace, reason: str) -> int:
             f"there is no display for a window ({reason}). For a video instead, give the same "
             "scene and options to `clothsim record --out clip.mp4`"
         )
-    scene = opened_from(arguments).scene
     path = unused_path(scene.name, ".mp4")
     print(
         f"clothsim: there is no display ({reason}), so the default scene is recorded to {path}",

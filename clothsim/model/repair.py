@@ -10,8 +10,9 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import read_polygons
 from clothsim.formats.meshes.polygons import Polygons
 from clothsim.model.mesh import MAXIMUM_VERTICES, Mesh, MeshSource
+from clothsim.model.topology import components
 from clothsim.model.triangulation import triangulate
-from clothsim.model.welding import Integers, Points, components, pair_keys, sides, weld
+from clothsim.model.welding import Integers, Points, pair_keys, sides, weld
 
 # Heights of a triangle, as shares of its longest side.
 _DEGENERATE = 1e-6

@@ -9,7 +9,11 @@ class Section(BaseModel):
     """An immutable table of a scene file, which refuses unknown keys and non-finite numbers."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        defer_build=True,  # Most tables are only ever checked as part of a scene.
     )
 
 

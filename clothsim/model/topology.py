@@ -41,6 +41,22 @@ def facing_corners(triangles: Indices) -> Indices:
     return facing.reshape(-1, 3)
 
 
+def components(count: int, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+    """(count,): for each item, the lowest item that (links, 2) `pairs` connect it to.
+
+    SciPy's `connected_components` would add its import, half a second, to the window's start.
+    """
+    lowest = np.arange(count)
+    one, other = pairs.T
+    while (apart := one != other).any():
+        one, other = one[apart], other[apart]
+        np.minimum.at(lowest, np.maximum(one, other), np.minimum(one, other))
+        while not np.array_equal(further := lowest[lowest], lowest):
+            lowest = further
+        one, other = lowest[one], lowest[other]
+    return lowest
+
+
 def mesh_springs(triangles: Indices) -> Indices:
     """(springs, 2): along every edge, and across it between the two facing corners."""
     facing, corners = facing_corners(triangles).ravel(), triangles.ravel()

@@ -2,23 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from clothsim.model.topology import edge_keys
+from clothsim.model.topology import components, edge_keys
 
 Integers = NDArray[np.int64]
 Points = NDArray[np.float64]
-
-
-def components(count: int, pairs: Integers) -> Integers:
-    """(count,): for each item, the lowest item that `pairs` connect it to."""
-    graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(count, count))
-    groups, labels = connected_components(graph, directed=False)
-    lowest = np.empty(groups, np.int64)
-    lowest[labels[::-1]] = np.arange(count)[::-1]
-    return np.asarray(lowest[labels])
 
 
 def sides(triangles: Integers) -> Integers:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.model.nearest import nearest_points
 from clothsim.model.scene import Scene
-from clothsim.model.topology import mesh_springs
+from clothsim.model.topology import components, mesh_springs
 from clothsim.physics.bodies import Body, Shape
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages.layout import TETHERS
@@ -24,10 +25,6 @@ def find_tethers(shape: Shape, is_flat: bool) -> tuple[NDArray[np.int32], Floats
     Straight lines serve where the cloth `is_flat` and convex. Elsewhere the distance is that of a
     path along and across edges, which errs on the slack side.
     """
-    # SciPy takes a while to import, and most runs need no tethers.
-    from scipy.sparse import csgraph, csr_array
-    from scipy.spatial import KDTree
-
     count = len(shape.positions)
     anchors = np.tile(np.arange(count, dtype=np.int32), (TETHERS, 1))
     distances = np.full((TETHERS, count), UNTETHERED)
@@ -35,16 +32,19 @@ def find_tethers(shape: Shape, is_flat: bool) -> tuple[NDArray[np.int32], Floats
     if not len(pinned):
         return anchors, distances
     points = shape.positions.astype(np.float64)
-    start, end = (shape.springs if is_flat else mesh_springs(shape.triangles)).T
-    lengths = np.linalg.norm(points[start] - points[end], axis=1)
-    graph = csr_array((lengths + 1e-12, (start, end)), shape=(count, count))
-    groups = (
-        csgraph.connected_components(graph[pinned][:, pinned], directed=False)[1] % _MOST_GROUPS
-    )
+    springs = shape.springs if is_flat else mesh_springs(shape.triangles)
+    between_pins = np.searchsorted(pinned, springs[~shape.free[springs].any(axis=1)])
+    groups = np.unique(components(len(pinned), between_pins), return_inverse=True)[1] % _MOST_GROUPS
+    if not is_flat:
+        from scipy.sparse import csgraph, csr_array  # Slow to import, and grids do without.
+
+        start, end = springs.T
+        lengths = np.linalg.norm(points[start] - points[end], axis=1)
+        graph = csr_array((lengths + 1e-12, (start, end)), shape=(count, count))
     for group in np.unique(groups):
         pins = pinned[groups == group]
         if is_flat:
-            distance, nearest = KDTree(points[pins]).query(points)
+            distance, nearest = nearest_points(points, points[pins])
             anchor = pins[nearest]
         else:
             distance, _, anchor = csgraph.dijkstra(

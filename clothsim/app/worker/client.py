@@ -5,9 +5,9 @@ import time
 from dataclasses import replace
 
 from clothsim.app.worker import messages
+from clothsim.app.worker.entry import start_worker
 from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import FrameRing
-from clothsim.app.worker.server import serve
 from clothsim.model.scene import Scene
 
 _GRACE_SECONDS = 3.0
@@ -16,9 +16,10 @@ _GRACE_SECONDS = 3.0
 class Worker:
     """One backend on one device. No method waits for the simulation."""
 
-    def __init__(self, scene: Scene, backend: str, device: str, fit: bool = False) -> None:
-        self.backend = backend
-        self.device = device
+    def __init__(self, start: messages.Start, process: ChildProcess | None = None) -> None:
+        """It takes over `process`, from `start_worker`, or else starts its own."""
+        self.backend = start.backend
+        self.device = start.device
         self.device_name = ""
         self.started = time.monotonic()
         self.resolved = False
@@ -32,8 +33,8 @@ class Worker:
         """Why the worker is gone, once it is."""
         self._deadline: float | None = None
         self._ring: FrameRing | None = None
-        self._process = ChildProcess(serve)
-        self.send(messages.Start(scene, backend, device, fit))
+        self._process = process or start_worker()
+        self.send(start)
 
     @property
     def pid(self) -> int | None:

@@ -27,6 +27,8 @@ class Start:
     device: str
     fit: bool = False
     """Whether it is the default scene, and the worker may choose its resolution."""
+    calibrate: bool = True
+    """Whether to find the real-time substeps before `Ready`, which takes up to half a second."""
 
 
 @dataclass(frozen=True)

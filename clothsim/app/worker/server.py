@@ -5,6 +5,7 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from clothsim.app.garbage import resume_collection
 from clothsim.app.worker import messages
 from clothsim.app.worker.fitting import fitted_default, leave_a_core_for_drawing
 from clothsim.app.worker.governor import Governor
@@ -31,7 +32,8 @@ def serve(connection: Connection) -> None:
         fitted = fitted_default(start.scene, backend, device) if start.fit else None
         connection.send(messages.Resolved(backend, device, fitted))
         with Simulation(fitted or start.scene, backend, device) as simulation:
-            _Server(connection, simulation).run()
+            resume_collection()
+            _Server(connection, simulation).run(start.calibrate)
     except ClothsimError as error:
         connection.send(messages.Refused(str(error)))
     except (EOFError, ConnectionError):
@@ -60,8 +62,9 @@ class _Server:
         self._changed = False
         """Whether the window has yet to see a state that no step produced."""
 
-    def run(self) -> None:
-        self._calibrate()
+    def run(self, calibrate: bool) -> None:
+        if calibrate:
+            self._calibrate()
         self._connection.send(messages.Ready(self._simulation.device_name))
         while True:
             self._connection.poll(self._idle_seconds())
