@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from clothsim.model.assembly import Assembly
+from clothsim.model.collider import Collider
 from clothsim.model.editing import with_values
-from clothsim.model.scene import Scene
+from clothsim.model.motion import euler_angles, euler_rotation, rotation_about
+from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.render.camera import Vector
 
 _NEW_RADIUS = 0.13  # of the cloth's size
@@ -79,6 +81,42 @@ def with_collider_moved(scene: Scene, number: int, offset: Vector) -> Scene:
             if place is not None
         },
     )
+
+
+def middle_of(collider: Collider) -> Vector:
+    """(3,) in its own frame. A mesh's origin can be far from it."""
+    if (mesh := collider.mesh) is None:
+        return np.zeros(3)
+    return np.asarray(mesh.positions[:: len(mesh) // 512 + 1].mean(axis=0, dtype=np.float64))
+
+
+def with_collider_reshaped(
+    scene: Scene, number: int, original: Collider, degrees: Vector, factor: float, frame: int
+) -> Scene:
+    """Put `original` in a collider's place, turned and resized about its middle.
+
+    The turn is about `degrees`, by its length, as the world sees the collider at `frame`.
+    """
+    if degrees.any():
+        # `rotate` comes before the scripted motion, so the axis has to go back through that.
+        script = original.transform(frame * FRAME_SECONDS, original.position)[:, :3]
+        axis = np.linalg.solve(script, degrees)
+        degrees = axis * np.linalg.norm(degrees) / np.linalg.norm(axis)
+    turn, scale = rotation_about(degrees), float(np.clip(original.scale * factor, 1e-5, 1e5))
+    arm = original.placement()[:, :3] @ middle_of(original)
+    shift = arm - turn @ arm * scale / original.scale
+    changes: dict[str, Any] = {"scale": float(f"{scale:.6g}")}
+    if degrees.any():
+        changes["rotate"] = (
+            euler_angles(turn @ euler_rotation(original.rotate)).round(4) + 0
+        ).tolist()
+    if shift.any():
+        changes["position"] = (original.position + shift).round(6).tolist()
+        if original.moves:  # Its script must go on turning it about the same point.
+            changes["pivot"] = original.pivot or original.position
+    colliders = list[Any](scene.collider)
+    colliders[number] = dict(original) | changes
+    return with_values(scene, {"collider": colliders})
 
 
 def without_collider(scene: Scene, number: int) -> Scene:

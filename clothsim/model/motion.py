@@ -30,6 +30,15 @@ def euler_rotation(degrees: ArrayLike) -> NDArray[np.float64]:
     return np.round(about_z @ about_y @ about_x, 15)
 
 
+def euler_angles(rotation: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The (3,) degrees from which `euler_rotation` makes a (3, 3) rotation."""
+    level = np.hypot(rotation[0, 0], rotation[1, 0])
+    # After a quarter turn about Y, turning about Z is the same as turning about X.
+    z = np.arctan2(rotation[1, 0], rotation[0, 0]) if level > 1e-6 else 0.0
+    row = np.cos(z) * rotation[1] - np.sin(z) * rotation[0]
+    return np.degrees([np.arctan2(-row[2], row[1]), np.arctan2(-rotation[2, 0], level), z])
+
+
 class Placed(Section):
     """Anything with a place in the world: stand it up, scale, rotate about X, Y, Z, then move."""
 

@@ -19,6 +19,7 @@ def main():
     from imgui_bundle import imgui
 
     from clothsim import cli
+    from clothsim.app.tools.tool import Pointer
     from clothsim.app.window import MainWindow
     from clothsim.backends.table import BACKENDS
 
@@ -53,6 +54,11 @@ def main():
     for name in ("text", "text_colored", "text_disabled"):
         setattr(imgui, name, reading(getattr(imgui, name)))
 
+    def handles(workspace):
+        """The gizmo's lines on the screen, by kind and axis."""
+        pointer = Pointer(None, workspace.view.camera, workspace.view.size)
+        return {(each.kind, each.axis): each.line for each in workspace.tools[-1].handles(pointer)}
+
     tick = MainWindow.tick
 
     def observed_tick(self):
@@ -64,11 +70,13 @@ def main():
             names = vars(self.workspace) | {
                 "workspace": self.workspace,
                 "window": self.window,
+                "viewport": self._viewport,
                 "widgets": widgets,
                 "text": "\n".join(texts),
                 # For what is shown too briefly to be sure of catching.
                 "was_shown": lambda words: any(words in text for text in history),
                 "imgui": imgui,
+                "handles": lambda: handles(self.workspace),
             }
             connection.send(eval(connection.recv(), names))
 

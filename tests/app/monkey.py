@@ -3,9 +3,13 @@
 CI plays a short run. For a long one, with every scene and backend, from `tests/`:
 
     python -m app.monkey --actions 2000 --seed 1
+
+Each switch of backend starts a new worker; `--backends warp` keeps one for the whole run.
 """
 
 import argparse
+import collections
+import contextlib
 import random
 import tempfile
 from pathlib import Path
@@ -15,7 +19,8 @@ from app.desktop import App, x_server
 
 from clothsim.backends.table import BACKENDS, DEVICES
 
-_KEYS = [*"trwmfgpchxao", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]
+_TOOL_KEYS = "gpxaocc"
+_KEYS = [*"trwmfh", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]
 # The file dialog could wander out of the run's own folder, and the rest only take long.
 _AVOIDED = {"File", "browse", "image", "record", "screenshot", "compare", "needed", "high"}
 _SLOW = {"Scene", "Auto", "Self-collision", *BACKENDS, *DEVICES}
@@ -25,13 +30,23 @@ _SIZES = ((800, 480), (801, 555), (840, 720))
 _STATE = """(
     widgets,
     view.size,
-    session.frame is None or bool((abs(session.frame.positions) < float("inf")).all()),
-    session.frame and view.camera.project(session.frame.positions[::7], view.size)[:, :2],
+    bool(dialog),
+    all((abs(each) < 1e38).all() for each in (session.frame.positions, session.frame.poses)),
+)"""
+_TARGETS = """(
+    view.camera.project(session.frame.positions[::7], view.size)[:, :2],
+    view.camera.project(session.frame.poses[:, :, 3], view.size)[:, :2],
+    [line[-len(line) // 4] for line in handles().values()],
+)"""
+# What has the drag: a tool's name, with the gizmo's handle; "ORBIT" or "PAN"; or nothing.
+_GESTURE = """(
+    getattr(viewport._gesture, "name", "panel"),
+    getattr(getattr(viewport._gesture, "_held", None), "kind", ""),
 )"""
 
 
 def play(app, seed, actions, everything=False):
-    """Yields after each action. The seed fixes the choices; when they land is up to the clock."""
+    """Yields what each action was. The seed fixes the choices; the clock, when they land."""
     chance, window = random.Random(seed), app.ask("window._window")
     keys = _KEYS + ["n", "b", "l"] * everything
     avoided = _AVOIDED if everything else _AVOIDED | _SLOW
@@ -40,64 +55,98 @@ def play(app, seed, actions, everything=False):
     def to(x, y):
         return "mousemove", "--window", window, round(x), round(y)
 
+    def drag(width, height):
+        app.xdotool("key", key := chance.choice(_TOOL_KEYS))
+        app.ask("None")
+        # Clear of the toolbars and the sidebar.
+        low, high = (70, 10), (width - 10, height - 150)
+        start, *path = ([*map(chance.uniform, low, high)] for _ in range(3))
+        cloth, colliders, handles = map(list, app.ask(_TARGETS))
+        if chance.random() < 0.85:
+            aims = (handles or colliders or cloth) if key == "c" else cloth
+            start = chance.choice(aims).clip(low, high)
+        button = chance.choice([1] * 8 + [2, 3])
+        app.xdotool(*to(*start), "mousedown", button)
+        app.until("imgui.is_any_mouse_down()")
+        gesture = " ".join(app.ask(_GESTURE)).strip().lower()
+        for place in path:
+            app.xdotool(*to(*place))
+            if chance.random() < 0.08:  # Such as an undo or another scene, in mid-drag.
+                app.xdotool("key", chance.choice(keys))
+            app.ask("None")
+        app.xdotool("mouseup", button)
+        return gesture
+
     for _ in range(actions):
-        widgets, (width, height), finite, cloth = app.ask(_STATE)
-        assert finite
+        widgets, (width, height), has_dialog, finite = app.ask(_STATE)
+        assert finite, app.ask("session.shown_scene, session.backend, session.frame.number")
         kind, names = chance.random(), sorted(widgets.keys() - avoided)
-        if kind < 0.4:
-            name = chance.choice(names)
+        if has_dialog and chance.random() < 0.5:
+            app.xdotool("key", "Escape")
+            action = "key"
+        elif kind < 0.3:
+            name, action = chance.choice(names), "panel"
             left, middle, length = widgets[name]
             along = chance.uniform(0.05, _FARTHEST.get(name, 0.95))
             if 0 < middle < height:
                 app.xdotool(*to(left + along * length, middle), "click", 1)
-        elif kind < 0.68:
+        elif kind < 0.55:
             app.xdotool("key", chance.choice(keys))
+            action = "key"
         elif kind < 0.94:
-            # Clear of the toolbars and the sidebar.
-            low, high = (70, 10), (width - 10, height - 150)
-            start, end = ([*map(chance.uniform, low, high)] for _ in range(2))
-            if chance.random() < 0.6:
-                start = chance.choice(list(cloth)).clip(low, high)
-            button = chance.choice([1, 1, 1, 1, 2, 3])
-            app.xdotool(*to(*start), "mousedown", button)
-            app.ask("None")
-            app.xdotool(*to(*end))
-            app.ask("None")
-            app.xdotool("mouseup", button)
+            action = drag(width, height)
         elif kind < 0.97:
             app.xdotool(*to(width / 2, 30), "click", chance.choice([4, 5]))
+            action = "wheel"
         else:
             app.xdotool("windowsize", window, *chance.choice(_SIZES))
+            action = "window size"
         app.until("not imgui.is_any_mouse_down()")
-        yield
-    assert "Traceback" not in app.log and "died" not in app.log, app.log
+        assert "Traceback" not in app.log and "died" not in app.log, app.log
+        yield action
 
 
-def resident_megabytes(app):
-    return psutil.Process(app.process.pid).memory_info().rss / 2**20
+def megabytes(app):
+    """The resident memory of the window, and of the worker under its backend's name."""
+    worker, backend, device = app.ask(
+        "session.worker and session.worker.pid, session.backend, session.device"
+    )
+    sizes = {}
+    for name, pid in (("window", app.process.pid), (f"{backend} {device}", worker)):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if pid:
+                sizes[name] = round(psutil.Process(pid).memory_info().rss / 2**20)
+    return sizes
 
 
 def main():
     parser = argparse.ArgumentParser(description="Play with the window at random.")
     parser.add_argument("--actions", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--backends", nargs="+", default=list(BACKENDS))
     arguments = parser.parse_args()
+    done, peaks = collections.Counter(), collections.defaultdict(lambda: [0, 0])
     with tempfile.TemporaryDirectory() as folder, x_server(840, 720) as display:
-        app = App(display, Path(folder), "flag", "--resolution", "16", backends=BACKENDS)
+        app = App(display, Path(folder), "flag", "--resolution", "16", backends=arguments.backends)
         try:
             app.until("session.frame is not None")
-            sizes = []
-            for count, _ in enumerate(play(app, arguments.seed, arguments.actions, True), 1):
-                sizes.append(resident_megabytes(app))
-                if count % 50 == 0:
-                    where = app.ask("session.shown_scene.name, session.backend")
-                    print(f"{count} actions: {sizes[-1]:.0f} MiB", *where, flush=True)
+            for count, action in enumerate(play(app, arguments.seed, arguments.actions, True), 1):
+                done[action] += 1
+                half, sizes = int(2 * count > arguments.actions), megabytes(app)
+                for name, size in sizes.items():
+                    peaks[name][half] = max(peaks[name][half], size)
+                if count % 25 == 0:
+                    where = app.ask("session.shown_scene.name, len(session.frame.positions)")
+                    print(f"{count} actions: MiB {sizes}, scene {where}", flush=True)
+            tools = app.ask("[tool.name for tool in tools]")
         finally:
-            print(app.log)
+            print(app.log, dict(done), f"peak MiB in each half: {dict(peaks)}", sep="\n")
             app.finish()
+    wanted = {*tools, "colliders move", "colliders turn", "colliders resize"}
+    assert wanted <= done.keys(), f"never used: {wanted - done.keys()}"
     # The first half compiles shaders and fills caches.
-    half = len(sizes) // 2
-    assert max(sizes[half:]) < 1.1 * max(sizes[:half]), "the window's memory keeps growing"
+    growing = [name for name, (first, second) in peaks.items() if first and second > 1.1 * first]
+    assert not growing, f"memory keeps growing: {growing}"
 
 
 if __name__ == "__main__":

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
-from clothsim import Simulation, load_scene
+from clothsim import Mesh, Simulation, load_scene
 from clothsim.app import edits
 from clothsim.app.picking import Ray, along_line
 from clothsim.app.preferences import Preferences, load_preferences, save_preferences
 from clothsim.app.worker.timeline import Timeline
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values
+from clothsim.model.motion import transformed
 
 VERSION_1 = """{"version": 1, "window_size": [900, 600], "panels_shown": false, "tab": "looks",
 "quality": "low", "record_best": true, "hint_seen": true, "recent": ["/a/b.toml"]}"""
@@ -89,6 +91,24 @@ def test_a_moved_collider_takes_its_whole_path_along(sheet):
     moved = edits.with_collider_moved(scene, 0, np.array([0.5, 0.25, 0]))
     change = moved.collider[0].pose(0.7) - scene.collider[0].pose(0.7)
     np.testing.assert_allclose(change, np.c_[np.zeros((3, 3)), [0.5, 0.25, 0]], atol=1e-9)
+
+
+_ANGLES = st.tuples(*[st.sampled_from([0, 90, -90, 180]) | st.floats(-180, 180)] * 3)
+
+
+@given(_ANGLES, _ANGLES, st.floats(0.1, 10))
+def test_a_reshaped_collider_turns_about_its_middle_as_the_world_sees_it(
+    sheet, start, turn, factor
+):
+    corners = np.array([[1.0, 2, 0], [2, 2, 0], [1, 2, 1], [1, 3, 0]])
+    mesh = Mesh(corners, [[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]])
+    body = {"shape": "mesh", "mesh": mesh, "up": "z", "rotate": start, "spin": [0, 90, 20]}
+    scene = with_values(load_scene(sheet), {"collider": [body]})
+    edited = edits.with_collider_reshaped(scene, 0, scene.collider[0], np.array(turn), factor, 42)
+    before, after = (transformed(corners, each.collider[0].pose(0.7)) for each in (scene, edited))
+    middle = before.mean(axis=0)
+    expected = middle + factor * Rotation.from_rotvec(turn, degrees=True).apply(before - middle)
+    np.testing.assert_allclose(after, expected, atol=1e-3)
 
 
 @given(st.floats(-3, 3))

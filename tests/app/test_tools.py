@@ -117,6 +117,40 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
     assert "Traceback" not in app.log
 
 
+def test_the_gizmo_turns_and_resizes_a_collider(launch, sheet):
+    sheet.write_text(
+        sheet.read_text().replace("azimuth = 0", "azimuth = 70\ndistance = 4")
+        + '[[collider]]\nshape = "box"\nsize = [0.4, 0.7, 0.1]\nposition = [0, -0.1, 0.2]\n'
+    )
+    app = open_sheet(launch, sheet, small=True)
+    app.click("Got it")
+    box, farthest = "session.shown_scene.collider[0]", "session.frame.positions[:, 2].min()"
+    app.press("c")
+    click_at(app, on_screen(app, [0, -0.1, 0.2]))
+    lines = app.until("handles()")
+    assert app.ask(farthest) > -0.01
+
+    # Ten points of the ring are 57°, which swings the box's foot through where the cloth hangs.
+    ring = lines["turn", 0]
+    app.move(*ring[5])
+    with app.holding():
+        for point in ring[7:16:2]:
+            app.move(*point)
+    app.until(f"abs({box}.rotate[0] - 57) < 3 and {farthest} < -0.08")
+    assert app.ask(f"{box}.rotate[1:], {box}.position") == ((0, 0), (0, -0.1, 0.2))
+
+    centre, square = lines["move", 1][0], lines["resize", 0][0]
+    app.drag(square, (centre + square) / 2)
+    app.until(f"abs({box}.scale - 0.5) < 0.03 and {farthest} > -0.02")
+
+    # Each drag is one step, however many edits it made.
+    app.press("ctrl+z")
+    app.until(f"{box}.scale == 1 and {box}.rotate[0] > 50")
+    app.press("ctrl+z")
+    app.until(f"{box}.rotate == (0, 0, 0) and not history.can_undo")
+    assert "Traceback" not in app.log
+
+
 def test_random_actions_break_nothing(launch, sheet):
     app = open_sheet(launch, sheet, small=True)
     scenes = {app.ask("hash(session.scene)") for _ in monkey.play(app, seed=3, actions=25)}

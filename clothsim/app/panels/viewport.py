@@ -45,14 +45,15 @@ class Viewport:
         imgui.invisible_button("view", size, _ANY_BUTTON)
         if imgui.is_item_hovered() and (wheel := imgui.get_io().mouse_wheel):
             self._workspace.view.camera.zoom(wheel)
-        if imgui.is_item_activated():
-            self._gesture = self._begin(area)
-        elif imgui.is_item_active() and imgui.is_mouse_pos_valid():
-            self._continue(area)
-        elif self._gesture:
-            if isinstance(self._gesture, Tool):
-                self._gesture.release()
-            self._gesture = None
+        with self._workspace.reporting():
+            if imgui.is_item_activated():
+                self._gesture = self._begin(area)
+            elif imgui.is_item_active() and imgui.is_mouse_pos_valid():
+                self._continue(area)
+            elif self._gesture:
+                ended, self._gesture = self._gesture, None
+                if isinstance(ended, Tool):
+                    ended.release()
         self._workspace.tool.decorate(self._pointer(area), imgui.get_window_draw_list())
         imgui.end()
 
