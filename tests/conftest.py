@@ -1,6 +1,4 @@
-import ctypes
 import os
-import platform
 from pathlib import Path
 
 import pytest
@@ -57,19 +55,6 @@ def target(any_target):
 def fastest():
     """The one that "auto" picks, for long runs. The stages are the same source on all of them."""
     return table.resolve()
-
-
-@pytest.fixture
-def subnormals():
-    """Starting Taichi, in any earlier test, makes this thread flush subnormal numbers to zero."""
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    library, before = ctypes.CDLL("libm.so.6"), ctypes.create_string_buffer(64)
-    library.fegetenv(before)
-    library.fesetenv(ctypes.c_void_p(-1))  # FE_DFL_ENV
-    yield
-    library.fesetenv(before)
 
 
 @pytest.fixture(scope="session")

@@ -40,7 +40,7 @@ def step(session, count):
     return frames
 
 
-def test_every_frame_arrives_as_the_simulation_made_it(falling, subnormals):
+def test_every_frame_arrives_as_the_simulation_made_it(falling):
     frames = step(falling, 20)  # More than the ring holds.
     assert len(frames) == 20
     with Simulation(falling.scene, "numpy") as simulation:

@@ -59,7 +59,7 @@ def test_a_built_in_scene_survives_both_kinds_of_file(tmp_path, name):
     wind=st.tuples(*[st.floats(-1e5, 1e5)] * 3),
     color=st.just("#12ab9f") | st.tuples(*[st.floats(0, 1)] * 3),
 )
-def test_any_values_survive_exactly(subnormals, tmp_path, words, preset, density, wind, color):
+def test_any_values_survive_exactly(tmp_path, words, preset, density, wind, color):
     cloth = {"grid": {}, "fabric": {"preset": preset, "density": density}, "color": color}
     scene = validate_scene({"name": words, "world": {"wind": wind}, "cloth": [cloth]})
     save_scene(scene, tmp_path / "a.toml")

@@ -1,9 +1,12 @@
 """Imports and starts Taichi quietly and offline. It holds one device a process."""
 
 import contextlib
+import ctypes
 import io
 import os
+import sys
 import warnings
+from collections.abc import Iterator
 
 from clothsim.errors import ClothsimError
 
@@ -34,7 +37,7 @@ def start(device: str) -> Session:
     if _sessions:
         _sessions.pop().is_current = False
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), _floating_point_mode_kept():
             # Fast math would optimise the compensated sum away.
             ti.init(
                 arch=getattr(ti, device), enable_fallback=False, fast_math=False, log_level=ti.ERROR
@@ -45,3 +48,18 @@ def start(device: str) -> Session:
         ) from None
     _sessions.append(Session(device))
     return _sessions[0]
+
+
+@contextlib.contextmanager
+def _floating_point_mode_kept() -> Iterator[None]:
+    """Taichi makes the thread that starts it flush subnormal numbers to zero, Python's included.
+
+    Its own threads, which run the stages, are started meanwhile and keep that faster mode.
+    """
+    library = ctypes.CDLL({"linux": "libm.so.6", "win32": "ucrtbase"}.get(sys.platform))
+    mode = ctypes.create_string_buffer(64)  # Room for any system's `fenv_t`.
+    library.fegetenv(mode)
+    try:
+        yield
+    finally:
+        library.fesetenv(mode)
