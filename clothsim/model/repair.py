@@ -13,6 +13,7 @@ from clothsim.model.mesh import MAXIMUM_VERTICES, Mesh, MeshSource
 from clothsim.model.topology import components
 from clothsim.model.triangulation import triangulate
 from clothsim.model.welding import Integers, Points, pair_keys, sides, weld
+from clothsim.model.winding import faces_to_turn
 
 # Heights of a triangle, as shares of its longest side.
 _DEGENERATE = 1e-6
@@ -62,7 +63,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
     triangles = triangles[kept]
     uvs = None if written_uvs is None else written_uvs[kept]
 
-    flipped, branching = _orient(triangles)
+    flipped, branching = faces_to_turn(positions, triangles)
     note(flipped.sum(), "turned over {} face")
     triangles[flipped] = triangles[flipped, ::-1]
     if uvs is not None:
@@ -118,27 +119,6 @@ def _distinct(triangles: Integers) -> Integers:
     order = np.lexsort((ordered[:, 2], pair_keys(ordered[:, :2])))
     ordered = ordered[order]
     return np.sort(order[np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))])
-
-
-def _orient(triangles: Integers) -> tuple[NDArray[np.bool_], int]:
-    """The fewest faces to turn over for neighbours to agree; the count of non-manifold edges."""
-    count, edges = len(triangles), sides(triangles)
-    keys = pair_keys(edges)
-    order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    uses = np.diff(starts, append=len(keys))
-    one, other = order[starts[uses == 2]], order[starts[uses == 2] + 1]
-    clash = edges[one, 0] == edges[other, 0]
-    branching = int(np.sum(uses > 2))
-    if not clash.any():
-        return np.zeros(count, bool), branching
-    # Node 2f is face f as it is, and 2f + 1 turned over. Each sheet has two components, one for
-    # each side; a Möbius strip has one, and is left alone.
-    links = np.column_stack([one // 3 * 2, other // 3 * 2 + clash])
-    as_is, turned = components(2 * count, np.concatenate([links, links ^ 1])).reshape(-1, 2).T
-    votes = np.bincount(as_is, minlength=2 * count)
-    ties = (votes[turned] == votes[as_is]) & (turned < as_is)
-    return (votes[turned] > votes[as_is]) | ties, branching
 
 
 def _loose_edges(lines: Integers, triangles: Integers, count: int) -> Integers:

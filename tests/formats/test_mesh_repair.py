@@ -92,6 +92,16 @@ def test_a_turned_face_takes_its_uvs_along(repaired):
     np.testing.assert_array_equal(repaired(POSITIONS, triangles, UVS).uvs, UVS[TRIANGLES])
 
 
+@pytest.mark.parametrize(("inward", "faces_out"), [(5, True), (50, True), (63, False), (64, False)])
+def test_a_sleeve_faces_out_unless_nearly_all_its_faces_say_otherwise(repaired, inward, faces_out):
+    tube = trimesh.creation.cylinder(0.1, 0.3, 32)
+    walls = tube.faces[np.abs(tube.face_normals[:, 2]) < 0.5]
+    walls[:inward] = walls[:inward, ::-1]
+    sleeve = surface(repaired(tube.vertices + 7, walls))
+    outward = ((sleeve.triangles_center - 7) * sleeve.face_normals).sum(axis=1) > 0
+    assert outward.tolist() == [faces_out] * 64
+
+
 def test_parts_that_touch_at_a_point_stay_apart(repaired):
     positions = np.vstack([POSITIONS, -POSITIONS])
     assert surface(repaired(positions, [*TRIANGLES, *TRIANGLES + 12])).body_count == 2
@@ -136,5 +146,7 @@ def test_other_peoples_garments(shared, name, vertices, triangles, pieces):
     mesh = load_mesh(shared / "meshes" / f"{name}.obj")
     assert (len(mesh), len(mesh.triangles)) == (vertices, triangles)
     assert surface(mesh).body_count == pieces and surface(mesh).is_winding_consistent
+    if name.startswith("tshirt"):
+        assert surface(mesh).apply_translation(-mesh.positions.mean(axis=0)).volume > 0
     # One of the dress's 827 lines is also the edge of a face.
     assert len(mesh.seams) == (826 if name == "dress-panels" else 0)
