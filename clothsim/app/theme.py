@@ -1,10 +1,13 @@
 """Colours, spacing, fonts and icons."""
 
+import contextlib
 from enum import StrEnum
 from pathlib import Path
 
 import imgui_bundle
 from imgui_bundle import ImVec2, ImVec4, imgui
+
+from clothsim.app.fonts import fallback_font
 
 FONT_SIZE = 15.0
 
@@ -120,9 +123,21 @@ def apply_theme(scale: float) -> None:
 def _load_fonts() -> None:
     folder = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
     fonts = imgui.get_io().fonts
+    fallback = fallback_font()
     fonts.add_font_from_file_ttf(str(folder / "Roboto" / "Roboto-Regular.ttf"), FONT_SIZE)
     merged = imgui.ImFontConfig()
     merged.merge_mode = True
     icons = folder / "Font_Awesome_6_Free-Solid-900.otf"
     fonts.add_font_from_file_ttf(str(icons), FONT_SIZE - 2, merged)
+    _merge(fallback)
     fonts.add_font_from_file_ttf(str(folder / "Roboto" / "Roboto-Bold.ttf"), FONT_SIZE)
+    _merge(fallback)
+
+
+def _merge(path: Path | None) -> None:
+    """Let the last font take the glyphs that it lacks from this one, if ImGui can read it."""
+    if path:
+        merged = imgui.ImFontConfig()
+        merged.merge_mode = True
+        with contextlib.suppress(RuntimeError):
+            imgui.get_io().fonts.add_font_from_file_ttf(str(path), FONT_SIZE, merged)

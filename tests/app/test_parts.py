@@ -1,13 +1,17 @@
 """The window's logic that needs no display."""
 
+from pathlib import Path
+
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from imgui_bundle import imgui
 from scipy.spatial.transform import Rotation
 
 from clothsim import Mesh, Simulation, load_scene
-from clothsim.app import edits
+from clothsim.app import edits, theme
 from clothsim.app.picking import Ray, along_line
 from clothsim.app.preferences import Preferences, load_preferences, save_preferences
 from clothsim.app.worker.timeline import Timeline
@@ -43,6 +47,19 @@ def test_preferences_of_version_1_load_and_an_unwritable_place_is_survived(store
     stored.mkdir()
     save_preferences(loaded)
     assert load_preferences() == Preferences()
+
+
+def test_the_panels_take_missing_glyphs_from_a_font_of_the_system(monkeypatch):
+    # Matplotlib brings a font with Hebrew, which the panels' own lacks as it lacks Chinese.
+    hebrew = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+    for font, found in ((hebrew, True), (Path(__file__), False), (None, False)):
+        monkeypatch.setattr(theme, "fallback_font", lambda font=font: font)
+        imgui.create_context()
+        imgui.get_io().set_ini_filename("")
+        theme.apply_theme(1)
+        has_it = [each.is_glyph_in_font(ord("א")) for each in imgui.get_io().fonts.fonts]
+        imgui.destroy_context()
+        assert has_it == [found, found]
 
 
 def test_the_timeline_keeps_to_its_memory_and_replays_the_substeps_of_before(sheet):

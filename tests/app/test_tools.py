@@ -139,7 +139,7 @@ def test_the_gizmo_turns_and_resizes_a_collider(launch, sheet):
     app.until(f"abs({box}.rotate[0] - 57) < 3 and {farthest} < -0.08")
     assert app.ask(f"{box}.rotate[1:], {box}.position") == ((0, 0), (0, -0.1, 0.2))
 
-    centre, square = lines["move", 1][0], lines["resize", 0][0]
+    centre, square = lines["move", 1][0], lines["resize", 0][1]
     app.drag(square, (centre + square) / 2)
     app.until(f"abs({box}.scale - 0.5) < 0.03 and {farthest} > -0.02")
 

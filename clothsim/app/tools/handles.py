@@ -12,7 +12,7 @@ from clothsim.app.tools.tool import Pointer, drawable
 from clothsim.render.camera import Vector
 
 _LENGTH = 0.15  # of an arrow, over the view's height
-_RING_RADIUS, _SQUARE_PLACE = 0.68, np.array([0.85, -0.85])  # of an arrow's length
+_RING_RADIUS, _SQUARE_STALK = 0.68, (0.55, 0.8)  # of an arrow's length
 _FLATTEST_RING = 0.15  # sine of its angle to the line of sight
 _REACH = 0.6  # lines of text
 
@@ -39,6 +39,7 @@ class Handle:
         colour, outline = map(imgui.get_color_u32, (theme.TEXT if lit else own, theme.CARD))
         start, tip = self.line[0], self.line[-1]
         if self.kind == "resize":
+            canvas.add_line(drawable(start), drawable(tip), colour, em(0.08))
             for paint, half in ((outline, em(0.42)), (colour, em(0.34))):
                 canvas.add_rect_filled(drawable(tip - half), drawable(tip + half), paint, em(0.1))
         elif self.kind == "turn":
@@ -74,8 +75,8 @@ def handles_at(origin: Vector, shape: str, pointer: Pointer) -> list[Handle]:
         if np.linalg.norm(tip - start) > em(1.2):
             handles.append(Handle("move", axis, np.array([start, tip])))
     if shape != "plane":
-        corner = start + _SQUARE_PLACE * _LENGTH * pointer.size[1]
-        handles.append(Handle("resize", 0, np.array([corner, corner])))
+        stalk = start + np.outer(_SQUARE_STALK, (1, -1)) * _LENGTH * pointer.size[1]
+        handles.append(Handle("resize", 0, stalk))
     return [handle for handle in handles if np.isfinite(handle.line).all()]
 
 
