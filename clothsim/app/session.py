@@ -147,7 +147,7 @@ class Session:
         if running and (backend, device) == (self.backend, self.device):
             return
         self._restarts = 0
-        self.incoming = Worker(messages.Start(self.scene, backend, device))
+        self._warm_up(backend, device)
 
     def poll(self) -> Iterator[messages.Frame]:
         """Hear from the workers. Yields each new frame, once `mesh` and `frame` are set to it."""
@@ -180,6 +180,9 @@ class Session:
             return False
         self.worker.send(command)
         return True
+
+    def _warm_up(self, backend: str, device: str) -> None:
+        self.incoming = Worker(messages.Start(self.scene, backend, device))
 
     def _accept(self, frame: messages.Frame) -> None:
         # A paused edit repeats the current frame, which says nothing new about the motion.
@@ -216,7 +219,7 @@ class Session:
                 if self.incoming and self.incoming.ready:
                     self._promote(snapshot)
                 elif self.incoming is None:
-                    self.incoming = Worker(messages.Start(self.scene, self.backend, self.device))
+                    self._warm_up(self.backend, self.device)
 
     def _poll_incoming(self) -> None:
         if (incoming := self.incoming) is None:
@@ -270,7 +273,7 @@ class Session:
         self._notices.warn(f"{report} Carrying on from frame {number}.")
         if self.incoming is None:
             self._restarts += 1
-            self.incoming = Worker(messages.Start(self.scene, self.backend, self.device))
+            self._warm_up(self.backend, self.device)
 
     def last_state(self) -> Snapshot | None:
         """The last frame seen, with its mean velocity: reading velocities would slow each frame."""

@@ -111,6 +111,7 @@ def apply_theme(scale: float) -> None:
         imgui.Col_.header_hovered: hovered,
         imgui.Col_.header_active: pressed,
         imgui.Col_.check_mark: ACCENT,
+        imgui.Col_.plot_histogram: ACCENT,
         imgui.Col_.slider_grab: CLEAR,
         imgui.Col_.slider_grab_active: CLEAR,
         imgui.Col_.scrollbar_bg: CLEAR,

@@ -10,7 +10,8 @@ from app.desktop import wait_for
 from clothsim import Simulation, load_scene
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
-from clothsim.app.worker.messages import Hold
+from clothsim.app.worker.client import Worker
+from clothsim.app.worker.messages import Hold, Start
 from clothsim.model.editing import with_resolution, with_values
 
 
@@ -95,3 +96,13 @@ def test_only_the_first_worker_fits_the_default_scene_to_its_backend():
         assert session.scene.resolution == 6
     finally:
         session.close()
+
+
+def test_a_worker_says_how_far_its_kernels_are(sheet):
+    pytest.importorskip("warp")
+    worker = Worker(Start(load_scene(sheet), "warp", "cpu", calibrate=False))
+    try:
+        wait_for(lambda: worker.receive() or worker.ready or worker.failure, "the worker")
+        assert worker.ready and 0.5 < worker.compiled < 1
+    finally:
+        worker.close()

@@ -5,6 +5,7 @@ from imgui_bundle import ImVec2, imgui
 from clothsim.app import theme
 from clothsim.app.naming import printable
 from clothsim.app.panels import widgets
+from clothsim.app.session import Session
 from clothsim.app.theme import em
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
@@ -20,6 +21,7 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
     if activity and session.frame is None:
         with widgets.card("starting", area, (0.5, 0.5), inert=True):
             widgets.activity(*activity)
+            _draw_compiled(session)
             imgui.text_disabled("The first run compiles kernels; later ones reuse them.")
         activity = None
     if session.stopped:
@@ -44,6 +46,7 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
                 files.export.stop()
         if activity:
             widgets.activity(*activity)
+            _draw_compiled(session)
         for notice in notices:
             colour = theme.WARNING if notice.problem else theme.GOOD
             imgui.text_colored(colour, theme.Icon.WARNING if notice.problem else theme.Icon.DONE)
@@ -57,6 +60,11 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
                 imgui.text_disabled(f"and {more} more")
             if widgets.button("OK", ImVec2(em(4), 0)):
                 files.report = ()
+
+
+def _draw_compiled(session: Session) -> None:
+    if session.incoming and (share := session.incoming.compiled) is not None:
+        imgui.progress_bar(share, ImVec2(-imgui.FLT_MIN, em(0.35)), "")
 
 
 def _draw_running(text: str) -> None:

@@ -26,6 +26,8 @@ class Worker:
         """Whether the backend and device are known to exist, and neither is "auto" any more."""
         self.fitted: Scene | None = None
         """The scene at the resolution that the worker chose, if it was asked to."""
+        self.compiled: float | None = None
+        """The share of its kernels that is done, if it has said."""
         self.ready = False
         self.refused = False
         """Whether `failure` is the fault of the request rather than of the program."""
@@ -51,6 +53,8 @@ class Worker:
                 case messages.Resolved(backend, device, fitted):
                     self.fitted = fitted
                     self.backend, self.device, self.resolved = backend, device, True
+                case messages.Compiled(share):
+                    self.compiled = share
                 case messages.Ready(device_name):
                     self.device_name, self.ready = device_name, True
                 case messages.Refused(reason):

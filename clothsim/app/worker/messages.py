@@ -153,6 +153,12 @@ class Resolved:
 
 
 @dataclass(frozen=True)
+class Compiled:
+    share: float
+    """Of the kernels, so far. A backend that compiles them all at once does not say."""
+
+
+@dataclass(frozen=True)
 class Ready:
     device_name: str
 

@@ -11,6 +11,7 @@ from clothsim.app.worker.fitting import fitted_default, leave_a_core_for_drawing
 from clothsim.app.worker.governor import Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
+from clothsim.backends.progress import watching_compiles
 from clothsim.backends.table import resolve
 from clothsim.errors import ClothsimError
 from clothsim.files.snapshots import save_snapshot
@@ -31,8 +32,10 @@ def serve(connection: Connection) -> None:
         backend, device = resolve(start.backend, start.device)
         fitted = fitted_default(start.scene, backend, device) if start.fit else None
         connection.send(messages.Resolved(backend, device, fitted))
-        with Simulation(fitted or start.scene, backend, device) as simulation:
-            resume_collection()
+        with watching_compiles(lambda share: connection.send(messages.Compiled(share))):
+            simulation = Simulation(fitted or start.scene, backend, device)
+        resume_collection()
+        with simulation:
             _Server(connection, simulation).run(start.calibrate)
     except ClothsimError as error:
         connection.send(messages.Refused(str(error)))

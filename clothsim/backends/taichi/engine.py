@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import cuda_driver
+from clothsim.backends.progress import with_progress
 from clothsim.backends.protocol import time_calls
 from clothsim.backends.taichi import kernels, runtime
 from clothsim.backends.taichi.runtime import ti
@@ -56,7 +57,8 @@ class TaichiEngine:
     def prepare(self, plan: Plan) -> None:
         self._check_session()
         kinds = {(launch, 1) for launch in plan.kinds}
-        for launch, repeats in kinds | {(launch, repeats) for launch, _, repeats in _batches(plan)}:
+        kinds |= {(launch, repeats) for launch, _, repeats in _batches(plan)}
+        for launch, repeats in with_progress(kinds):
             _kernel(launch, repeats)(*self._arenas.values(), 0, 0, 0, 0)
         self._build_graph(plan)
         self.fetch_positions()

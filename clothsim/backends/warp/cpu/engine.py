@@ -13,6 +13,7 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import simulation_threads
+from clothsim.backends.progress import with_progress
 from clothsim.backends.protocol import FIELDS, time_calls
 from clothsim.backends.warp.cpu import kernels
 from clothsim.physics.plan import UNGATED, Launch, Plan
@@ -51,7 +52,7 @@ class CpuEngine:
         return self._tables[name][:, :columns].copy()
 
     def prepare(self, plan: Plan) -> None:
-        for launch in plan.kinds:
+        for launch in with_progress(plan.kinds):
             kernels.loop_address(launch.stage)
         self._plan, self._frame = plan, self._program(plan.launches())
 
