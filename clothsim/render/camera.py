@@ -81,10 +81,10 @@ class Camera:
 
     def distance_to_see(self, points: ArrayLike, aspect: float, fill: float = 0.88) -> float:
         """The least distance from the target that has `points` (N, 3) within `fill` of the view."""
-        local = (np.asarray(points, dtype=np.float64) - self.target) @ self.axes.T
-        sideways = (np.abs(local[:, :2]) / (self.slopes(aspect) * fill)).max(axis=1)
+        local = self.axes @ (np.asarray(points, dtype=np.float64) - self.target).T
+        sideways = (np.abs(local[:2]) / (self.slopes(aspect) * fill)[:, None]).max(axis=0)
         clearance = max(0.1 * float(np.abs(local).max()), _NEAREST)
-        return float((local[:, 2] + np.maximum(sideways, clearance)).max())
+        return float((local[2] + np.maximum(sideways, clearance)).max())
 
     def ray(self, x: float, y: float, size: tuple[float, float]) -> tuple[Vector, Vector]:
         """The origin and unit direction of the ray through a screen position."""

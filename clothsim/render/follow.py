@@ -37,7 +37,7 @@ class Follower:
         is_recut = len(positions) != self._count
         if is_recut:
             self._count, self._outline = len(positions), outline_indices(positions)
-        points = positions[self._outline].astype(np.float64)
+        points = positions[self._outline].astype(np.float64, order="F")
         if is_recut:
             self._previous = points
         if not np.isfinite(points).all():

@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.render.camera import Vector
-from clothsim.render.cloth import ClothMesh
 from clothsim.render.images import read_image
+from clothsim.render.mesh import ClothMesh
 from clothsim.render.program import Program
 from clothsim.render.props import PropSet
 from clothsim.render.resources import Resources
+from clothsim.render.smoothing import Smoothing
 from clothsim.render.stage import Stage, outline_indices
 
 _SHADOW_RANGE = 2.5  # of the cloth's size: a huge prop must not take all of the map's pixels
@@ -18,12 +19,13 @@ _SHADOW_RANGE = 2.5  # of the cloth's size: a huge prop must not take all of the
 class LoadedStage:
     """With `exact`, bounds come from every vertex instead of a sample."""
 
-    def __init__(self, resources: Resources, exact: bool) -> None:
-        self._exact = exact
+    def __init__(self, resources: Resources, smooth_vertices: int, exact: bool) -> None:
+        self._smooth_vertices, self._exact = smooth_vertices, exact
         self._for_mesh, self._for_props, self._for_images = (
             resources.enter_context(Resources()) for _ in range(3)
         )
         self._stage: Stage | None = None
+        self._smooth: tuple[Smoothing, ClothMesh] | None = None
         self._image_sources: set[str | bytes] = set()
         self.images: dict[str | bytes, int] = {}
 
@@ -36,9 +38,13 @@ class LoadedStage:
     def load(self, stage: Stage) -> list[str]:
         """Upload what differs from the last stage. Returns why any picture cannot be shown."""
         earlier, self._stage = self._stage, None
-        if earlier is None or earlier.surfaces is not stage.surfaces:
+        if earlier is None or _mesh_inputs(earlier) != _mesh_inputs(stage):
             self._for_mesh.close()
-            self.mesh = ClothMesh(self._for_mesh, stage)
+            self._plain = ClothMesh(self._for_mesh, stage)
+            self._smooth = None
+            if Smoothing.depth(stage, self._smooth_vertices):
+                smoothing = Smoothing(stage, self._smooth_vertices)
+                self._smooth = smoothing, ClothMesh(self._for_mesh, smoothing.stage)
         self._for_props.close()
         self.props = PropSet(self._for_props, stage.props)
         self._outline = slice(None) if self._exact else outline_indices(stage.positions)
@@ -53,30 +59,48 @@ class LoadedStage:
         stage = self.stage
         if positions.shape != stage.positions.shape:
             raise ValueError("the positions do not belong to the stage that was set")
-        self.mesh.move(np.asarray(positions, dtype=np.float32))
+        positions = np.asarray(positions, dtype=np.float32)
+        self._plain.move(positions)
+        if self._smooth:
+            smoothing, mesh = self._smooth
+            with np.errstate(all="ignore"):  # A cloth that is not finite draws nothing.
+                mesh.move(smoothing.positions(positions))
         self.props.poses = stage.poses if poses is None else poses
         self.pins = positions[stage.pinned]
-        cloth = positions[self._outline].astype(np.float64)
+        # By columns, NumPy finds bounds ten times faster.
+        cloth = positions[self._outline].astype(np.float64, order="F")
         if not np.isfinite(cloth).all():
             cloth = stage.positions[self._outline].astype(np.float64)
         low, high = cloth.min(axis=0), cloth.max(axis=0)
-        self.points = np.concatenate([cloth, *self.props.outlines()])
+        outlines = self.props.outlines()
+        self.points = np.concatenate([cloth, *outlines.values()])
         """(points, 3) that bound everything solid."""
         margin = _SHADOW_RANGE * self.size
-        casters = np.concatenate([cloth, *self.props.outlines(casters_only=True)])
-        self.casters = casters.clip(low - margin, high + margin)
+        casters = [points for prop, points in outlines.items() if not prop.endless]
+        self.casters = np.concatenate([cloth, *casters]).clip(low - margin, high + margin)
         if not stage.solid_floor:
             # The floor is only scenery: it gives way to a cloth that stretches or falls to it,
             # and comes back only once the cloth is well clear, so that it does not bob.
             self.floor = min(
-                max(self.floor, low[1] - 0.6 * self.size),
+                max(self.floor, low[1] - 1.6 * self.size),
                 low[1] - 0.01 * self.size,
                 stage.floor_height,
             )
 
-    def cast_shadows(self, program: Program, world_to_light: Vector) -> None:
+    def paint(self, values: NDArray[np.float32]) -> None:
+        """Give each of the (vertices,) its place in a colour map, 0 to 1."""
+        self._plain.paint(values)
+        if self._smooth:
+            smoothing, mesh = self._smooth
+            mesh.paint(smoothing.values(values.clip(0, 1)))
+
+    def mesh(self, *, smooth: bool) -> ClothMesh:
+        """The simulated triangles, or with `smooth` finer ones if there are any."""
+        return self._smooth[1] if smooth and self._smooth else self._plain
+
+    def cast_shadows(self, mesh: ClothMesh, program: Program, world_to_light: Vector) -> None:
         program.use(transform=world_to_light)
-        self.mesh.whole.draw()
+        mesh.whole.draw()
         self.props.cast_shadows(program, world_to_light)
 
     def _load_images(self, stage: Stage) -> list[str]:
@@ -92,3 +116,8 @@ class LoadedStage:
             except ClothsimError as error:
                 problems.append(str(error))
         return problems
+
+
+def _mesh_inputs(stage: Stage) -> object:
+    """Surfaces compare by identity."""
+    return stage.surfaces, [look.slack for look in stage.looks], stage.pinned.tobytes()

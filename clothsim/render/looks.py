@@ -5,6 +5,7 @@ from dataclasses import replace
 from clothsim.model.scene import Cloth
 from clothsim.render.stage import Look
 
+_SLACK = 0.3  # of the thickness; cloth rests half of it from a collider
 _UNNAMED = Look(
     Cloth.model_fields["color"].default, Cloth.model_fields["back_color"].default, "check"
 )
@@ -54,6 +55,8 @@ def look_of(cloth: Cloth) -> Look:
         look = replace(look, back=cloth.back_color)
     if cloth.mesh is not None and (cloth.mesh.uvs is None or cloth.mesh.textures):
         look = replace(look, pattern="plain")  # It would smear, or spoil the mesh's own texture.
+    if cloth.grid:  # A mesh's creases may be meant.
+        look = replace(look, slack=_SLACK * cloth.fabric.thickness)
     if cloth.appearance.image:
         look = replace(look, pattern="plain", repeats=1.0)
     return replace(look, **cloth.appearance.model_dump(exclude_none=True))

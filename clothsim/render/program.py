@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 from pyglet import gl
-from pyglet.graphics.shader import Shader
+from pyglet.graphics.shader import Shader, ShaderException, ShaderType
 
 _SHADERS = Path(__file__).parent / "shaders"
 
@@ -21,15 +21,19 @@ def _source(file: str) -> str:
 class Program:
     """A linked shader program. (pyglet's own knows no buffer or shadow samplers.)"""
 
-    def __init__(self, name: int, vertex: str, fragment: str, defines: dict[str, int]) -> None:
+    def __init__(
+        self, name: int, stages: dict[ShaderType, tuple[str, ...]], defines: dict[str, int]
+    ) -> None:
+        """Each stage is its files, joined."""
         self._name = name
         self._locations: dict[str, int] = {}
-        shared = "".join(f"#define {key} {int(value)}\n" for key, value in defines.items())
-        shared += _source("studio.glsl")
-        vertex_source, fragment_source = (
-            f"#version 330 core\n{shared}\n{_source(file)}" for file in (vertex, fragment)
-        )
-        shaders = [Shader(vertex_source, "vertex"), Shader(fragment_source, "fragment")]
+        self._values: dict[str, object] = {}
+        header = [f"#version {430 if 'compute' in stages else 330} core"]
+        header += [f"#define {key} {int(value)}" for key, value in defines.items()]
+        shaders = [
+            Shader("\n".join([*header, *map(_source, ("studio.glsl", *files))]), stage)
+            for stage, files in stages.items()
+        ]
         for shader in shaders:
             gl.glAttachShader(name, shader.id)
         gl.glLinkProgram(name)
@@ -40,7 +44,7 @@ class Program:
         if not linked.value:
             log = ctypes.create_string_buffer(4096)
             gl.glGetProgramInfoLog(name, len(log), None, log)
-            raise RuntimeError(f"{vertex} and {fragment} do not link: {log.value.decode()}")
+            raise ShaderException(f"{stages} does not link: {log.value.decode()}")
 
     def use(self, **uniforms: ArrayLike) -> None:
         """Make this the current program and set uniforms. An `int` is a texture unit or a flag."""
@@ -51,12 +55,16 @@ class Program:
             location = self._locations[key]
             if location < 0:
                 continue
+            # Most stay the same from frame to frame, and a call through ctypes is slow.
+            array = np.asarray(value, np.float32, order="C")
+            contents = array.tobytes()
+            if self._values.get(key) == contents:
+                continue
+            self._values[key] = contents
+            numbers = (gl.GLfloat * array.size).from_buffer_copy(contents)
             if isinstance(value, int):
                 gl.glUniform1i(location, value)
-                continue
-            array = np.ascontiguousarray(value, dtype=np.float32)
-            numbers = array.ctypes.data_as(ctypes.POINTER(gl.GLfloat))
-            if array.ndim == 2:
+            elif array.ndim == 2:
                 getattr(gl, f"glUniformMatrix{len(array)}fv")(location, 1, gl.GL_TRUE, numbers)
             else:
-                getattr(gl, f"glUniform{len(array)}fv")(location, 1, numbers)
+                getattr(gl, f"glUniform{array.size}fv")(location, 1, numbers)

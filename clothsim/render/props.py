@@ -1,12 +1,9 @@
 """The colliders: their buffers, bounds and shading."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 from pyglet import gl
 
-from clothsim.model.motion import transformed
 from clothsim.render.camera import Vector
 from clothsim.render.cloth import linear
 from clothsim.render.program import Program
@@ -33,11 +30,12 @@ class PropSet:
             for prop in props
         }
 
-    def outlines(self, *, casters_only: bool = False) -> Iterator[Vector]:
-        """(points, 3) on each prop, in the world."""
-        for prop, points in self._outlines.items():
-            if not (casters_only and prop.endless):
-                yield transformed(points, self.poses[prop.collider])
+    def outlines(self) -> dict[Prop, Vector]:
+        """(points, 3) on each prop, in the world, stored by columns."""
+        return {
+            prop: (self.poses[prop.collider, :, :3] @ points.T + self.poses[prop.collider, :, 3:]).T
+            for prop, points in self._outlines.items()
+        }
 
     def to_world(self, prop: Prop) -> Vector:
         """(4, 4), for column vectors."""

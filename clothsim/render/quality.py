@@ -10,6 +10,8 @@ class Quality:
     shadow_size: int
     shadow_taps: int
     floor_shadow_size: int
+    smooth_vertices: int
+    """The most vertices that a coarse grid is subdivided to."""
     fibres: bool
     """Whether threads vary and leather has a grain."""
     occlusion: bool
@@ -17,7 +19,7 @@ class Quality:
 
 
 QUALITIES = {
-    "low": Quality(0, 512, 2, 96, fibres=False, occlusion=False),
-    "medium": Quality(4, 768, 5, 192, fibres=True, occlusion=False),
-    "high": Quality(4, 1280, 12, 320, fibres=True, occlusion=True),
+    "low": Quality(0, 512, 2, 96, 0, fibres=False, occlusion=False),
+    "medium": Quality(4, 768, 5, 192, 12_000, fibres=True, occlusion=False),
+    "high": Quality(4, 1280, 12, 320, 50_000, fibres=True, occlusion=True),
 }

@@ -1,6 +1,6 @@
 """The renderer: a list of passes into a framebuffer of its own."""
 
-import ctypes
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,8 @@ from pyglet import gl
 from clothsim.errors import ClothsimError
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.cloth import ClothPass
-from clothsim.render.layer import Layer
+from clothsim.render.context import describe_context, in_software
+from clothsim.render.layer import Box, Layer
 from clothsim.render.legend import LegendPass
 from clothsim.render.loaded import LoadedStage
 from clothsim.render.maps import ColourMap
@@ -23,23 +24,10 @@ from clothsim.render.shadow import DEPTH_UNIT, ShadowPass
 from clothsim.render.stage import Stage
 from clothsim.render.studio import StudioPass
 
-_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+__all__ = ["Renderer", "describe_context", "in_software"]
+
 _PIN_COLOR, _PIN_RADIUS = (0.95, 0.62, 0.16), 0.008
 _HANDLE_COLOR, _HANDLE_RADIUS = (0.2, 0.75, 1.0), 0.013
-
-
-def describe_context() -> tuple[str, str]:
-    """The current context's renderer and OpenGL version, as its driver names them."""
-    renderer, version = (
-        (ctypes.cast(gl.glGetString(name), ctypes.c_char_p).value or b"").decode(errors="replace")
-        for name in (gl.GL_RENDERER, gl.GL_VERSION)
-    )
-    return renderer, version
-
-
-def in_software() -> bool:
-    """Whether the current context draws on the processor."""
-    return any(word in describe_context()[0].lower() for word in _SOFTWARE_RENDERERS)
 
 
 class Renderer:
@@ -66,7 +54,7 @@ class Renderer:
         self._studio = StudioPass(self._lasting, transparent)
         self._legend = LegendPass(self._lasting)
         # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
-        self._loaded = LoadedStage(self._lasting, exact=self.software)
+        self._loaded = LoadedStage(self._lasting, level.smooth_vertices, exact=self.software)
         self._map: ColourMap | None = None
         self.width = self.height = 0
         self.resize(width, height)
@@ -100,7 +88,7 @@ class Renderer:
         self._map = colour_map
         if colour_map:
             shares = np.asarray(values, np.float32) / np.float32(colour_map.top)
-            self._loaded.mesh.paint(np.broadcast_to(shares, len(self._loaded.stage.positions)))
+            self._loaded.paint(np.broadcast_to(shares, len(self._loaded.stage.positions)))
 
     def draw(
         self,
@@ -114,22 +102,34 @@ class Renderer:
         """Draw a picture, marking a point (3,) as the `handle` and a collider as `selected`."""
         loaded, stage = self._loaded, self._loaded.stage
         _enter_state()
-        view = self._view(camera) | self._shadows.draw(
-            loaded.cast_shadows, loaded.casters, stage.light_azimuth, loaded.floor
+        mesh = loaded.mesh(smooth=not wireframe)
+        # A driver holds commands back until a flush. With these, the GPU works while Python does.
+        self._layer.clear(self._screen_box(camera))
+        gl.glFlush()
+        light = self._shadows.draw(
+            partial(loaded.cast_shadows, mesh), loaded.casters, stage.light_azimuth
         )
+        self._cloth.prepare(mesh, loaded.size)
+        gl.glFlush()
+        view = self._view(camera) | light
+        self._layer.enter()
+        if wireframe:
+            gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
+            gl.glPolygonOffset(1.0, 2.0)
+        ramp = np.pad(self._map.ramp, ((0, 0), (0, 1))) if self._map else None
+        self._cloth.draw(mesh, stage.looks, loaded.images, view, ramp)
+        gl.glFlush()
+        self._props.draw(loaded.props, view, selected, stage.solid_floor)
+        if wireframe:
+            gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
+            self._cloth.draw_edges(mesh, view, self._wire_opacity(camera))
+        if pins:
+            self._markers.draw(view, loaded.pins, _PIN_COLOR, _PIN_RADIUS)
+        self._layer.leave()
+        self._shadows.blur(loaded.floor)
         self._studio.draw(self._picture, view)
-        with self._layer.over(self._picture, self._screen_box(camera), view):
-            if wireframe:
-                gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
-                gl.glPolygonOffset(1.0, 2.0)
-            ramp = np.pad(self._map.ramp, ((0, 0), (0, 1))) if self._map else None
-            self._cloth.draw(loaded.mesh, stage.looks, loaded.images, view, ramp)
-            self._props.draw(loaded.props, view, selected, stage.solid_floor)
-            if wireframe:
-                gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
-                self._cloth.draw_edges(loaded.mesh, view, self._wire_opacity(camera))
-            if pins:
-                self._markers.draw(view, loaded.pins, _PIN_COLOR, _PIN_RADIUS)
+        self._layer.lay_over(self._picture, view)
+        self._picture.bind()
         if handle is not None:
             self._markers.draw(view, handle, _HANDLE_COLOR, _HANDLE_RADIUS)
         if self._map:
@@ -172,21 +172,23 @@ class Renderer:
         """The uniforms that `studio.glsl` declares for every pass."""
         aspect, loaded = self.width / self.height, self._loaded
         # Clip planes that hug what is solid keep depth precise at any scale.
-        depths = (camera.eye - loaded.points) @ camera.axes[2]
+        axes, eye = camera.axes, camera.eye
+        depths = (eye - loaded.points) @ axes[2]
         near = max(float(depths.min()) - 0.5 * loaded.size, 0.005 * camera.distance)
         far = max(float(depths.max()) + 0.5 * loaded.size, 2 * camera.distance, 2 * near)
         return {
             "world_to_clip": camera.matrix(aspect, near, far),
-            "camera_axes": camera.axes.T,
-            "eye": camera.eye,
+            "camera_axes": axes.T,
+            "eye": eye,
+            "pixel_size": (1 / self.width, 1 / self.height),
             "view_slopes": camera.slopes(aspect),
             "stage_centre": (loaded.middle[0], loaded.floor, loaded.middle[2]),
             "stage_size": loaded.size,
             "clip_planes": (near, far),
         }
 
-    def _screen_box(self, camera: Camera) -> tuple[int, int, int, int]:
-        """Left, bottom, width and height of a part of the picture that holds everything solid."""
+    def _screen_box(self, camera: Camera) -> Box:
+        """A part of the picture that holds everything solid."""
         size = (self.width, self.height)
         if not self.software:
             return 0, 0, *size

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pyglet import gl
+from pyglet.graphics.shader import ShaderType
 
 from clothsim.errors import ClothsimError
 from clothsim.render.program import Program
 
+DEPTH = gl.GL_DEPTH_COMPONENT24
 _SMOOTH = (
     (gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR),
     (gl.GL_TEXTURE_MAG_FILTER, gl.GL_LINEAR),
@@ -63,15 +65,15 @@ class Triangles:
         gl.glDrawElements(gl.GL_TRIANGLES, self.index_count, gl.GL_UNSIGNED_INT, None)
 
 
-def copy_picture(source: Target, target: Target, part: int = gl.GL_COLOR_BUFFER_BIT) -> None:
-    """Copy colour or depth, merging the samples of a multisampled source."""
+def copy_picture(source: Target, target: Target) -> None:
+    """Stretched, if the sizes differ."""
     gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, source.framebuffer)
     gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, target.framebuffer)
     same_size = (source.width, source.height) == (target.width, target.height)
     gl.glBlitFramebuffer(
         *(0, 0, source.width, source.height),
         *(0, 0, target.width, target.height),
-        part,
+        gl.GL_COLOR_BUFFER_BIT,
         gl.GL_NEAREST if same_size else gl.GL_LINEAR,
     )
 
@@ -87,9 +89,12 @@ class Resources(ExitStack):
 
     def program(self, vertex: str, fragment: str, **defines: int) -> Program:
         """`defines` choose code when it is compiled: software pays for both sides of a branch."""
+        return self.linked({"vertex": (vertex,), "fragment": (fragment,)}, defines)
+
+    def linked(self, stages: dict[ShaderType, tuple[str, ...]], defines: dict[str, int]) -> Program:
         name = gl.glCreateProgram()
         self.callback(gl.glDeleteProgram, name)
-        return Program(name, vertex, fragment, defines)
+        return Program(name, stages, defines)
 
     def buffer(self, array: NDArray[Any]) -> int:
         name = self._create(gl.glGenBuffers, gl.glDeleteBuffers)
@@ -143,44 +148,42 @@ class Resources(ExitStack):
             gl.glSamplerParameteri(name, key, value)
         return name
 
-    def texture_target(self, width: int, height: int, *, depth: bool = False) -> Target:
-        """A framebuffer that fills an RGBA8 texture, or a depth texture."""
-        texture = self._create(gl.glGenTextures, gl.glDeleteTextures)
-        bind_texture(0, texture)
-        layout, channels, kind, attachment = (
-            (gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, gl.GL_DEPTH_ATTACHMENT)
-            if depth
-            else (gl.GL_RGBA8, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, gl.GL_COLOR_ATTACHMENT0)
-        )
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, layout, width, height, 0, channels, kind, None)
-        for key, value in _SMOOTH:
-            # Depths must not be blended across a silhouette.
-            nearest = depth and value == gl.GL_LINEAR
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, key, gl.GL_NEAREST if nearest else value)
-        target = self._framebuffer(width, height, texture)
-        gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, gl.GL_TEXTURE_2D, texture, 0)
-        if depth:
+    def texture_target(self, width: int, height: int, layout: int = gl.GL_RGBA8) -> Target:
+        """A framebuffer that fills one texture: RGBA8, RGBA32F or `DEPTH`."""
+        target = Target(self._framebuffer(), width, height, self._attach(width, height, layout, 0))
+        if layout == DEPTH:
             gl.glDrawBuffer(gl.GL_NONE)
             gl.glReadBuffer(gl.GL_NONE)
         return _complete(target)
 
-    def scene_target(self, width: int, height: int, samples: int) -> Target:
-        """A framebuffer with RGBA8 colour and depth; multisampled unless `samples` is 0."""
-        target = self._framebuffer(width, height)
-        for layout, attachment in (
-            (gl.GL_RGBA8, gl.GL_COLOR_ATTACHMENT0),
-            (gl.GL_DEPTH_COMPONENT24, gl.GL_DEPTH_ATTACHMENT),
-        ):
-            storage = self._create(gl.glGenRenderbuffers, gl.glDeleteRenderbuffers)
-            gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, storage)
-            gl.glRenderbufferStorageMultisample(gl.GL_RENDERBUFFER, samples, layout, width, height)
-            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, attachment, gl.GL_RENDERBUFFER, storage)
-        return _complete(target)
+    def scene_target(self, width: int, height: int, samples: int) -> tuple[Target, int]:
+        """An RGBA8 framebuffer and its depth texture, multisampled unless `samples` is 0."""
+        name = self._framebuffer()
+        color, depth = (self._attach(width, height, kind, samples) for kind in (gl.GL_RGBA8, DEPTH))
+        return _complete(Target(name, width, height, color)), depth
 
-    def _framebuffer(self, width: int, height: int, texture: int = 0) -> Target:
+    def _framebuffer(self) -> int:
         name = self._create(gl.glGenFramebuffers, gl.glDeleteFramebuffers)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
-        return Target(name, width, height, texture)
+        return name
+
+    def _attach(self, width: int, height: int, layout: int, samples: int) -> int:
+        """Give the bound framebuffer a new texture."""
+        texture = self._create(gl.glGenTextures, gl.glDeleteTextures)
+        kind = gl.GL_TEXTURE_2D_MULTISAMPLE if samples else gl.GL_TEXTURE_2D
+        bind_texture(0, texture, kind)
+        if samples:
+            gl.glTexImage2DMultisample(kind, samples, layout, width, height, gl.GL_TRUE)
+        else:
+            channels = gl.GL_DEPTH_COMPONENT if layout == DEPTH else gl.GL_RGBA
+            gl.glTexImage2D(kind, 0, layout, width, height, 0, channels, gl.GL_FLOAT, None)
+            for key, value in _SMOOTH:
+                # Only colours blend; depths must not, across a silhouette.
+                nearest = layout != gl.GL_RGBA8 and value == gl.GL_LINEAR
+                gl.glTexParameteri(kind, key, gl.GL_NEAREST if nearest else value)
+        attachment = gl.GL_DEPTH_ATTACHMENT if layout == DEPTH else gl.GL_COLOR_ATTACHMENT0
+        gl.glFramebufferTexture2D(gl.GL_FRAMEBUFFER, attachment, kind, texture, 0)
+        return texture
 
 
 def _complete(target: Target) -> Target:

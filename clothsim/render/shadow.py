@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 from pyglet import gl
 
 from clothsim.render.camera import Vector, view_axes
+from clothsim.render.pixels import PixelPass
 from clothsim.render.program import Program
 from clothsim.render.quality import Quality
-from clothsim.render.resources import Resources, bind_texture
+from clothsim.render.resources import DEPTH, Resources, bind_texture
 
 DEPTH_UNIT, _SILHOUETTE_UNIT = 0, 1
 _LIGHT_ELEVATION = 46.0
 # The blur needs an empty border to fade out in.
 _MARGIN = 1.15
 _SLACK = 1.15
+_EASING = 0.03  # a picture
 
 
 class ShadowPass:
@@ -24,61 +26,69 @@ class ShadowPass:
 
     def __init__(self, resources: Resources, quality: Quality) -> None:
         self._taps = quality.shadow_taps
-        self._depth = resources.texture_target(quality.shadow_size, quality.shadow_size, depth=True)
+        self._depth = resources.texture_target(quality.shadow_size, quality.shadow_size, DEPTH)
         side = quality.floor_shadow_size
-        self._half_blurred = resources.texture_target(side, side)
-        self._silhouette = resources.texture_target(side, side)
+        silhouette, spare = (resources.texture_target(side, side) for _ in range(2))
         self._comparing = resources.comparing_sampler()
         self._caster = resources.program("flat.vert", "flat.frag")
         self._blurs = [
-            resources.program("screen.vert", "silhouette.frag", FIRST=first, REACH=side // 20)
-            for first in (True, False)
+            (PixelPass(resources, "silhouette.glsl"), silhouette),
+            (PixelPass(resources, "blur.glsl", DOWN=False, REACH=side // 20), spare),
+            (PixelPass(resources, "blur.glsl", DOWN=True, REACH=side // 20), silhouette),
         ]
-        self._no_vertices = resources.vertex_array()
         self.forget()
 
     def forget(self) -> None:
         """Fit the map afresh at the next draw."""
-        self._centre, self._half_width = np.zeros(2), 0.0
+        self._centre, self._half_width, self._eased_width = np.zeros(2), 0.0, 0.0
 
     def draw(
         self,
         draw_casters: Callable[[Program, Vector], None],
         points: Vector,
         azimuth: float,
-        floor: float,
     ) -> dict[str, ArrayLike]:
-        """Fill the maps for casters among `points` (N, 3); return the uniforms that read them."""
+        """Fill the depth map for casters among `points` (N, 3); return the lighting's uniforms."""
         axes = view_axes(azimuth, _LIGHT_ELEVATION)
-        transform = self._fit(axes, points)
+        self._transform = transform = self._fit(axes, points)
+        # Softness goes with the map's width, which jumps at a new fit; so it follows at leisure.
+        eased = self._eased_width or self._half_width
+        eased += _EASING * (self._half_width - eased)
+        self._eased_width = min(max(eased, self._half_width / 2), 2 * self._half_width)
         self._depth.bind()
         for feature in (gl.GL_DEPTH_TEST, gl.GL_POLYGON_OFFSET_FILL, gl.GL_DEPTH_CLAMP):
             gl.glEnable(feature)
         gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
-        gl.glPolygonOffset(math.sqrt(self._taps), 4.0)  # As far as the look-up's taps reach.
+        # As far as the look-up's taps reach.
+        gl.glPolygonOffset(math.sqrt(self._taps) * self._eased_width / self._half_width, 4.0)
         draw_casters(self._caster, transform)
         for feature in (gl.GL_DEPTH_TEST, gl.GL_POLYGON_OFFSET_FILL, gl.GL_DEPTH_CLAMP):
             gl.glDisable(feature)
-
-        units = {"shadow_depth": DEPTH_UNIT, "silhouette": _SILHOUETTE_UNIT}
         bind_texture(DEPTH_UNIT, self._depth.texture)
-        bind_texture(_SILHOUETTE_UNIT, self._silhouette.texture)
-        gl.glBindSampler(DEPTH_UNIT, 0)
-        gl.glBindVertexArray(self._no_vertices)
-        # From map coordinates to the height above the floor, in widths of the map.
-        height = (np.linalg.inv(transform)[1] - (0, 0, 0, floor)) / (2 * self._half_width)
-        for blur, target in zip(self._blurs, (self._half_blurred, self._silhouette), strict=True):
-            target.bind()
-            blur.use(**units, height=height, texel=(1 / target.width,))
-            gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
-            bind_texture(_SILHOUETTE_UNIT, target.texture)
         gl.glBindSampler(DEPTH_UNIT, self._comparing)
+        spacing = self._eased_width / self._depth.width
         return {
-            **units,
+            "shadow_depth": DEPTH_UNIT,
+            "silhouette": _SILHOUETTE_UNIT,
             "world_to_light": transform,
             "key_light": axes[2],
-            "shadow_texel": (1 / self._depth.width, 2 * self._half_width / self._depth.width),
+            "shadow_texel": (spacing / self._half_width, 2 * spacing),
         }
+
+    def blur(self, floor: float) -> None:
+        """Turn the depth map into the silhouette for a floor at this height, m."""
+        # From map coordinates to the height above the floor, in widths of the map.
+        height = (np.linalg.inv(self._transform)[1] - (0, 0, 0, floor)) / (2 * self._eased_width)
+        bind_texture(_SILHOUETTE_UNIT, self._depth.texture)
+        for blur, target in self._blurs:
+            blur.run(
+                target,
+                source=_SILHOUETTE_UNIT,
+                height=height,
+                texel=1 / target.width,
+                softness=self._eased_width / self._half_width,
+            )
+            bind_texture(_SILHOUETTE_UNIT, target.texture)
 
     def _fit(self, axes: Vector, points: Vector) -> Vector:
         """World to the map's cube. It stays put while it can, or still edges would crawl."""

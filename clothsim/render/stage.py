@@ -23,6 +23,8 @@ class Look:
     sheen: float = 0.3
     gloss: float = 0.0
     translucency: float = 0.35
+    slack: float = 0.0
+    """How far, m, smoothing may move the cloth off its vertices. With 0 it is drawn as it is."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from clothsim.model.assembly import Assembly
 from clothsim.model.motion import transformed
+from clothsim.model.nearest import nearest_points
 from clothsim.model.scene import Scene
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.looks import look_of
@@ -143,7 +143,7 @@ def _reach(assembly: Assembly, gravity: Vector) -> Vector:
 
 def _swing(points: Vector, pins: NDArray[np.float32], down: Vector) -> list[Vector]:
     """Swing each point as a pendulum about its nearest pin."""
-    pivots = pins[KDTree(pins).query(points)[1]].astype(np.float64)
+    pivots = pins[nearest_points(points, pins)[1]].astype(np.float64)
     # Along a row of pins the cloth is held from both sides, so it swings about the row.
     spread = pins - pins.mean(axis=0, dtype=np.float64)
     extents, directions = np.linalg.eigh(spread.T @ spread)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pyglet import gl
 
+from clothsim.render.pixels import PixelPass
 from clothsim.render.resources import Resources, Target, copy_picture
 
 # The uniforms on which the empty studio's picture depends.
@@ -19,7 +20,7 @@ class StudioPass:
 
     def __init__(self, resources: Resources, transparent: bool) -> None:
         self._transparent = transparent
-        self._backdrop = resources.program("screen.vert", "backdrop.frag")
+        self._backdrop = PixelPass(resources, "backdrop.glsl")
         self._shadow = resources.program("floor_shadow.vert", "floor_shadow.frag")
         self._no_vertices = resources.vertex_array()
 
@@ -28,20 +29,21 @@ class StudioPass:
         self._drawn_for = b""
 
     def draw(self, target: Target, view: dict[str, ArrayLike]) -> None:
-        gl.glBindVertexArray(self._no_vertices)
-        inputs = b"".join(np.asarray(view[name]).tobytes() for name in _INPUTS)
-        if inputs != self._drawn_for:
-            self._empty.bind()
-            if self._transparent:
-                gl.glClearColor(0.0, 0.0, 0.0, 0.0)
-                gl.glClear(gl.GL_COLOR_BUFFER_BIT)
-            else:
-                self._backdrop.use(**view)
-                gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
-            self._drawn_for = inputs
-        copy_picture(self._empty, target)
+        if self._transparent:
+            target.bind()
+            gl.glClearColor(0.0, 0.0, 0.0, 0.0)
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        elif self._backdrop.computes:  # That is quicker than a copy.
+            self._backdrop.run(target, **view)
+        else:
+            inputs = b"".join(np.asarray(view[name]).tobytes() for name in _INPUTS)
+            if inputs != self._drawn_for:
+                self._backdrop.run(self._empty, **view)
+                self._drawn_for = inputs
+            copy_picture(self._empty, target)
         target.bind()
         self._shadow.use(**view)
+        gl.glBindVertexArray(self._no_vertices)
         gl.glEnable(gl.GL_BLEND)
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
         gl.glDisable(gl.GL_BLEND)

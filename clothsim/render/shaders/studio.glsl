@@ -4,13 +4,14 @@ uniform mat4 world_to_clip;
 uniform mat3 camera_axes;  // columns right, up, back
 uniform vec3 eye;
 uniform vec2 view_slopes;  // half the view's width and height at unit depth
+uniform vec2 pixel_size;   // in widths and heights of the picture
 
 uniform vec3 stage_centre;  // the point of the floor under the cloth
 uniform float stage_size;   // the cloth's longest side, m
 
 uniform vec3 key_light;  // unit vector towards it
 uniform mat4 world_to_light;
-uniform vec2 shadow_texel;  // its size in the map, and in metres
+uniform vec2 shadow_texel;  // the spacing of look-ups in the map, and in metres
 
 vec3 light_coordinates(vec3 point) {
     return (world_to_light * vec4(point, 1.0)).xyz * 0.5 + 0.5;

@@ -1,31 +1,32 @@
 // Darkens creases and contacts: places that lie behind what is on both sides of them.
 // It needs no normals, so a coarse mesh shows no facets. The floor's depth is worked out.
 
+#if SAMPLES
+uniform sampler2DMS depths;
+#else
 uniform sampler2D depths;
-uniform vec2 pixel_size;
+#endif
 uniform vec2 clip_planes;
-out vec4 pixel;
 
-const int PAIRS = 6;
+const int PAIRS = 12;
 const float RADIUS = 0.06;  // of the cloth's size
 
 // One over the depth, which is linear across any plane on screen.
-float nearness(vec2 at) {
-    at = (floor(at / pixel_size) + 0.5) * pixel_size;
-    float stored = textureLod(depths, at, 0.0).r;
+float nearness(vec2 pixel) {
+    float stored = texelFetch(depths, ivec2(clamp(pixel, vec2(0.5), 1.0 / pixel_size - 0.5)), 0).r;
     if (stored < 1.0) return mix(1.0 / clip_planes.x, 1.0 / clip_planes.y, stored);
-    float fall = -(camera_axes * vec3((at * 2.0 - 1.0) * view_slopes, -1.0)).y;
+    float fall = -(camera_axes * vec3((pixel * pixel_size * 2.0 - 1.0) * view_slopes, -1.0)).y;
     float height = eye.y - stage_centre.y;
     return height > 0.0 ? max(fall, 0.0) / height : 0.0;
 }
 
-void main() {
-    vec2 centre = (2.0 * floor(gl_FragCoord.xy) + 0.5) * pixel_size;
+vec4 shade(vec2 pixel) {
+    vec2 centre = 2.0 * floor(pixel) + 0.5;
     float here = nearness(centre);
     float radius = RADIUS * stage_size;
     float pixels = min(radius * here / (2.0 * view_slopes.y), 0.12) / pixel_size.y;
     // Each pixel of a 4 × 4 block looks in other directions; laying the layer down averages them.
-    ivec2 cell = ivec2(gl_FragCoord.xy) & 3;
+    ivec2 cell = ivec2(pixel) & 3;
     float turn = float(4 * cell.x + cell.y) * 0.3927;
     float start = fract(float(cell.x + 4 * cell.y) * 0.4375) + 0.03;
     vec2 direction = vec2(cos(turn), sin(turn));
@@ -33,7 +34,7 @@ void main() {
     float hidden = 0.0;
     for (int pair = 0; pair < PAIRS; ++pair) {
         float share = (float(pair) + start) / float(PAIRS);
-        vec2 offset = round(direction * share * pixels) * pixel_size;
+        vec2 offset = round(direction * share * pixels);
         vec2 rises = vec2(nearness(centre + offset), nearness(centre - offset)) - here;
         rises /= max(here * here * radius, 1e-12);  // Towards the eye, in radii.
         vec2 sines = rises * inversesqrt(rises * rises + share * share);
@@ -42,5 +43,5 @@ void main() {
         hidden += close * max(sines.x + sines.y - 0.12, 0.0);
         direction = GOLDEN_TURN * direction;
     }
-    pixel = vec4(pixels > 2.0 ? min(hidden / float(PAIRS), 1.0) : 0.0);
+    return vec4(pixels > 2.0 ? min(hidden / float(PAIRS), 1.0) : 0.0);
 }
