@@ -110,12 +110,11 @@ def record(
 ) -> int:
     """Record `frames` pictures 1/60 s apart, the start state first; return the exit code."""
     from clothsim.backends.table import resolve
+    from clothsim.cli.filming import filming
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.formats.video import VideoWriter, check_video
-    from clothsim.model.cuts import parents_of
-    from clothsim.model.scene import FRAME_SECONDS
     from clothsim.render.follow import Follower, centre_turntable
-    from clothsim.render.maps import MAPS, StrainGauge, contact_kinds, speeds
+    from clothsim.render.maps import MAPS, StrainGauge
     from clothsim.render.offscreen import offscreen_context
     from clothsim.render.staging import recut_stage, stage_scene
 
@@ -140,8 +139,10 @@ def record(
         with (
             Renderer(width, height, quality, transparent=style.transparent) as renderer,
             start_simulation(scene, backend, device, snapshot) as simulation,
+            filming(simulation, frames, style.view) as shots,
         ):
-            stage, camera = stage_scene(scene, simulation.assembly, width / height)
+            mesh = simulation.assembly
+            stage, camera = stage_scene(scene, mesh, width / height)
             for problem in renderer.set_stage(stage):
                 print(f"clothsim: {problem}", file=sys.stderr)
             automatic = scene.camera.target is None and scene.camera.distance is None
@@ -151,29 +152,21 @@ def record(
             gauge = StrainGauge(stage) if style.view == "strain" else None
 
             def write_frame(video: VideoWriter) -> None:
-                nonlocal gauge
-                mesh = simulation.assembly
-                earlier = simulation.positions if style.view == "speed" else None
+                nonlocal gauge, mesh
+                shot = next(shots)
                 if video.frames:
-                    simulation.step()
                     camera.orbit(style.turntable * 360 / frames, 0)
-                positions = simulation.read_positions()
-                if simulation.assembly is not mesh:  # It has torn.
-                    torn = recut_stage(stage, scene, simulation.assembly)
+                if shot.assembly is not mesh:  # It has torn.
+                    mesh = shot.assembly
+                    torn = recut_stage(stage, scene, mesh)
                     renderer.set_stage(torn)
                     gauge = gauge and StrainGauge(torn)
-                    if earlier is not None:
-                        earlier = earlier[parents_of(simulation.assembly, mesh)]
                 if automatic:
-                    follower.follow(positions)
-                renderer.set_positions(positions, simulation.collider_poses)
-                if gauge:
-                    renderer.set_map(MAPS["strain"], gauge.read(positions))
-                elif earlier is not None:
-                    renderer.set_map(MAPS["speed"], speeds(positions, earlier, FRAME_SECONDS))
-                elif style.view == "contacts":
-                    state = simulation.snapshot().hidden or {}
-                    renderer.set_map(MAPS["contacts"], contact_kinds(state, len(positions)))
+                    follower.follow(shot.positions)
+                renderer.set_positions(shot.positions, shot.poses)
+                values = gauge.read(shot.positions) if gauge else shot.values
+                if values is not None:
+                    renderer.set_map(MAPS[style.view], values)
                 renderer.draw(camera, wireframe=style.wireframe)
                 video.write(renderer.read_pixels())
 

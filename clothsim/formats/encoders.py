@@ -36,7 +36,7 @@ def _open(path: Path, container: str, **options: str) -> OutputContainer:
 
 def _picture(pixels: NDArray[np.uint8]) -> av.VideoFrame:
     layout = "rgb24" if pixels.shape[2] == 3 else "rgba"
-    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format=layout)
+    return av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), format=layout)
 
 
 class _Compressed:
