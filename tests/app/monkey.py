@@ -4,7 +4,8 @@ CI plays a short run. For a long one, with every scene and backend, from `tests/
 
     python -m app.monkey --actions 2000 --seed 1
 
-Each switch of backend starts a new worker; `--backends warp` keeps one for the whole run.
+Memory must not grow in any process that lives through the run. A switch of backend starts a new
+worker, whose size only reflects the scenes that it meets; `--backends warp` keeps one throughout.
 """
 
 import argparse
@@ -36,7 +37,7 @@ _STATE = """(
 _TARGETS = """(
     view.camera.project(session.frame.positions[::7], view.size)[:, :2],
     view.camera.project(session.frame.poses[:, :, 3], view.size)[:, :2],
-    [line[-len(line) // 4] for line in handles().values()],
+    [(kind, line[-len(line) // 4]) for (kind, _), line in handles().items()],
 )"""
 # What has the drag: a tool's name, with the gizmo's handle; "ORBIT" or "PAN"; or nothing.
 _GESTURE = """(
@@ -62,8 +63,15 @@ def play(app, seed, actions, everything=False):
         low, high = (70, 10), (width - 10, height - 150)
         start, *path = ([*map(chance.uniform, low, high)] for _ in range(3))
         cloth, colliders, handles = map(list, app.ask(_TARGETS))
+        aims = (colliders or cloth) if key == "c" else cloth
+        if key == "c" and chance.random() < 0.75:
+            if not handles:
+                app.xdotool(*to(*chance.choice(aims).clip(low, high)), "click", 1)
+                app.ask("None")
+                handles = app.ask(_TARGETS)[2]
+            wanted = chance.choice(["move", "turn", "resize"])
+            aims = [place for kind, place in handles if kind == wanted] or aims
         if chance.random() < 0.85:
-            aims = (handles or colliders or cloth) if key == "c" else cloth
             start = chance.choice(aims).clip(low, high)
         button = chance.choice([1] * 8 + [2, 3])
         app.xdotool(*to(*start), "mousedown", button)
@@ -138,6 +146,8 @@ def main():
                 if count % 25 == 0:
                     where = app.ask("session.shown_scene.name, len(session.frame.positions)")
                     print(f"{count} actions: MiB {sizes}, scene {where}", flush=True)
+            # The tracker of shared memory; a worker that runs, one that comes, one that goes.
+            assert len(app.children()) <= 4, app.children()
             tools = app.ask("[tool.name for tool in tools]")
         finally:
             print(app.log, dict(done), f"peak MiB in each half: {dict(peaks)}", sep="\n")
@@ -145,7 +155,8 @@ def main():
     wanted = {*tools, "colliders move", "colliders turn", "colliders resize"}
     assert wanted <= done.keys(), f"never used: {wanted - done.keys()}"
     # The first half compiles shaders and fills caches.
-    growing = [name for name, (first, second) in peaks.items() if first and second > 1.1 * first]
+    lasting = peaks if len(arguments.backends) == 1 else ["window"]
+    growing = [name for name in lasting if peaks[name][1] > 1.1 * peaks[name][0]]
     assert not growing, f"memory keeps growing: {growing}"
 
 

@@ -22,7 +22,7 @@ _STAGES = {
     ),
     "the window": (
         "import pyglet\npyglet.options.shadow_window = False\nimport clothsim.app.window",
-        f"{_NEVER} warp pyglet.image clothsim.app.worker.server",
+        f"{_NEVER} scipy warp pyglet.image clothsim.app.worker.server",
     ),
 }
 
