@@ -10,8 +10,9 @@ from clothsim.render.stage import Stage, outline_indices
 
 _FILL = 0.9
 _HARD_FILL = 0.98
-# Shares a frame of 1/60 s: the camera eases over about a third of a second.
-_EASING = 0.05
+# Shares a frame of 1/60 s: the camera eases over about a third of a second. It follows an
+# aim that follows the goal, so that it starts as gently as it stops.
+_EASING = 0.1
 _LOOK_AHEAD_FRAMES = 12
 
 
@@ -31,6 +32,7 @@ class Follower:
         self._previous = stage.positions[self._outline].astype(np.float64)
         self._goal = Camera(camera.target, camera.distance, camera.azimuth, camera.elevation)
         self._goal.field_of_view = camera.field_of_view
+        self._aim = replace(self._goal)
 
     def follow(self, positions: NDArray[np.float32]) -> None:
         """Move the camera for the next frame's (vertices, 3) positions."""
@@ -51,8 +53,9 @@ class Follower:
             distance = goal.distance
             goal.frame(np.concatenate([points, points + drift]), self._aspect, 0.9 * _FILL)
             goal.distance = max(goal.distance, distance)
-        camera.target = camera.target + _EASING * (goal.target - camera.target)
+        for follower, leader in ((self._aim, goal), (camera, self._aim)):
+            follower.target = follower.target + _EASING * (leader.target - follower.target)
+            follower.distance += _EASING * (leader.distance - follower.distance)
         camera.distance = max(
-            camera.distance + _EASING * (goal.distance - camera.distance),
-            camera.distance_to_see(points, self._aspect, _HARD_FILL),
+            camera.distance, camera.distance_to_see(points, self._aspect, _HARD_FILL)
         )

@@ -35,6 +35,10 @@ class LoadedStage:
             raise ValueError("there is nothing to draw before set_stage")
         return self._stage
 
+    def continues(self, stage: Stage) -> bool:
+        """Whether it is the same studio, as after a tear or an edit, so that nothing may jump."""
+        return self._stage is not None and self._stage.reach is stage.reach
+
     def load(self, stage: Stage) -> list[str]:
         """Upload what differs from the last stage. Returns why any picture cannot be shown."""
         earlier, self._stage = self._stage, None

@@ -66,7 +66,7 @@ class ClothMesh:
             "corners": resources.buffer_texture(resources.buffer(corners), gl.GL_RG32I),
         }
         rows = -(-len(stage.positions) // NORMALS_A_ROW)
-        self._normals = resources.texture_target(NORMALS_A_ROW, rows, gl.GL_RGBA32F)
+        self._normals = resources.texture_target(NORMALS_A_ROW, rows, gl.GL_RGBA16F)
         self.whole = resources.indexed(stage.triangles, (self._positions, 3))
         self.surfaces = {surface: SurfaceMesh(resources, surface) for surface in stage.surfaces}
         self._is_stale = True

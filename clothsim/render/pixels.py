@@ -28,8 +28,8 @@ class PixelPass:
         floats: bool = False,
         **defines: int,
     ) -> None:
-        """With `floats` the target is RGBA32F instead of RGBA8."""
-        self._blended, self._layout = blended, gl.GL_RGBA32F if floats else gl.GL_RGBA8
+        """With `floats` the target is RGBA16F instead of RGBA8."""
+        self._blended, self._layout = blended, gl.GL_RGBA16F if floats else gl.GL_RGBA8
         self.computes = False
         if not in_software() and gl.gl_info.have_extension("GL_ARB_compute_shader"):
             with suppress(ShaderException):  # The driver may hold a 3.3 context to GLSL 3.30.

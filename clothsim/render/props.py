@@ -9,7 +9,7 @@ from clothsim.render.cloth import linear
 from clothsim.render.program import Program
 from clothsim.render.quality import Quality
 from clothsim.render.resources import Resources
-from clothsim.render.stage import Prop, outline_indices
+from clothsim.render.stage import Prop, Stage, outline_indices
 
 
 class PropSet:
@@ -55,12 +55,12 @@ class PropPass:
         self._program = resources.program("prop.vert", "prop.frag", SHADOW_TAPS=quality.shadow_taps)
 
     def draw(
-        self, props: PropSet, view: dict[str, ArrayLike], selected: int | None, solid_floor: bool
+        self, props: PropSet, view: dict[str, ArrayLike], selected: int | None, stage: Stage
     ) -> None:
         if not props.triangles:
             return
-        self._program.use(**view)
-        if solid_floor:
+        self._program.use(**view, setback=2.0 * max(look.slack for look in stage.looks))
+        if stage.solid_floor:
             gl.glEnable(gl.GL_CLIP_DISTANCE0)
         for prop, triangles in props.triangles.items():
             to_world = props.to_world(prop)

@@ -75,8 +75,9 @@ class Renderer:
 
     def set_stage(self, stage: Stage) -> list[str]:
         """Upload a stage, at its start. Returns why any picture had to be left out."""
-        self._shadows.forget()
         self._map = None
+        if not self._loaded.continues(stage):
+            self._shadows.forget()
         return self._loaded.load(stage)
 
     def set_positions(self, positions: NDArray[np.float32], poses: Vector | None = None) -> None:
@@ -119,7 +120,7 @@ class Renderer:
         ramp = np.pad(self._map.ramp, ((0, 0), (0, 1))) if self._map else None
         self._cloth.draw(mesh, stage.looks, loaded.images, view, ramp)
         gl.glFlush()
-        self._props.draw(loaded.props, view, selected, stage.solid_floor)
+        self._props.draw(loaded.props, view, selected, stage)
         if wireframe:
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             self._cloth.draw_edges(mesh, view, self._wire_opacity(camera))
@@ -211,7 +212,7 @@ def _enter_state() -> None:
     """Undo whatever the panels, which share the context, may have left on."""
     for feature in (gl.GL_BLEND, gl.GL_CULL_FACE, gl.GL_SCISSOR_TEST):
         gl.glDisable(feature)
-    gl.glDepthFunc(gl.GL_LEQUAL)
+    gl.glDepthFunc(gl.GL_LESS)
     gl.glDepthMask(gl.GL_TRUE)
     gl.glBlendEquation(gl.GL_FUNC_ADD)
     gl.glBlendFunc(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)  # Shaders give premultiplied alpha.

@@ -149,7 +149,7 @@ class Resources(ExitStack):
         return name
 
     def texture_target(self, width: int, height: int, layout: int = gl.GL_RGBA8) -> Target:
-        """A framebuffer that fills one texture: RGBA8, RGBA32F or `DEPTH`."""
+        """A framebuffer that fills one texture: RGBA8, RGBA16F or `DEPTH`."""
         target = Target(self._framebuffer(), width, height, self._attach(width, height, layout, 0))
         if layout == DEPTH:
             gl.glDrawBuffer(gl.GL_NONE)

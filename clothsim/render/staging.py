@@ -19,6 +19,7 @@ from clothsim.render.surfaces import surfaces_of
 _SWING = (0.25, 0.5, 0.75, 1.0, 1.25, 1.5)
 _STRETCH_ALLOWANCE = 1.04
 _FLOOR_GAP = 0.04  # of the cloth's size
+_SPRINGS_FLOOR_GAP = 0.25  # They stretch far more than fabric.
 _PROP_RANGE = 2.0  # of the cloth's size
 _LEVEL = 1 - 1e-9
 _LIGHT_OFFSET = -68.0  # degrees from the start camera: light from the side shows the folds
@@ -41,7 +42,9 @@ def stage_scene(
     )
     reach = _with_colliders(reach, scene, assembly, props, size)
     if floor is None:
-        floor_height = float(reach[:, 1].min()) - _FLOOR_GAP * size
+        stretchy = any(cloth.model == "springs" for cloth in scene.cloth)
+        gap = _SPRINGS_FLOOR_GAP if stretchy else _FLOOR_GAP
+        floor_height = float(reach[:, 1].min()) - gap * size
     else:
         floor_height = scene.collider[floor].position[1]
         reach[:, 1] = np.maximum(reach[:, 1], floor_height)

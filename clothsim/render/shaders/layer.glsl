@@ -5,7 +5,7 @@ uniform sampler2DMS layer;
 #else
 uniform sampler2D layer;
 #endif
-uniform sampler2D occlusion;  // at half the size
+uniform sampler2D occlusion;
 
 vec4 shade(vec2 pixel) {
 #if SAMPLES
@@ -17,12 +17,11 @@ vec4 shade(vec2 pixel) {
     vec4 color = textureLod(layer, (pixel + 0.35) * pixel_size, 0.0);
 #endif
 #if OCCLUDED
-    vec2 texel = 1.0 / vec2(textureSize(occlusion, 0));
-    vec2 at = floor(0.5 * floor(pixel) + 1.0);
+    // Four filtered look-ups average a 4 × 4 block.
     float hidden = 0.0;
     for (int corner = 0; corner < 4; ++corner) {
         vec2 offset = vec2(corner & 1, corner >> 1) * 2.0 - 1.0;
-        hidden += 0.25 * textureLod(occlusion, (at + offset) * texel, 0.0).r;
+        hidden += 0.25 * textureLod(occlusion, (pixel + 0.5 + offset) * pixel_size, 0.0).r;
     }
     float dark = 0.85 * hidden;
     color = vec4(color.rgb * (1.0 - dark), mix(color.a, 1.0, dark));

@@ -7,19 +7,31 @@ const vec3 FILL = vec3(0.26, 0.29, 0.35);
 const vec3 SKY = vec3(0.30, 0.33, 0.38);
 const vec3 GROUND = vec3(0.15, 0.145, 0.14);
 
+// The sum of some of the look-ups, which lie on a spiral from `at` outwards.
+float shadow_taps(vec3 at, int first, int end) {
+    float lit = 0.0;
+    for (int tap = first; tap < end; ++tap) {
+        float turn = 0.64 + 2.4 * float(tap);
+        vec2 offset = sqrt(float(tap) + 0.5) * vec2(cos(turn), sin(turn));
+        lit += textureLod(shadow_depth, at + vec3(offset * shadow_texel.x, 0.0), 0.0);
+    }
+    return lit;
+}
+
 // The share of the key light that reaches a point.
 float key_visibility(vec3 point, vec3 normal) {
     float facing = dot(normal, key_light);
     // Looking up from just off the lit side keeps the surface from shadowing itself.
     vec3 at = light_coordinates(point + normal * (facing > 0.0 ? 2.0 : -2.0) * shadow_texel.y);
     at.z = min(at.z, 1.0);
-    const mat2 GOLDEN_TURN = mat2(-0.7374, 0.6755, -0.6755, -0.7374);
-    vec2 direction = vec2(0.8, 0.6) * shadow_texel.x;
-    float lit = 0.0;
-    for (int tap = 0; tap < SHADOW_TAPS; ++tap) {
-        lit += texture(shadow_depth, at + vec3(direction * sqrt(float(tap) + 0.5), 0.0));
-        direction = GOLDEN_TURN * direction;
-    }
+#if SHADOW_TAPS > 6
+    // Where the middle and the outer five agree, no edge runs between them.
+    float lit = shadow_taps(at, 0, 1) + shadow_taps(at, SHADOW_TAPS - 5, SHADOW_TAPS);
+    if (lit == 0.0 || lit == 6.0) lit *= float(SHADOW_TAPS) / 6.0;
+    else lit += shadow_taps(at, 1, SHADOW_TAPS - 5);
+#else
+    float lit = shadow_taps(at, 0, SHADOW_TAPS);
+#endif
     // At grazing angles the map is too coarse to trust, and there is little light to block.
     return lit / float(SHADOW_TAPS) * smoothstep(0.0, 0.2, abs(facing));
 }

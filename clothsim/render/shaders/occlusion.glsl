@@ -8,23 +8,27 @@ uniform sampler2D depths;
 #endif
 uniform vec2 clip_planes;
 
-const int PAIRS = 12;
+const int PAIRS = 8;
 const float RADIUS = 0.06;  // of the cloth's size
 
 // One over the depth, which is linear across any plane on screen.
-float nearness(vec2 pixel) {
-    float stored = texelFetch(depths, ivec2(clamp(pixel, vec2(0.5), 1.0 / pixel_size - 0.5)), 0).r;
+float nearness(vec2 pixel, vec3 floor_plane, int number) {
+    float stored = texelFetch(depths, ivec2(clamp(pixel, vec2(0.5), 1.0 / pixel_size - 0.5)), number).r;
     if (stored < 1.0) return mix(1.0 / clip_planes.x, 1.0 / clip_planes.y, stored);
-    float fall = -(camera_axes * vec3((pixel * pixel_size * 2.0 - 1.0) * view_slopes, -1.0)).y;
-    float height = eye.y - stage_centre.y;
-    return height > 0.0 ? max(fall, 0.0) / height : 0.0;
+    return max(dot(floor_plane, vec3(pixel, 1.0)), 0.0);
 }
 
 vec4 shade(vec2 pixel) {
-    vec2 centre = 2.0 * floor(pixel) + 0.5;
-    float here = nearness(centre);
+    float height = eye.y - stage_centre.y;
+    vec3 falls = -vec3(view_slopes, -1.0) * transpose(camera_axes)[1];
+    vec3 plane = vec3(2.0 * pixel_size * falls.xy, falls.z - falls.x - falls.y);
+    plane = height > 0.0 ? plane / height : vec3(0.0);
+    // Neighbours read different samples, so the average has smooth edges too.
+    int number = int(pixel.x + pixel.y) % max(SAMPLES, 1);
+    float here = nearness(pixel, plane, number);
     float radius = RADIUS * stage_size;
-    float pixels = min(radius * here / (2.0 * view_slopes.y), 0.12) / pixel_size.y;
+    float pixels = min(radius * here / (2.0 * view_slopes.y), 0.01 * REACH_PERCENT) / pixel_size.y;
+    if (pixels <= 2.0) return vec4(0.0);
     // Each pixel of a 4 × 4 block looks in other directions; laying the layer down averages them.
     ivec2 cell = ivec2(pixel) & 3;
     float turn = float(4 * cell.x + cell.y) * 0.3927;
@@ -35,7 +39,7 @@ vec4 shade(vec2 pixel) {
     for (int pair = 0; pair < PAIRS; ++pair) {
         float share = (float(pair) + start) / float(PAIRS);
         vec2 offset = round(direction * share * pixels);
-        vec2 rises = vec2(nearness(centre + offset), nearness(centre - offset)) - here;
+        vec2 rises = vec2(nearness(pixel + offset, plane, number), nearness(pixel - offset, plane, number)) - here;
         rises /= max(here * here * radius, 1e-12);  // Towards the eye, in radii.
         vec2 sines = rises * inversesqrt(rises * rises + share * share);
         // What is far in front merely hides this place; it does not enclose it.
@@ -43,5 +47,5 @@ vec4 shade(vec2 pixel) {
         hidden += close * max(sines.x + sines.y - 0.12, 0.0);
         direction = GOLDEN_TURN * direction;
     }
-    return vec4(pixels > 2.0 ? min(hidden / float(PAIRS), 1.0) : 0.0);
+    return vec4(min(hidden / float(PAIRS), 1.0));
 }

@@ -2,7 +2,7 @@
 
 layout(local_size_x = GROUP, local_size_y = GROUP) in;
 #if FLOATS
-layout(rgba32f, binding = 0) uniform image2D target;
+layout(rgba16f, binding = 0) uniform image2D target;
 #else
 layout(rgba8, binding = 0) uniform image2D target;
 #endif

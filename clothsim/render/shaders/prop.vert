@@ -3,6 +3,7 @@ layout(location = 1) in vec3 own_normal;
 
 uniform mat4 to_world;
 uniform mat3 normal_to_world;
+uniform float setback;  // m along the line of sight: smoothed cloth may graze a prop, and must win
 
 out vec3 point;
 out vec3 own_point;
@@ -14,5 +15,5 @@ void main() {
     front_normal = normal_to_world * own_normal;
     // The floor has no depth of its own to hide what is sunk into it.
     gl_ClipDistance[0] = point.y - stage_centre.y + 1e-4 * stage_size;
-    gl_Position = world_to_clip * vec4(point, 1.0);
+    gl_Position = world_to_clip * vec4(point + setback * normalize(point - eye), 1.0);
 }

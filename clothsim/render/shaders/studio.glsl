@@ -25,9 +25,10 @@ float floor_presence(vec3 point) {
     return pool * pool * clamp((eye.y - stage_centre.y) / stage_size * 4.0, 0.0, 1.0);
 }
 
-// Linear light to sRGB, with a shoulder that keeps highlights from clipping. Two square roots
-// stand in for the power, which costs far more in software.
+// Linear light to sRGB, with a shoulder that keeps highlights from clipping and gold from turning
+// lemon. Two square roots stand in for the power, which costs far more in software.
 vec3 to_display(vec3 light) {
-    vec3 root = sqrt(light * inversesqrt(1.0 + 0.45 * light * light));
+    float peak = max(light.r, max(light.g, light.b));
+    vec3 root = sqrt(light * inversesqrt(1.0 + 0.58 * peak * mix(light, vec3(peak), 0.3)));
     return mix(root, sqrt(root), 0.13);
 }
