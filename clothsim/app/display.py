@@ -48,7 +48,13 @@ def open_window(size: tuple[int, int]) -> pyglet.window.BaseWindow:
         if sys.platform == "darwin":
             pyglet.options.dpi_scaling = "stretch"
         config = pyglet.gl.Config(  # type: ignore[abstract]
-            major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
+            major_version=3,
+            minor_version=3,
+            forward_compatible=True,
+            double_buffer=True,
+            # Unused, but pyglet is slow to look through the hundreds of formats that match without.
+            depth_size=24,
+            stencil_size=8,
         )
         window: pyglet.window.BaseWindow = pyglet.window.Window(
             min(round(max(size[0], _SMALLEST_SIZE[0]) * scale), screen.width),

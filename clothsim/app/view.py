@@ -115,6 +115,10 @@ class View:
         if self.stage:
             self.camera.frame(self.outline(), self.size[0] / self.size[1], fill=0.75)
 
+    def prepare(self) -> None:
+        """Set up the renderer, while there is nothing to draw yet."""
+        self._easel(self.quality)
+
     def show(self) -> None:
         """Put the picture in the bottom left corner of the window."""
         if self.stage is None:

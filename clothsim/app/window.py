@@ -67,6 +67,8 @@ class MainWindow:
         # The other backends can wait until the first has its cloth on screen, or has failed.
         if workspace.session.frame or workspace.session.stopped:
             workspace.survey.poll()
+        else:
+            workspace.view.prepare()
 
     def close(self) -> None:
         scale = interface_scale(self.window)
