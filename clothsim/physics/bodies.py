@@ -13,6 +13,7 @@ from clothsim.model.grid import grid_springs
 from clothsim.model.scene import Cloth
 from clothsim.model.topology import facing_corners, mesh_springs
 from clothsim.physics import stability
+from clothsim.physics.lattice import Placement, place_triangles
 from clothsim.physics.shell_rest import ShellRest, cut_shell_rest, shell_rest, triangle_areas
 from clothsim.physics.stability import Elements, Floats
 from clothsim.physics.stages import layout
@@ -68,6 +69,12 @@ class Shape:
         if self._whole and self.is_cut:
             return cut_springs(self._whole.springs, self.triangles, self.origins)
         return grid_springs(self._cloth.grid) if self._cloth.grid else mesh_springs(self.triangles)
+
+    @cached_property
+    def placement(self) -> Placement:
+        if self._whole:
+            return self._whole.placement
+        return place_triangles(self._cloth.grid, len(self.triangles))
 
     @cached_property
     def shell(self) -> ShellRest:

@@ -1,5 +1,6 @@
 """The tables of a scene's springs and triangles, and the lists by which vertices gather them."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +37,17 @@ class ElementTables:
         models = {cloth.model for cloth in scene.cloth}
         self.has_shell = "shell" in models
         self.has_network = "springs" in models and not is_stencil
-        self.triangles = len(assembly.triangles) if needs_triangles(scene) else 0
+        widths = [shape.placement.width for shape in shapes] if needs_triangles(scene) else []
+        self._starts = np.cumsum([0, *widths])
+        self.triangles = int(self._starts[-1])  # columns, with the idle ones
+
+    def placed(self, values: Iterable[NDArray[Any]]) -> NDArray[np.float32]:
+        """A table with zeros in its idle columns, from each cloth's (rows, triangles)."""
+        parts = list(values)
+        table = np.zeros((len(parts[0]), self.triangles), np.float32)
+        for part, shape, start in zip(parts, self._shapes, self._starts[:-1], strict=True):
+            table[:, start + shape.placement.columns] = part
+        return table
 
     def constant_tables(self) -> dict[str, NDArray[Any]]:
         vertices, triangles = self._vertices, self.triangles
@@ -53,10 +64,11 @@ class ElementTables:
         if self.triangles:
             sources = self._slot_list.sources
             tables["force_slots"] = np.where(sources < 0, 6 * triangles, sources)[None]
-            tables["corners"] = np.hstack(
-                [shape.shell.corners + shape.part.vertices.start for shape in self._shapes]
-            )
-            tables["triangle_shapes"] = np.hstack([shape.shell.shapes for shape in self._shapes])
+            # With no stand-in, a triangle reads its own corner.
+            corners = self._owners.clip(0)
+            corners[3:] = np.where(self._owners[3:] < 0, corners[:3], corners[3:])
+            tables["corners"] = corners
+            tables["triangle_shapes"] = self.placed(shape.shell.shapes for shape in self._shapes)
             tables["triangle_forces"] = np.zeros((3, 6 * triangles + 1), np.float32)
             tables["triangle_winds"] = np.zeros((3, triangles), np.float32)
         return tables
@@ -68,7 +80,9 @@ class ElementTables:
         if self.has_network:
             tables["springs"] = self._spring_table(bodies, constants)
         if self.triangles:
-            tables["triangle_materials"] = self._triangle_table(bodies, constants)
+            tables["triangle_materials"] = self.placed(
+                map(_triangle_materials, bodies, self._shapes, constants)
+            )
         return tables
 
     @cached_property
@@ -88,13 +102,24 @@ class ElementTables:
         return gather_list(self._springs.ravel(), self._vertices)
 
     @cached_property
-    def _slot_list(self) -> GatherList:
-        owners = [np.empty((6, 0), np.int32)]
+    def _owners(self) -> NDArray[np.int32]:
+        """(6, columns): the vertex that gathers each force, or -1. A stand-in's force is zero."""
+        parts = [np.empty((6, 0), np.int32)]
         for shape in self._shapes if self.triangles else ():
-            corners = shape.shell.corners + np.int32(shape.part.vertices.start)
-            corners[3:][~(shape.shell.hinged & self.has_shell)] = -1
-            owners.append(corners)
-        return gather_list(np.hstack(owners).ravel(), self._vertices)
+            placement, rest = shape.placement, shape.shell
+            owners = placement.stand_ins.copy()
+            beyond = owners[3:, placement.columns]
+            beyond = np.where(rest.hinged & self.has_shell, rest.corners[3:], beyond)
+            owners[:, placement.columns] = np.vstack([rest.corners[:3], beyond])
+            parts.append(np.where(owners < 0, -1, owners + np.int32(shape.part.vertices.start)))
+        return np.hstack(parts)
+
+    @cached_property
+    def _slot_list(self) -> GatherList:
+        if not self.triangles:
+            return gather_list(self._owners.ravel(), self._vertices)
+        slots = np.hstack([shape.placement.slots for shape in self._shapes])
+        return gather_list(self._owners.ravel(), self._vertices, slots.ravel())
 
     @cached_property
     def crowded(self) -> NDArray[np.int32]:
@@ -122,14 +147,11 @@ class ElementTables:
         table: NDArray[np.float32] = values[:, sources % values.shape[1]] * (sources >= 0)
         return table
 
-    def _triangle_table(
-        self, bodies: list[Body], constants: list[Constants]
-    ) -> NDArray[np.float32]:
-        table = np.zeros((layout.MATERIAL_ROWS, self.triangles), np.float32)
-        for body, shape, found in zip(bodies, self._shapes, constants, strict=True):
-            columns = table[:, shape.part.triangles]
-            if isinstance(body, ShellBody):
-                columns[:] = found.values
-            lightest = (shape.vertex_areas / body.masses)[shape.triangles].max(axis=1)
-            columns[layout.MATERIAL_INVERSE_DENSITY] = lightest
-        return table
+
+def _triangle_materials(body: Body, shape: Shape, constants: Constants) -> NDArray[np.float32]:
+    table = np.zeros((layout.MATERIAL_ROWS, len(shape.triangles)), np.float32)
+    if isinstance(body, ShellBody):
+        table[:] = constants.values
+    lightest = (shape.vertex_areas / body.masses)[shape.triangles.T].max(axis=0)
+    table[layout.MATERIAL_INVERSE_DENSITY] = lightest
+    return table

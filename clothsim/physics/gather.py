@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from clothsim.physics.stages import layout
 
+ANY_SLOT = -1
+
 
 @dataclass(frozen=True)
 class GatherList:
@@ -21,15 +23,24 @@ class GatherList:
     extra_counts: NDArray[np.int32]  # (vertices,)
 
 
-def gather_list(owners: NDArray[np.integer], vertex_count: int) -> GatherList:
-    """Group contributions by `owners`, their vertices. An owner of -1 is left out."""
-    order = np.argsort(owners, kind="stable")[np.count_nonzero(owners < 0) :]
+def gather_list(
+    owners: NDArray[np.integer], vertex_count: int, wanted: NDArray[np.int32] | int = ANY_SLOT
+) -> GatherList:
+    """Group contributions by `owners`, their vertices. An owner of -1 is left out.
+
+    `wanted` may give a slot to each contribution of a vertex, or else to none.
+    """
+    wanted = np.broadcast_to(wanted, owners.shape)
+    placed = np.flatnonzero((owners >= 0) & (wanted != ANY_SLOT))
+    order = np.flatnonzero((owners >= 0) & (wanted == ANY_SLOT))
+    order = order[np.argsort(owners[order], kind="stable")]
     vertices = owners[order]
     counts = np.bincount(vertices, minlength=vertex_count)
     slots = np.arange(len(order)) - (np.cumsum(counts) - counts)[vertices]
     fits = slots < layout.GATHER_WIDTH
     fixed = np.full(layout.GATHER_WIDTH * vertex_count, -1, np.int32)
     fixed[slots[fits] * vertex_count + vertices[fits]] = order[fits]
+    fixed[wanted[placed] * vertex_count + owners[placed]] = placed
     extra = np.maximum(counts - layout.GATHER_WIDTH, 0)
     return GatherList(
         sources=np.concatenate([fixed, order[~fits]], dtype=np.int32),

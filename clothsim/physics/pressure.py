@@ -13,11 +13,11 @@ from clothsim.physics.stability import Floats
 _MOST_PRESSURE = 0.5
 
 
-def pressure_table(
+def gas_pressures(
     scene: Scene, shapes: Sequence[Shape], bodies: Sequence[Body], constants: Sequence[Constants]
-) -> Floats:
-    """`pressures`, (1, triangles), Pa on the back of each."""
-    table = np.zeros((1, shapes[-1].part.triangles.stop))
+) -> list[Floats]:
+    """For each cloth, (1, triangles): Pa on the back of each."""
+    tables = [np.zeros((1, len(shape.triangles))) for shape in shapes]
     for number, (cloth, shape) in enumerate(zip(scene.cloth, shapes, strict=True)):
         # Cloths that are sewn together hold one gas, and unequal pushes would propel them.
         vessel = scene.sewn_to(number)
@@ -27,8 +27,8 @@ def pressure_table(
         most = _MOST_PRESSURE * min(bodies[each].stiffness for each in vessel) / radius
         # Softened cloth keeps its shape under a pressure that is softened alike.
         share = min(constants[each].stiffness_share for each in vessel)
-        table[0, shape.part.triangles] = _outwards(shape) * share * min(cloth.pressure, most)
-    return table
+        tables[number][:] = _outwards(shape) * share * min(cloth.pressure, most)
+    return tables
 
 
 def _outwards(shape: Shape) -> float:

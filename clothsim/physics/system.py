@@ -18,7 +18,7 @@ from clothsim.physics.contact.colliders import collider_nodes
 from clothsim.physics.contact.tables import Contact
 from clothsim.physics.elements import ElementTables, needs_triangles
 from clothsim.physics.plan import Contents, check_interval
-from clothsim.physics.pressure import pressure_table
+from clothsim.physics.pressure import gas_pressures
 from clothsim.physics.script import Script
 from clothsim.physics.sewing import Sewing, calmed
 from clothsim.physics.stability import Floats
@@ -194,7 +194,8 @@ class System:
         }
         tables |= self._elements.material_tables(bodies, constants)
         if self._has_pressure:
-            tables["pressures"] = pressure_table(scene, self._shapes, bodies, constants)
+            pressures = gas_pressures(scene, self._shapes, bodies, constants)
+            tables["pressures"] = self._elements.placed(pressures)
         if self.contact:
             tables |= self.contact.material_tables(scene)
         if self.sewing:
@@ -242,7 +243,7 @@ class System:
         settings[layout.SEWN] = 1
         _set_world(settings, scene.world)
         if self.contact:
-            settings[layout.SLACK] = self.contact.slack(scene)
+            settings[[layout.SLACK, layout.RESTING_SLACK]] = self.contact.slacks(scene)
             settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
             settings[layout.BALL_RANGE] = _BALL_RANGE * (
                 np.ptp(self.contact.start, axis=0).max() + 1

@@ -213,7 +213,8 @@ def test_the_search_lists_what_brute_force_finds(target, seed, count):
         simulation.step()
         engine = simulation._stepper.engine
         keys = engine.read("pair_keys", engine.read("counters")[rows.PAIR_COUNT, 0]).T.tolist()
-        limit = 2.5 * simulation._system.contact.slack(scene)
+        slack, resting = simulation._system.contact.slacks(scene)
+        limit = 2 * resting + slack / 2
     listed = [
         frozenset([frozenset(key[: 1 + key[4]]), frozenset(key[1 + key[4] : 4])]) for key in keys
     ]

@@ -61,7 +61,7 @@ class Vocabulary:
         self._library, self._module = library, library.module
         self._constants: dict[object, Tensor] = {}
         self.inverse_root, self.root = self._module.rsqrt, self._module.sqrt
-        self.sine = self._module.sin
+        self.magnitude, self.sine = self._module.abs, self._module.sin
 
     def load(self, table: TensorTable, row: int, index: Index) -> Scalar:
         if isinstance(index, slice):
@@ -95,6 +95,9 @@ class Vocabulary:
 
     def cross(self, a: Vector, b: Vector) -> Vector:
         return self._module.cross(a, b, 0)
+
+    def with_sign(self, size: Scalar, sign: Scalar) -> Scalar:
+        return self.where(sign < 0.0, -size, size)
 
     def where(self, mask: Mask, chosen: Any, otherwise: Any) -> Any:
         return self._module.where(mask, self._tensor(chosen), self._tensor(otherwise))

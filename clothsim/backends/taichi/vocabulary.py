@@ -104,6 +104,11 @@ def vector(x: Any, y: Any, z: Any) -> Any:
     return impl.expr_init(ti.lang.matrix.make_matrix([x, y, z], dt=ti.f32))
 
 
+@builder
+def with_sign(size: Any, sign: Any) -> Any:
+    return ti.select(sign < 0.0, -size, size)
+
+
 def _parts(value: Any) -> list[Any]:
     value = impl.expr_init(value)
     return [element(value, axis) for axis in range(3)]
@@ -130,6 +135,7 @@ either = ti.lang.ops.logical_or
 where = ti.select
 minimum = lowest = ti.min
 maximum = highest = ti.max
+magnitude = ti.abs
 root = ti.sqrt
 inverse_root = ti.rsqrt
 sine = ti.sin

@@ -87,6 +87,10 @@ def store_vector(table: Table, row: int, index: int, value: wp.vec3): ...
 def inverse_root(value: float) -> float: ...
 
 
+@wp.func_native("return copysignf(size, sign);")
+def with_sign(size: float, sign: float) -> float: ...
+
+
 @wp.func_native("return a < b ? a : b;")
 def minimum(a: float, b: float) -> float: ...
 
@@ -136,6 +140,7 @@ def anywhere(mask: bool) -> bool:
 most = earliest = number
 together = anywhere
 where = wp.where
+magnitude = wp.abs
 root = wp.sqrt
 vector = wp.vec3
 dot = wp.dot

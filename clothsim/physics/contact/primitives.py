@@ -27,11 +27,13 @@ def primitive_table(corners: Indices) -> Indices:
     table[rows.PRIMITIVE_NODES :][:3] = corners.T
     table[rows.PRIMITIVE_IS_FACE] = (corners != ends).all(axis=1)
 
-    counts, order = _owned(corners, np.ones(corners.shape, bool))
+    # Nearly all then own at most one vertex and two edges. Lanes wait for the one with most.
+    is_lowest = corners == corners.min(axis=1, keepdims=True)
+    counts, order = _owned(corners, np.ones(corners.shape, bool), is_lowest)
     table[rows.PRIMITIVE_VERTEX_COUNT] = counts
     table[rows.PRIMITIVE_VERTICES :][:3] = np.take_along_axis(corners, order, axis=1).T
 
-    counts, order = _owned(edge_keys(corners, ends), corners != ends)
+    counts, order = _owned(edge_keys(corners, ends), corners != ends, corners < ends)
     table[rows.PRIMITIVE_EDGE_COUNT] = counts
     table[rows.PRIMITIVE_EDGE_STARTS :][:3] = np.take_along_axis(corners, order, axis=1).T
     table[rows.PRIMITIVE_EDGE_ENDS :][:3] = np.take_along_axis(ends, order, axis=1).T
@@ -39,11 +41,15 @@ def primitive_table(corners: Indices) -> Indices:
 
 
 def _owned(
-    keys: NDArray[np.integer], valid: NDArray[np.bool_]
+    keys: NDArray[np.integer], valid: NDArray[np.bool_], preferred: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """How many of its three keys each primitive is the first to have, and their slots first."""
+    """How many of its three keys each primitive owns, and their slots first.
+
+    A key goes to the first primitive that has it in a `preferred` slot, or else to the first.
+    """
+    turns = np.argsort(~preferred.ravel(), kind="stable")
     owns = np.zeros(keys.shape, bool)
-    owns.flat[np.unique(keys, return_index=True)[1]] = True
+    owns.flat[turns[np.unique(keys.ravel()[turns], return_index=True)[1]]] = True
     owns &= valid
     return owns.sum(axis=1), np.argsort(~owns, axis=1, kind="stable")
 

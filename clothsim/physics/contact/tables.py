@@ -29,6 +29,7 @@ Tables = dict[str, NDArray[Any]]
 # A pair is listed within 2.5 slacks. This keeps that under a triangle's height, so that smooth
 # cloth lists no pairs with itself.
 _SLACK_SHARE = 0.34
+_LEAST_SLACK = 0.002  # m; cloth that starts to fall goes 1.4 mm in a frame
 # A pair takes 170 bytes.
 MOST_PAIRS = 2**25
 _MOST_NEAR = 2**28
@@ -96,9 +97,11 @@ class Contact:
         wanted = collider_nodes(scene.collider, self.sharp_radius(scene))
         return len(wanted.points) == len(self.colliders.points)
 
-    def slack(self, scene: Scene) -> float:
+    def slacks(self, scene: Scene) -> tuple[float, float]:
+        """The settings SLACK and RESTING_SLACK, m."""
         thickest = max(cloth.fabric.thickness for cloth in scene.cloth)
-        return max(_SLACK_SHARE * self._height, min(0.25 * thickest, self._height), 1e-5)
+        slack = max(_SLACK_SHARE * self._height, min(0.25 * thickest, self._height), 1e-5)
+        return slack, min(slack, max(thickest / 2, _LEAST_SLACK))
 
     def sizes(self) -> dict[str, int]:
         return {

@@ -140,6 +140,11 @@ def inverse_root(value: Scalar) -> Scalar:
     return 1 / np.sqrt(value)
 
 
+def with_sign(size: Scalar, sign: Scalar) -> Scalar:
+    """`size`, which is not negative, with the sign of `sign`. That of a zero is not defined."""
+    return np.copysign(size, sign)
+
+
 def where(mask: Mask, chosen: Any, otherwise: Any) -> Any:
     return np.where(mask, np.float32(chosen) if type(chosen) is float else chosen, otherwise)
 
@@ -169,5 +174,6 @@ both = np.logical_and
 either = np.logical_or
 minimum = lowest = np.minimum  # `lowest` and `highest` take vectors
 maximum = highest = np.maximum
+magnitude = np.abs
 root = np.sqrt
 sine = np.sin

@@ -6,17 +6,22 @@ from clothsim.physics.stages.dialect import (
     Index,
     Scalar,
     Vector,
+    anywhere,
     cross,
     dot,
     inverse_root,
     load,
     load_index,
     load_vector,
+    magnitude,
     maximum,
     minimum,
+    setting,
     shifted,
     store_vector,
+    vector,
     where,
+    with_sign,
 )
 from clothsim.physics.stages.layout import Data
 
@@ -25,8 +30,8 @@ HALF_TURN = 3.141592653589793
 
 def arctangent(y: Scalar, x: Scalar) -> Scalar:
     """atan2 to float32's last bit, without the C library's branches or Vulkan's slack."""
-    run = maximum(x, -x)
-    rise = maximum(y, -y)
+    run = magnitude(x)
+    rise = magnitude(y)
     ratio = minimum(run, rise) / (maximum(run, rise) + 1e-37)
     second = ratio * ratio
     fourth = second * second
@@ -36,7 +41,7 @@ def arctangent(y: Scalar, x: Scalar) -> Scalar:
     angle = ratio + ratio * second * (low + high * (fourth * fourth))
     angle = where(rise > run, 0.5 * HALF_TURN - angle, angle)
     angle = where(x < 0.0, HALF_TURN - angle, angle)
-    return where(y < 0.0, -angle, angle)
+    return with_sign(angle, y)
 
 
 def membrane_forces(
@@ -99,12 +104,15 @@ def hinge(
     edge: Vector,
     edge_rate: Vector,
     near: Vector,
-    near_rate: Vector,
-) -> tuple[Scalar, Vector, Vector, Vector]:
+    near_lift: Scalar,
+    edge_lift: Scalar,
+) -> tuple[Scalar, Scalar, Scalar, Vector, Scalar]:
     """The fold along the edge opposite `corner`, with vectors measured from the edge's `start`.
 
-    Returns the angle from rest with its damping term, rad, and the angle's gradient at the corner,
-    at the vertex beyond the edge and at the edge's end, 1/m.
+    A lift is a vector's rate along `normal`. Returns the angle from rest with its damping term,
+    rad, and then two things for the corner and two for the vertex beyond the edge: the angle's
+    gradient there, 1/m, and how far along the edge the reaction acts. The corner's gradient is
+    given as a multiple of `normal`.
     """
     beyond = load_index(data.corners, 3 + corner, triangle)
     far = load_vector(data.current, layout.POSITION, beyond) - start
@@ -116,8 +124,7 @@ def hinge(
 
     angle = arctangent(-length * dot(normal, far), dot(normal, far_normal))
     angle = angle - load(data.triangle_shapes, layout.SHAPE_ANGLES + corner, triangle)
-    angle = where(angle > HALF_TURN, angle - 2.0 * HALF_TURN, angle)
-    angle = where(angle < -HALF_TURN, angle + 2.0 * HALF_TURN, angle)
+    angle = where(magnitude(angle) > HALF_TURN, angle - with_sign(2.0 * HALF_TURN, angle), angle)
 
     # A collapsing triangle has no normal to speak of, so its hinges fade out.
     near_size = dot(normal, normal) + 1e-36
@@ -125,16 +132,15 @@ def hinge(
     smaller = minimum(near_size, far_size)
     floor = load(data.triangle_shapes, layout.SHAPE_FLOORS + corner, triangle)
     lever = -length * (smaller / maximum(smaller, floor))
-    near_gradient = normal * (lever / near_size)
+    near_gradient = lever * (inverse_root(near_size) * inverse_root(near_size))
     far_gradient = far_normal * (lever / far_size)
-    projector = edge * (-inverse_length * inverse_length)
-    end_gradient = near_gradient * dot(near, projector) + far_gradient * dot(far, projector)
+    near_foot = dot(near, edge) * (inverse_length * inverse_length)
+    far_foot = dot(far, edge) * (inverse_length * inverse_length)
 
-    rate = (
-        dot(near_gradient, near_rate) + dot(far_gradient, far_rate) + dot(end_gradient, edge_rate)
-    )
+    rate = near_gradient * (near_lift - edge_lift * near_foot)
+    rate = rate + dot(far_gradient, far_rate - edge_rate * far_foot)
     lag = load(data.triangle_materials, layout.MATERIAL_BENDING_DAMPING, triangle)
-    return angle + lag * rate, near_gradient, far_gradient, end_gradient
+    return angle + lag * rate, near_gradient, near_foot, far_gradient, far_foot
 
 
 def hinge_moment(
@@ -179,27 +185,39 @@ def shell_forces(triangle: Index, data: Data) -> None:
     rate2 = velocity1 - velocity0
     normal = cross(edge1, edge2)
     unit_normal = normal * inverse_root(dot(normal, normal) + 1e-36)
+    lift1 = dot(normal, rate1)
+    lift2 = dot(normal, rate2)
+    lift0 = -(lift1 + lift2)
 
-    angle0, near0, far0, end0 = hinge(
-        data, triangle, 0, normal, position1, velocity1, edge0, rate0, -edge2, -rate2
+    angle0, near0, near_foot0, far0, far_foot0 = hinge(
+        data, triangle, 0, normal, position1, velocity1, edge0, rate0, -edge2, -lift2, lift0
     )
-    angle1, near1, far1, end1 = hinge(
-        data, triangle, 1, normal, position2, velocity2, edge1, rate1, -edge0, -rate0
+    angle1, near1, near_foot1, far1, far_foot1 = hinge(
+        data, triangle, 1, normal, position2, velocity2, edge1, rate1, -edge0, -lift0, lift1
     )
-    angle2, near2, far2, end2 = hinge(
-        data, triangle, 2, normal, position0, velocity0, edge2, rate2, -edge1, -rate1
+    angle2, near2, near_foot2, far2, far_foot2 = hinge(
+        data, triangle, 2, normal, position0, velocity0, edge2, rate2, -edge1, -lift1, lift2
     )
     moment0 = hinge_moment(data, triangle, 0, angle0, 5, angle1, 4, angle2)
     moment1 = hinge_moment(data, triangle, 1, angle1, 3, angle2, 5, angle0)
     moment2 = hinge_moment(data, triangle, 2, angle2, 4, angle0, 3, angle1)
 
-    pull1, pull2 = membrane_forces(data, triangle, unit_normal, edge2, -edge1, rate2, -rate1)
-    force1 = pull1 + near1 * moment1 + end2 * moment2 - (near0 + far0 + end0) * moment0
-    force2 = pull2 + near2 * moment2 + end0 * moment0 - (near1 + far1 + end1) * moment1
+    push0 = near0 * moment0
+    push1 = near1 * moment1
+    push2 = near2 * moment2
     force3 = far0 * moment0
     force4 = far1 * moment1
     force5 = far2 * moment2
-    air = air_force(data, triangle, unit_normal, (velocity0 + velocity1 + velocity2) * (1.0 / 3.0))
+
+    force1, force2 = membrane_forces(data, triangle, unit_normal, edge2, -edge1, rate2, -rate1)
+    force1 = force1 + normal * (push1 - push2 * near_foot2 - push0 * (1.0 - near_foot0))
+    force2 = force2 + normal * (push2 - push0 * near_foot0 - push1 * (1.0 - near_foot1))
+    force1 = force1 - force5 * far_foot2 - force3 * (1.0 - far_foot0)
+    force2 = force2 - force3 * far_foot0 - force4 * (1.0 - far_foot1)
+    air = vector(0.0, 0.0, 0.0)
+    if anywhere(setting(data.settings, layout.AIR_DENSITY) > 0.0):
+        mean_velocity = (velocity0 + velocity1 + velocity2) * (1.0 / 3.0)
+        air = air_force(data, triangle, unit_normal, mean_velocity)
     store_force(data, triangle, 0, air - (force1 + force2 + force3 + force4 + force5))
     store_force(data, triangle, 1, air + force1)
     store_force(data, triangle, 2, air + force2)

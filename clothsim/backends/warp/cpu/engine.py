@@ -26,7 +26,12 @@ _LINE = 64  # bytes
 
 class CpuEngine:
     def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
-        self._tables = {name: _aligned_copy(table) for name, table in tables.items()}
+        self._in_quads = _gathered(tables, sizes)
+        self._heights = {name: len(table) for name, table in tables.items()}
+        self._tables = {
+            name: _aligned_copy(_quads(table) if name in self._in_quads else table)
+            for name, table in tables.items()
+        }
         self._threads = max(
             1, min(simulation_threads(), sizes["vertex_count"] // _VERTICES_A_THREAD)
         )
@@ -46,14 +51,19 @@ class CpuEngine:
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
+        if name in self._in_quads:
+            values = _quads(values)
         self._tables[name][: values.shape[0], : values.shape[1]] = values
 
     def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
-        return self._tables[name][:, :columns].copy()
+        values = self._tables[name][:, :columns]
+        if name in self._in_quads:
+            values = np.vstack(list(values[..., :3].swapaxes(1, 2)))
+        return values[: self._heights[name]].copy()
 
     def prepare(self, plan: Plan) -> None:
         for launch in with_progress(plan.kinds):
-            kernels.loop_address(launch.stage)
+            kernels.loop_address(launch.stage, self._in_quads)
         self._plan, self._frame = plan, self._program(plan.launches())
 
     def run(self, plan: Plan, with_positions: bool) -> None:
@@ -68,7 +78,9 @@ class CpuEngine:
         return time_calls(partial(self._run, programs[launch]) for launch in plan.launches())
 
     def fetch_positions(self) -> None:
-        np.copyto(self.positions, self._tables["current"][POSITION:][:3, : len(self.positions)].T)
+        state = self._tables["current"]
+        positions = state[POSITION // 3] if self._in_quads else state[POSITION:].T
+        np.copyto(self.positions, positions[: len(self.positions), :3])
 
     def _program(
         self, launches: Iterable[tuple[Launch, bool]], threads: int | None = None
@@ -80,7 +92,7 @@ class CpuEngine:
         rows = np.array(
             [
                 (
-                    kernels.loop_address(stage),
+                    kernels.loop_address(stage, self._in_quads),
                     directories[swapped],
                     0 if gate == UNGATED else counters + 4 * gate,
                     items,
@@ -114,6 +126,25 @@ class CpuEngine:
         finally:
             self._team[0, 0] = -1  # Should Ctrl-C come before the frame, the others still end.
             wait([follower for follower in followers if not follower.cancel()])
+
+
+def _gathered(tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> frozenset[str]:
+    """The tables that are better kept in quads. Rows suit what is read in runs, as in a grid."""
+    if sizes["columns"]:
+        return frozenset()
+    names = {"current", "following", "motion"}
+    steps = np.diff(tables["force_slots"])
+    if 2 * np.count_nonzero(steps == 1) < steps.size:
+        names.add("triangle_forces")
+    return frozenset(names)
+
+
+def _quads(table: NDArray[Any]) -> NDArray[Any]:
+    """(vectors, items, 4), from (3 × vectors, items)."""
+    quads = np.zeros((-(-len(table) // 3), table.shape[1], 4), table.dtype)
+    for axis in range(3):
+        quads[: len(table[axis::3]), :, axis] = table[axis::3]
+    return quads
 
 
 def _aligned_copy(table: NDArray[Any]) -> NDArray[Any]:

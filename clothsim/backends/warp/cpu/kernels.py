@@ -11,53 +11,36 @@ from clothsim.backends.protocol import FIELDS
 from clothsim.backends.warp.cpu.printer import source_of
 from clothsim.physics.plan import Stage, stages_in
 from clothsim.physics.stages import dialect, integration
-from clothsim.physics.stages.contact import schedule
+from clothsim.physics.stages.contact import schedule, solids
 
 # Neighbouring items take such different paths here that lanes would mostly idle.
 _DIVERGENT = {schedule.file_kept, schedule.save_pairs}
 
 # The code is vectors already; the compiler's own attempts would only bring back gathers.
 _FLAGS = "-march=native -fno-vectorize -fno-slp-vectorize -Wno-parentheses-equality"
-_TABLES = """
-#define INLINE __attribute__((always_inline)) inline
-#pragma clang fp contract(on)
-template <class Item> struct TableOf {
-    Item* items;
-    int width, is_shared;
-    INLINE Item* operator[](int row) const { return items + (long long)row * width; }
-};
-typedef TableOf<float> Table;
-typedef TableOf<int> IndexTable;
-"""
 _LOOP = """
 static void loop_{name}(const void* directory, int first, int end) {{
     Data data;  // A copy, which the compiler knows that no store can change.
     __builtin_memcpy(&data, directory, sizeof(data));
-    {wide}for (; first + wide::LANES <= end; first += wide::LANES)
+    {wide}for (; first + WIDEST <= end; first += WIDEST)
     {wide}    wide::call_{name}(wide::Run{{first, {ahead}}}, data);
     for (; first < end; ++first) single::call_{name}(single::Run{{first, 0}}, data);
 }}
 """
 
 
-def loop_address(stage: Stage) -> int:
+def loop_address(stage: Stage, in_quads: frozenset[str]) -> int:
     """Of a C function that takes a directory of the tables, a first item and an end."""
-    return _addresses(stage.__module__)[stage]
+    return _addresses(stage.__module__, in_quads)[stage]
 
 
 @cache
-def _addresses(module: str) -> dict[Stage, int]:
+def _addresses(module: str, in_quads: frozenset[str]) -> dict[Stage, int]:
     stages = stages_in(importlib.import_module(module))
-    kinds = {dialect.Table: "Table", dialect.IndexTable: "IndexTable", dialect.Index: "int"}
-    fields = "".join(f"alignas(16) {kinds[kind]} {name};\n" for name, kind in FIELDS.items())
-    body = _header("lanes.h") + source_of(stages)
-    source = f"{_TABLES}struct Data {{\n{fields}}};\n"
-    for name, lanes in (("wide", 8), ("single", 1)):
-        source += f"namespace {name} {{\nconstexpr int LANES = {lanes};\n{body}\n}}\n"
-    for stage in stages:
-        # A stencil reads the same few rows many times over, so prefetching would only double that.
-        ahead = int(stage is not integration.advance_grid)
-        source += _LOOP.format(name=stage.__name__, ahead=ahead, wide="// " * (stage in _DIVERGENT))
+    # Threads list pairs in any order, so a pair's bits must not depend on the lane that it gets.
+    # Only a fused multiply-add that the compiler is free to choose could make them.
+    has_pairs = ".contact." in module and module != solids.__name__
+    source = _source(stages, in_quads, has_pairs)
     exports = "".join(
         f"addresses.data[{place}] = (long long)stages::loop_{stage.__name__};"
         for place, stage in enumerate(stages)
@@ -69,13 +52,32 @@ def _addresses(module: str) -> dict[Stage, int]:
     def export_loops(addresses: wp.array[wp.int64]):
         export(addresses)
 
-    # Threads list pairs in any order, so a pair's bits must not depend on the lane that it gets.
-    # Only a fused multiply-add that the compiler is free to choose could make them.
-    fuse = ".contact." not in module
-    kernel = _kernel(export_loops, module.rpartition(".")[2], source, fuse_fp=fuse)
+    kernel = _kernel(export_loops, module.rpartition(".")[2], source, fuse_fp=not has_pairs)
     found = wp.zeros(len(stages), dtype=wp.int64, device="cpu")
     wp.launch(kernel, 1, [found], device="cpu")
     return dict(zip(stages, found.numpy().tolist(), strict=True))
+
+
+def _source(stages: list[Stage], in_quads: frozenset[str], has_pairs: bool) -> str:
+    printed = source_of(stages)
+    kinds = {dialect.Table: "Table", dialect.IndexTable: "IndexTable", dialect.Index: "int"}
+    # How other tables lie must not show in the source, or it would be compiled again for each way.
+    used = {name for name in in_quads if f"data_.{name}" in printed}
+    fields = "".join(
+        f"alignas(16) {'QuadTable' if name in used else kinds[kind]} {name};\n"
+        for name, kind in FIELDS.items()
+    )
+    source = f"#pragma clang fp contract({'on' if has_pairs else 'fast'})\n"
+    source += f"#define EXPECTS_RUNS {int(not has_pairs)}\n"
+    source += f"{_header('tables.h')}struct Data {{\n{fields}}};\n"
+    body = _header("lanes.h") + _header("quads.h") + printed
+    for name, lanes in (("wide", "WIDEST"), ("single", "1")):
+        source += f"namespace {name} {{\n#define LANES {lanes}\n{body}\n#undef LANES\n}}\n"
+    for stage in stages:
+        # A stencil reads the same few rows many times over, so prefetching would only double that.
+        ahead = int(stage is not integration.advance_grid)
+        source += _LOOP.format(name=stage.__name__, ahead=ahead, wide="// " * (stage in _DIVERGENT))
+    return source
 
 
 @cache

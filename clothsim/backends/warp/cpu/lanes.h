@@ -26,9 +26,9 @@ struct Vector {
 };
 INLINE Vector operator*(Scalar a, Vector b) { return b * a; }
 
-template <class A, class B, class C, class D> struct Tuple { A part0; B part1; C part2; D part3; };
-template <class A, class B, class C = int, class D = int>
-INLINE Tuple<A, B, C, D> pack(A a, B b, C c = 0, D d = 0) { return {a, b, c, d}; }
+template <class A, class B, class C, class D, class E> struct Tuple { A part0; B part1; C part2; D part3; E part4; };
+template <class A, class B, class C = int, class D = int, class E = int>
+INLINE Tuple<A, B, C, D, E> pack(A a, B b, C c = 0, D d = 0, E e = 0) { return {a, b, c, d, e}; }
 
 // A variable that starts as a constant may later differ from lane to lane.
 template <class Value> INLINE Value widened(Value value) { return value; }
@@ -36,6 +36,15 @@ INLINE Scalar widened(float value) { return value; }
 INLINE Indices spread(int value) { return value; }
 INLINE Scalar spread(float value) { return value; }
 template <class Value> INLINE Value spread(Value value) { return value; }
+
+INLINE unsigned lane_bits(Mask mask) {
+    typedef bool Bits __attribute__((ext_vector_type(LANES)));
+    const Bits bits = __builtin_convertvector(mask.bits < 0, Bits);
+    unsigned packed = 0;
+    __builtin_memcpy(&packed, &bits, (LANES + 7) / 8);
+    return packed & ((1u << LANES) - 1);
+}
+INLINE bool anywhere(Mask mask) { return lane_bits(mask) != 0; }
 
 INLINE int number(int index) { return index; }
 INLINE Indices number(Indices index) { return index; }
@@ -51,10 +60,29 @@ template <class Value, class Item> INLINE Value fetch(const Item* row, Run run) 
     __builtin_memcpy(&value, row + run.first, 4 * LANES);
     return value;
 }
+// Reading lanes back from memory is cheaper than picking each out of its register. They are stored
+// eight at a time, since Intel processors stall on a load from the upper half of a wider store.
+struct Spilled {
+    typedef int Part __attribute__((ext_vector_type(LANES < 8 ? LANES : 8)));
+    volatile union { Part parts[(LANES + 7) / 8]; unsigned each[LANES]; } lanes;
+    INLINE Spilled(Indices index) {
+#if LANES == 16
+        lanes.parts[0] = index.lo, lanes.parts[1] = index.hi;
+#else
+        lanes.parts[0] = index;
+#endif
+    }
+    INLINE unsigned long long operator[](int lane) const { return lanes.each[lane]; }
+};
+// A grid's triangles are ordered to make this usual; see `lattice.py`.
+INLINE bool is_run(Indices index) {
+    return EXPECTS_RUNS && __builtin_expect(!anywhere(index != number(Run{index[0]})), 1);
+}
 // Not the gather instruction: the microcode of many Intel processors makes it several times slower.
 template <class Value, class Item> INLINE Value fetch(const Item* row, Indices index) {
+    const Spilled places(index);
     Value value;
-    EACH_LANE value[lane] = row[unsigned(index[lane])];
+    EACH_LANE value[lane] = row[places[lane]];
     return value;
 }
 template <class Value, class Item> INLINE void place(Item* row, int index, Value value) { row[index] = value[0]; }
@@ -72,6 +100,10 @@ INDEXED Indices load_index(IndexTable table, int row, Index index) { return fetc
 INDEXED Vector load_vector(Table table, int row, Index index) {
     return {load(table, row, index), load(table, row + 1, index), load(table, row + 2, index)};
 }
+INLINE Vector load_vector(Table table, int row, Indices index) {
+    if (is_run(index)) return load_vector(table, row, Run{index[0]});
+    return {load(table, row, index), load(table, row + 1, index), load(table, row + 2, index)};
+}
 INLINE Scalar setting(Table table, int row) { return table.items[row]; }
 INDEXED void store(Table table, int row, Index index, Scalar value) { place(table[row], index, value); }
 INDEXED void store_index(IndexTable table, int row, Index index, Indices value) { place(table[row], index, value); }
@@ -79,14 +111,6 @@ INDEXED void store_vector(Table table, int row, Index index, Vector value) {
     store(table, row, index, value.x), store(table, row + 1, index, value.y), store(table, row + 2, index, value.z);
 }
 
-INLINE unsigned lane_bits(Mask mask) {
-    typedef bool Bits __attribute__((ext_vector_type(LANES)));
-    const Bits bits = __builtin_convertvector(mask.bits < 0, Bits);
-    unsigned packed = 0;
-    __builtin_memcpy(&packed, &bits, (LANES + 7) / 8);
-    return packed & ((1u << LANES) - 1);
-}
-INLINE bool anywhere(Mask mask) { return lane_bits(mask) != 0; }
 INLINE int most(Indices count) { return __builtin_reduce_max(count); }
 INLINE int earliest(Indices index) { return __builtin_reduce_min(index); }
 INLINE bool together(Mask mask) { return anywhere(mask); }
@@ -116,7 +140,9 @@ INDEXED void raise_to(IndexTable table, int row, Index index, Indices value) {
         __atomic_fetch_max(table[row] + places[lane], value[lane], __ATOMIC_RELAXED);
     }
 }
-INLINE void raise_counter(IndexTable table, int row, Indices value) { raise_to(table, row, 0, value); }
+INLINE void raise_counter(IndexTable table, int row, Indices value) {
+    if (anywhere(value > table.items[row])) __atomic_fetch_max(table.items + row, most(value), __ATOMIC_RELAXED);
+}
 
 template <class A, class B> INLINE auto where(Mask mask, A a, B b) { return mask.bits ? spread(a) : spread(b); }
 template <class A, class = decltype(A() % 1)> INLINE A where(bool all, A a, A b) { return all ? a : b; }
@@ -133,8 +159,23 @@ INLINE Scalar dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y + a.z * b.z
 INLINE Vector cross(Vector a, Vector b) {
     return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
+INLINE Scalar magnitude(Scalar value) { return __builtin_elementwise_abs(value); }
+INLINE Scalar with_sign(Scalar size, Scalar sign) { return __builtin_elementwise_copysign(size, sign); }
 INLINE Scalar root(Scalar value) { return __builtin_elementwise_sqrt(value); }
+#ifdef __AVX512F__
+// At this width the divider is slow. A step of Newton's method takes the 14-bit estimate to 24.
+INLINE Scalar inverse_root(Scalar value) {
+    typedef float Full __attribute__((ext_vector_type(16)));
+#if LANES == 16
+    const Scalar estimate = __builtin_ia32_rsqrt14ps512_mask(value, value, 0xFFFF);
+#else
+    const Scalar estimate = __builtin_ia32_rsqrt14ps512_mask(Full(value[0]), Full(0.0f), 1)[0];
+#endif
+    return estimate + (0.5f * estimate) * (1.0f - (value * estimate) * estimate);
+}
+#else
 INLINE Scalar inverse_root(Scalar value) { return 1.0f / root(value); }
+#endif
 INLINE Scalar sine(Scalar angle) { EACH_LANE angle[lane] = sinf(angle[lane]); return angle; }
 INLINE Scalar real(Indices value) { return __builtin_convertvector(value, Scalar); }
 INLINE Indices integer(Scalar value) { return __builtin_convertvector(__builtin_elementwise_rint(value), Indices); }

@@ -17,7 +17,6 @@ _TYPES = {
     dialect.Scalar: "Scalar",
     dialect.Vector: "Vector",
     dialect.Mask: "Mask",
-    dialect.Table: "Table",
     dialect.IndexTable: "IndexTable",
     Data: "const Data&",
 }
@@ -51,7 +50,8 @@ class _Printer:
             return
         node = _definitions(self._function.__code__.co_filename)[self._function.__name__]
         names = [argument.arg for argument in node.args.args]
-        # An index may be one number, a run of them or any, so its type is left to the caller.
+        # An index may be one number, a run of them or any, and a table may lie in rows or in
+        # quads, so their types are left to the caller.
         kinds = [_TYPES.get(self._function.__annotations__[name], f"Of_{name}") for name in names]
         open_kinds = ["class " + kind for kind in kinds if kind.startswith("Of_")]
         parameters = ", ".join(f"{kind} {name}_" for kind, name in zip(kinds, names, strict=True))

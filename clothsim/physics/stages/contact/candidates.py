@@ -9,7 +9,7 @@ from clothsim.physics.stages.contact.geometry import (
     spans,
     triangle_weights,
 )
-from clothsim.physics.stages.contact.schedule import kept_slot
+from clothsim.physics.stages.contact.schedule import kept_slot, slack_for
 from clothsim.physics.stages.contact.tree import list_slot
 from clothsim.physics.stages.dialect import (
     Index,
@@ -24,6 +24,7 @@ from clothsim.physics.stages.dialect import (
     inverse_root,
     load,
     load_index,
+    load_vector,
     maximum,
     minimum,
     most,
@@ -40,11 +41,28 @@ from clothsim.physics.stages.layout import Data
 REST_SHARE = 0.5
 
 
-def search_distance(data: Data, reach: Scalar, node0: Index, node3: Index) -> Scalar:
-    """A pair this far apart keeps half a slack clear even if it strays. Colliders never do."""
-    slack = setting(data.settings, layout.SLACK)
-    strays = where(both(node0 < data.mobile_count, node3 < data.mobile_count), 2.0, 1.0)
-    return maximum(reach, strays * slack) + 0.5 * slack
+def search_distance(data: Data, reach: Scalar, strays: Scalar) -> Scalar:
+    """A pair this far apart keeps half of SLACK clear even if its sides stray."""
+    return maximum(reach, strays) + 0.5 * setting(data.settings, layout.SLACK)
+
+
+def drifts(
+    data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
+) -> tuple[Vector, Vector, Vector, Scalar]:
+    """As `spans`; then how far, m, the two sides together may stray. Colliders never do."""
+    drift0 = load_vector(data.motion, rows.MOTION_DRIFT, node0)
+    drift1 = load_vector(data.motion, rows.MOTION_DRIFT, node1)
+    drift2 = load_vector(data.motion, rows.MOTION_DRIFT, node2)
+    drift3 = load_vector(data.motion, rows.MOTION_DRIFT, node3)
+    first = dot(drift0, drift0)
+    second = maximum(dot(drift2, drift2), dot(drift3, drift3))
+    if is_edges == 1:
+        first = maximum(first, dot(drift1, drift1))
+    else:
+        second = maximum(second, dot(drift1, drift1))
+    strays = where(node0 < data.mobile_count, slack_for(data, first), 0.0)
+    strays = strays + where(node3 < data.mobile_count, slack_for(data, second), 0.0)
+    return drift1 - drift0, drift2 - drift0, drift3 - drift0, strays
 
 
 def separation(is_edges: Index, first: Vector, second: Vector, third: Vector) -> Vector:
@@ -98,7 +116,7 @@ def consider(
 ) -> None:
     """List the pair if the plane between its two sides gets too thin along their assumed paths."""
     first, second, third = spans(data.motion, rows.MOTION_MARK, node0, node1, node2, node3)
-    drift1, drift2, drift3 = spans(data.motion, rows.MOTION_DRIFT, node0, node1, node2, node3)
+    drift1, drift2, drift3, strays = drifts(data, is_edges, node0, node1, node2, node3)
     apart = separation(is_edges, first, second, third)
     squared = dot(apart, apart) + 1e-30
     normal = apart * inverse_root(squared)
@@ -108,7 +126,7 @@ def consider(
     reach = node_sum(data, rows.NODE_SKIN, node0, node3) * node_product(
         data, rows.NODE_SKIN_SHARE, node0, node3
     )
-    if anywhere(both(wanted, least < search_distance(data, reach, node0, node3))):
+    if anywhere(both(wanted, least < search_distance(data, reach, strays))):
         rest1, rest2, rest3 = spans(data.nodes, rows.NODE_REST, node0, node1, node2, node3)
         at_rest = separation(is_edges, rest1, rest2, rest3)
         one_cloth = load_index(data.node_labels, rows.LABEL_BODY, node0) == load_index(
@@ -117,7 +135,7 @@ def consider(
         kept_clear = where(
             one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach
         )
-        listed = where(both(wanted, least < search_distance(data, kept_clear, node0, node3)), 1, 0)
+        listed = where(both(wanted, least < search_distance(data, kept_clear, strays)), 1, 0)
         listed = where(at_seam(data, node0, node1, node2, node3), 0, listed)
         listed = where(meet_at_cut(data, node0, node1, node2, node3), 0, listed)
         if anywhere(listed > 0):

@@ -23,6 +23,7 @@ from clothsim.physics.stages.dialect import (
     load,
     load_index,
     load_vector,
+    magnitude,
     maximum,
     minimum,
     real,
@@ -67,9 +68,7 @@ def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Sca
 def add_load(data: Data, node: Index, weight: Scalar) -> None:
     if anywhere(both(node < data.mobile_count, weight != 0.0)):
         # Rounded up, as too small a load would let the sweep overshoot.
-        add_to(
-            data.tallies, rows.TALLY_LOAD, node, integer(maximum(weight, -weight) * 4096.0 + 0.499)
-        )
+        add_to(data.tallies, rows.TALLY_LOAD, node, integer(magnitude(weight) * 4096.0 + 0.499))
 
 
 def closest_points(data: Data, pair: Index, first: Vector, second: Vector, third: Vector) -> Vector:
@@ -140,7 +139,7 @@ def measure_pairs(pair: Index, data: Data) -> None:
 def shared_mobility(data: Data, node: Index, weight: Scalar) -> Scalar:
     """1/kg. A node's mass is split among its active pairs, so that they cannot overshoot."""
     crowding = real(load_index(data.tallies, rows.TALLY_LOAD, node)) * (1.0 / 4096.0)
-    return maximum(weight, -weight) * crowding * load(data.inverse_mass, 0, node)
+    return magnitude(weight) * crowding * load(data.inverse_mass, 0, node)
 
 
 def kick(data: Data, node: Index, weight: Scalar, impulse: Vector) -> None:

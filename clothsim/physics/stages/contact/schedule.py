@@ -1,7 +1,7 @@
 """When to search for pairs, and how impulses survive a search.
 
 A search assumes that each node keeps its velocity for a short horizon, and lists the pairs that
-could touch if no node strays more than SLACK from that path. Many times a frame a check asks
+could touch if no node strays more than its slack from that path. Many times a frame a check asks
 whether one is about to; only then, and once at the start of the frame, is the search run.
 """
 
@@ -11,6 +11,7 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.dialect import (
     Index,
     IndexTable,
+    Scalar,
     Table,
     Vector,
     anywhere,
@@ -38,6 +39,7 @@ from clothsim.physics.stages.layout import Data
 
 # The horizon shrinks as speed grows, so that no box is swept over more than this many slacks.
 SWEEP = 12.0
+SLACK_GROWTH = 0.5  # of the distance that a node is expected to go
 SPEED_UNITS = 1024.0
 
 
@@ -45,6 +47,12 @@ def expected_velocity(data: Data, node: Index) -> Vector:
     """The velocity under this substep's forces and the last substep's contact impulses."""
     velocity = load_vector(data.following, layout.VELOCITY, node)
     return velocity + load_vector(data.motion, rows.MOTION_WARM, node)
+
+
+def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
+    """How far, m, a node may stray. Slow ones get less, so that resting layers list few pairs."""
+    wanted = setting(data.settings, layout.RESTING_SLACK) + SLACK_GROWTH * root(squared_drift)
+    return minimum(wanted, setting(data.settings, layout.SLACK))
 
 
 def open_frame(node: Index, data: Data) -> None:
@@ -87,8 +95,9 @@ def watch_nodes(node: Index, data: Data) -> None:
     stray = load_vector(data.current, layout.POSITION, node) - load_vector(
         data.motion, rows.MOTION_MARK, node
     )
-    stray = stray + velocity * interval - load_vector(data.motion, rows.MOTION_DRIFT, node) * share
-    slack = setting(data.settings, layout.SLACK)
+    drift = load_vector(data.motion, rows.MOTION_DRIFT, node)
+    stray = stray + velocity * interval - drift * share
+    slack = slack_for(data, dot(drift, drift))
     if anywhere(dot(stray, stray) > slack * slack):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
     speed = minimum(root(dot(velocity, velocity)), 1e5)

@@ -22,7 +22,6 @@ from clothsim.physics.stages.dialect import (
     minimum,
     raise_counter,
     real,
-    root,
     setting,
     store_vector,
     vector,
@@ -67,8 +66,8 @@ def locate(data: Data, solid: Index, position: Vector) -> tuple[Scalar, Vector, 
     high = load_vector(data.solids, rows.SOLID_HIGH, solid)
     outside = local - lowest(highest(local, low), high)
     squared = dot(outside, outside)
-    distance = root(squared)
-    normal = outside * (1.0 / (distance + 1e-20))
+    normal = outside * inverse_root(squared + 1e-36)
+    distance = dot(outside, normal)
     if anywhere(squared == 0.0):
         depth, face = nearest_face(local - low, high - local)
         distance = where(squared == 0.0, -depth, distance)
@@ -96,15 +95,16 @@ def meet_solids(vertex: Index, data: Data) -> None:
     free = load(data.inverse_mass, 0, vertex) > 0.0
     push_out = 0.0 * position
     extent = node_extent(data, vertex)
+    rate = 1.0 / seconds
     for solid in range(data.solid_count):
         distance, normal, local = locate(data, solid, position)
         gap = distance - extent
         relative = velocity - surface_velocity(data, solid, local)
         approach = -dot(relative, normal)
-        stop = where(free, maximum(approach - maximum(gap - SLOP, 0.0) / seconds, 0.0), 0.0)
+        stop = where(free, maximum(approach - maximum(gap - SLOP, 0.0) * rate, 0.0), 0.0)
         # Getting out moves the vertex without leaving it any speed, yet it grips like a squeeze.
         squeeze = where(
-            free, minimum(PUSH_OUT * maximum(-gap - SLOP, 0.0) / seconds, PUSH_OUT_SPEED), 0.0
+            free, minimum(PUSH_OUT * maximum(-gap - SLOP, 0.0) * rate, PUSH_OUT_SPEED), 0.0
         )
         if anywhere(stop + squeeze > 0.0):
             friction = load(data.solids, rows.SOLID_GRIP, solid) * load(

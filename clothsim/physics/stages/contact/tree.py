@@ -2,6 +2,7 @@
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.schedule import slack_for
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,
@@ -38,14 +39,10 @@ SMOOTH_SHARE = 0.64  # of the squared distance at rest
 
 
 def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
-    """Where a node's path starts and ends, and the margin, m, that its box needs."""
+    """Where a node's path starts and ends, and its squared length."""
     start = load_vector(data.motion, rows.MOTION_MARK, node)
-    # Two margins together cover `search_distance`.
-    slack = setting(data.settings, layout.SLACK)
-    strays = where(node < data.mobile_count, slack, 0.0)
-    margin = maximum(load(data.nodes, rows.NODE_SKIN, node), strays) + 0.25 * slack
-    margin = margin + load(data.nodes, rows.NODE_RADIUS, node)
-    return start, start + load_vector(data.motion, rows.MOTION_DRIFT, node), margin
+    drift = load_vector(data.motion, rows.MOTION_DRIFT, node)
+    return start, start + drift, dot(drift, drift)
 
 
 def store_facet(
@@ -60,9 +57,17 @@ def store_facet(
 
 def bound_primitives(primitive: Index, data: Data) -> None:
     """Stage: the box that a primitive stays in until the next search."""
-    start0, end0, margin = swept(data, load_index(data.primitives, 0, primitive))
-    start1, end1, _margin = swept(data, load_index(data.primitives, 1, primitive))
-    start2, end2, _margin = swept(data, load_index(data.primitives, 2, primitive))
+    node = load_index(data.primitives, 0, primitive)
+    start0, end0, length0 = swept(data, node)
+    start1, end1, length1 = swept(data, load_index(data.primitives, 1, primitive))
+    start2, end2, length2 = swept(data, load_index(data.primitives, 2, primitive))
+    # Two margins together cover `search_distance`.
+    slack = slack_for(data, maximum(length0, maximum(length1, length2)))
+    margin = maximum(
+        load(data.nodes, rows.NODE_SKIN, node), where(node < data.mobile_count, slack, 0.0)
+    )
+    margin = margin + 0.25 * setting(data.settings, layout.SLACK)
+    margin = margin + load(data.nodes, rows.NODE_RADIUS, node)
     padding = vector(margin, margin, margin)
     low = lowest(lowest(lowest(start0, end0), lowest(start1, end1)), lowest(start2, end2))
     high = highest(highest(highest(start0, end0), highest(start1, end1)), highest(start2, end2))
