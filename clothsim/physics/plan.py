@@ -165,7 +165,6 @@ def plan_frame(
         for_pairs(impulses.measure_pairs),
         for_pairs(impulses.solve_pairs),
         Launch(solids.meet_solids, mobile),
-        Launch(guard.sum_up_steps, 1 if contact.pair_capacity else 0),
         for_pairs(guard.guard_pairs),
         Launch(guard.finish_substep, mobile),
     )

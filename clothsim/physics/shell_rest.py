@@ -69,7 +69,8 @@ def shell_rest(
     shapes[layout.SHAPE_ANGLES :][:3] = np.arctan2(
         -lengths * np.vecdot(normals, far), np.vecdot(normals, np.cross(far, edges))
     )
-    shapes[layout.SHAPE_FLOORS :][:3] = (_COLLAPSE * np.minimum(doubled, far_doubled)) ** 2
+    floors = (_COLLAPSE * np.minimum(doubled, far_doubled)) ** 2
+    shapes[layout.SHAPE_FLOORS :][:3] = np.where(hinged, floors, layout.NO_HINGE)
     shapes[layout.SHAPE_AREA] = sound * doubled / 2
 
     # A fold's angle is shared between its two triangles in proportion to their heights.

@@ -55,7 +55,6 @@ class State:
         motion[rows.MOTION_WARM :][:3] = self.warm
         counters = np.zeros((rows.COUNTER_ROWS, 1), np.int32)
         counters[rows.PAIR_COUNT] = counters[rows.CONTACT_COUNT] = self.keys.shape[1]
-        counters[rows.STEP_LOW : rows.STEP_HIGH + 3] = -rows.EVERYTHING
         progress = np.zeros((rows.PROGRESS_ROWS, 1), np.float32)
         progress[rows.HORIZON] = 1
         lists = {"pair_keys": self.keys, "pairs": self.impulses}

@@ -24,7 +24,8 @@ def test_every_kernel_compiles_for_cuda(tmp_path):
         pytest.skip("this build of Warp has no CUDA compiler")
     # The two ways to launch a stage differ only in their loop, so each stage takes one of them.
     found = [kernels.cuda_kernel(stage, "pairs" in stage.__name__) for stage in STAGES]
-    for kernel in [*found, kernels.interleave_positions, tiled_grid.kernel(), fused_shell.kernel()]:
+    found += [tiled_grid.kernel(), fused_shell.kernel(fused_shell.LARGE, 24_000)]
+    for kernel in [*found, kernels.interleave_positions]:
         (path,) = wp.compile_aot_module(kernel.module, arch=90, module_dir=tmp_path, use_ptx=True)
         assert "_cuda_kernel_forward" in path.read_text()
 

@@ -25,40 +25,64 @@ def cuda():
         pytest.skip(found.reason)
 
 
-@pytest.mark.parametrize("multiprocessors", [1, 132])
-def test_each_patch_holds_the_forces_that_its_vertices_gather(multiprocessors):
-    from clothsim.backends.warp.patches import MOST_TRIANGLES, find_patches
+def unpaired(words):
+    return np.stack([words & 0xFFFF, words >> 16 & 0xFFFF], axis=-1).reshape(*words.shape[:-1], -1)
+
+
+@pytest.mark.parametrize("size", [32, 512])
+def test_patches_gather_what_the_plain_tables_do(size):
+    from clothsim.backends.warp.patches import FORCE_WORDS, STATE_WORDS, Divider
 
     system = System(scene_of(*CLOTHS))
-    tables, count, faces = (
-        system.constant_tables(),
-        system.contents.vertices,
-        system.contents.triangles,
-    )
-    slots, crowded = tables["force_slots"], tables["crowded"]
-    found = find_patches(system.assembly.positions, slots, crowded, faces, multiprocessors)
-    assert sorted(found.vertices[found.vertices >= 0]) == list(range(count))
-    for vertices, items, triangles in zip(
-        found.vertices, found.crowded, found.triangles, strict=True
+    tables, count = system.constant_tables(), system.contents.vertices
+    corners, shapes = tables["corners"], tables["triangle_shapes"]
+    acts = np.vstack([shapes[[layout.SHAPE_AREA] * 3] > 0] * 2)
+    acts[3:] &= shapes[layout.SHAPE_FLOORS :][:3] < layout.NO_HINGE
+    forces = np.random.default_rng(0).random(corners.shape) * acts
+    found = Divider(system.assembly.positions, tables).divide(size)
+    totals = np.full(count, np.nan)
+    borders = set()
+    for patch, (vertices, triangles, sums) in enumerate(
+        zip(found.vertices, found.triangles, found.sums, strict=True)
     ):
-        entries = [vertices[vertices >= 0] + count * row for row in range(layout.GATHER_WIDTH)]
-        extra = crowded[:, items[items >= 0]]
-        assert np.array_equal(extra[layout.CROWDED_VERTEX], vertices[items >= 0])
-        entries += [start + np.arange(length) for start, length in extra[layout.CROWDED_SLOTS :].T]
-        entries = np.concatenate(entries)
-        slot, place = np.divmod(found.force_slots[0, entries], MOST_TRIANGLES)
-        assert np.array_equal(
-            slot * faces + np.where(slot < 6, triangles[place], 0), slots[0, entries]
-        )
-    assert (found.crowded >= 0).sum() == crowded.shape[1] > 0
+        memory = np.zeros((len(triangles) + 1, FORCE_WORDS))
+        memory[:-1, :18:3] = forces[:, triangles[:, 0]].T
+        places = unpaired(triangles[:, 1:]) // STATE_WORDS
+        assert (places[: found.inner] < size).all()
+        for vertex, entry in zip(vertices[:size], sums, strict=True):
+            if vertex >= 0:
+                slots = np.append(unpaired(entry[:6]), found.extra_slots[entry[6] : entry[7]])
+                totals[vertex] = memory.ravel()[slots].sum()
+                rows = slots[slots < FORCE_WORDS * len(triangles)] // FORCE_WORDS
+                columns = triangles[rows, 0]
+                assert (vertices[places[rows]] == corners[:, columns].T)[acts[:, columns].T].all()
+        senders = np.isin(found.vertices[:, :size], vertices[size:]).any(axis=1)
+        borders |= {(patch, other) for other in np.flatnonzero(senders) if other != patch}
+    assert np.allclose(totals, np.bincount(corners.ravel(), forces.ravel()))
+    assert tables["crowded"].size
+    # A patch that only listened could fall two substeps behind, and miss a letter.
+    assert borders == {(other, patch) for patch, other in borders}
 
 
-def test_the_fused_shell_matches_the_plain_stages(cuda, monkeypatch):
-    scene = scene_of(*CLOTHS, wind=(1, 2, 0), substeps=31)
+@pytest.mark.parametrize(
+    ("cloths", "world", "is_whole"),
+    [
+        (CLOTHS, {"substeps": 301}, True),
+        ([CLOTHS[1] | {"pressure": 20}], {"substeps": 30}, True),
+        ([sheet(250, 260, pins=[{"vertices": [0, 249]}])], {"air_density": 0}, True),
+        (CLOTHS, {"substeps": 31, "self_collision": True}, False),
+        ([sheet(300, 300)], {"substeps": 7}, False),
+    ],
+)
+def test_the_fused_shell_matches_the_plain_stages(cuda, monkeypatch, cloths, world, is_whole):
+    scene = scene_of(*cloths, **{"wind": (1, 2, 0), "air_density": 1.2} | world)
     with Simulation(scene, *CUDA) as simulation:
-        assert simulation._stepper.engine._patches
+        engine = simulation._stepper.engine
+        if engine._device.sm_count == 132:
+            assert engine._fused.runs_whole(simulation._plan) == is_whole
     fused = run(scene, CUDA, 5)
-    monkeypatch.setattr("clothsim.backends.warp.engine.find_patches", lambda *_: None)
+    assert np.array_equal(fused, run(scene, CUDA, 5))
+    monkeypatch.setattr("clothsim.backends.warp.fused_shell.fuse", lambda *_: None)
     assert np.abs(fused - run(scene, CUDA, 5)).max() < 1e-5
 
 

@@ -11,12 +11,8 @@ from numpy.typing import NDArray
 from clothsim.backends.hardware import simulation_threads
 from clothsim.backends.warp import fused_shell, kernels, tiled_grid, vocabulary
 from clothsim.backends.warp.overlap import overlap_launches
-from clothsim.backends.warp.patches import find_patches
 from clothsim.physics.plan import UNGATED, Launch, Plan
-from clothsim.physics.stages.contact.rows import NODE_REST
 from clothsim.physics.stages.integration import advance_grid
-from clothsim.physics.stages.layout import POSITION
-from clothsim.physics.stages.pressure import inflate
 
 _GRAPHS_KEPT = 6
 _BLOCK = 128
@@ -45,11 +41,11 @@ class CudaEngine:
         self._stream = self._device.stream
         self._host = wp.empty(3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=True)
         self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
-        self._patches = self._find_patches(tables, sizes)
+        self._fused = fused_shell.fuse(tables, sizes, self._device)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
-        if name in ("force_slots", "crowded") and self._patches:  # The cloth has been cut.
-            self._patches, self._plan = [], None
+        if name in ("force_slots", "crowded") and self._fused:  # The cloth has been cut.
+            self._fused = self._plan = None
             self._graphs.clear()
         array = self._arrays[name]
         if values.shape == array.shape:
@@ -124,31 +120,21 @@ class CudaEngine:
             self._commands[launch] = self._record(*launch)
         return [self._commands[launch] for launch in launches]
 
-    def _find_patches(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> list[Any]:
-        count, triangles = sizes["vertex_count"], sizes["triangle_count"]
-        # A spare vertex, in no triangle, means cuts: dropping the patches then would be a stall.
-        if not triangles or tables["force_slots"][0, count - 1] == 6 * triangles:
-            return []
-        has_contact = tables["nodes"].shape[1] >= count
-        rest = tables["nodes"][NODE_REST:] if has_contact else tables["current"][POSITION:]
-        slots, crowded = tables["force_slots"], tables["crowded"]
-        found = find_patches(rest[:3, :count].T, slots, crowded, triangles, self._device.sm_count)
-        return (
-            [wp.array(each, device=self._device) for each in vars(found).values()] if found else []
-        )
-
     def _fused_commands(self, plan: Plan) -> list[Command]:
-        first, _, last = fused_shell.STAGES
-        stages = {launch.stage for launch in plan.cloth}
-        if not self._patches or not {first, last} <= stages or inflate in stages:
+        fused = self._fused
+        if not fused or not fused.serves(plan):
             return self._plain_commands(plan)
-        threads = len(self._patches[0]) * fused_shell.THREADS
-        fused = [
-            self._pack(fused_shell.kernel(), threads, [view, *self._patches], fused_shell.THREADS)
-            for view in self._views
-        ]
+
+        def advance(view: Any, steps: int) -> Command:
+            arguments = fused.arguments(view, steps)
+            return self._pack(fused.kernel, fused.threads, arguments, fused.block_threads)
+
+        if fused.runs_whole(plan):
+            before = self._plain_commands(replace(plan, substeps=0))
+            return [*before, advance(self._views[0], plan.substeps)]
+        steps, last = [advance(view, 1) for view in self._views], fused_shell.STAGES[-1]
         return [
-            fused[swapped] if launch.stage is last else command
+            steps[swapped] if launch.stage is last else command
             for (launch, swapped), command in zip(
                 plan.launches(), self._plain_commands(plan), strict=True
             )

@@ -1,79 +1,167 @@
-"""CUDA's fast path for a shell: forces and integration in one launch.
+"""CUDA's fast path for a shell: forces and integration in one launch, in shared memory.
 
-The forces that triangles hand to vertices are most of a substep's memory traffic. Here a block
-works out one patch's triangles, its neighbours' border ones included, and keeps their forces in
-shared memory. It runs the stages themselves, with `triangle_forces` pointed there.
+A block works out one patch's triangles, its neighbours' border ones included, and moves its own
+vertices. It runs the stages themselves, with their tables pointed at shared memory and registers.
+
+If nothing else happens between substeps and every patch has a multiprocessor to itself, one launch
+runs the whole frame. Patches then send each other their vertices after every substep.
 """
 
+import math
+from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import warp as wp
 
-from clothsim.backends.warp.kernels import DeviceData, await_previous, own_module, translate
-from clothsim.backends.warp.patches import MOST_TRIANGLES
+from clothsim.backends.warp import patches
+from clothsim.backends.warp.kernels import (
+    DeviceData,
+    await_previous,
+    constants_for,
+    never,
+    own_module,
+    translate,
+)
+from clothsim.backends.warp.patches import CONSTANT_QUADS, Divider, Patches
+from clothsim.physics.plan import Plan
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.contact.rows import NODE_REST
 from clothsim.physics.stages.integration import advance_triangles, sum_crowded
+from clothsim.physics.stages.pressure import inflate
 from clothsim.physics.stages.shell import shell_forces
+from clothsim.physics.state import Arrays
 
-THREADS = 384
-_OCCUPANCY = 2
-STAGES = (shell_forces, sum_crowded, advance_triangles)
+STAGES = (shell_forces, inflate, sum_crowded, advance_triangles)
+_SIZES = (512, 256, 128, 64, 32)  # vertices in a patch
+_WORDS_A_STEP = 8192
+_RESERVED_WORDS = 1024  # of a block's shared memory, for Warp and the driver
 
-_SOURCE = """
-#ifdef __CUDA_ARCH__
-    constexpr int most = {most}, width = 6 * most + 1;
-    __shared__ float forces[3 * width];
-    if (threadIdx.x < 3) forces[threadIdx.x * width + 6 * most] = 0.0f;
-    const int size = vertices.shape[1], listed = triangles.shape[1];
-    const int vertex = threadIdx.x < size ? vertices.data[blockIdx.x * size + threadIdx.x] : -1;
-    const int item = threadIdx.x < size ? crowded.data[blockIdx.x * size + threadIdx.x] : -1;
-    auto own = data;
-    own.triangle_count = most;
-    own.triangle_forces.width = width;
-    own.force_slots.address = (wp::uint64)force_slots.data;
-    #pragma unroll 1
-    for (int place = threadIdx.x; place < listed; place += blockDim.x) {{
-        const int triangle = triangles.data[blockIdx.x * listed + place];
-        own.triangle_forces.address = (wp::uint64)forces + 4ll * (place - triangle);
-        if (triangle >= 0) {0}(triangle, own);
-    }}
-    __syncthreads();
-    own.triangle_forces.address = (wp::uint64)forces;
-    if (item >= 0) {1}(item, own);
-    if (vertex >= 0) {2}(vertex, own);
-#endif
-"""
-Indices: Any = wp.array2d[wp.int32]
+Indices: Any = wp.array[wp.int32]
+Rows: Any = wp.array2d[wp.int32]
+Records: Any = wp.array3d[wp.int32]
+
+
+class Block(NamedTuple):
+    threads: int
+    occupancy: int  # blocks on a multiprocessor
+
+    def words(self, device: Any) -> int:
+        return int(device.max_shared_memory_per_block) // 4 // self.occupancy - _RESERVED_WORDS
+
+
+LARGE, SMALL = Block(640, 1), Block(320, 2)
+
+
+class FusedShell:
+    def __init__(self, found: Patches, block: Block, device: Any) -> None:
+        count, listed = found.triangles.shape[:2]
+        self._is_resident = block is LARGE
+        wanted = found.words + 4 * CONSTANT_QUADS * listed * self._is_resident
+        # What a block leaves is its cache. Each size is another kernel, so they go in steps.
+        words = min(_WORDS_A_STEP * math.ceil(wanted / _WORDS_A_STEP), block.words(device))
+        self.kernel = kernel(block, words)
+        self.block_threads, self.threads = block.threads, count * block.threads
+        self._room = min((words - found.words) // (4 * CONSTANT_QUADS), listed)
+        # Whole rounds of the block, and never all of them: the letters are read before a round.
+        self._inner = min(found.inner, listed - 1) // block.threads * block.threads
+        tables = (found.vertices, found.triangles, found.sums, found.extra_slots)
+        self._arrays = [wp.array(table, device=device) for table in tables]
+        letters = 16 * count * found.sums.shape[1] * self._is_resident
+        self._arrays += [wp.zeros(size, wp.int32, device) for size in (letters, count)]
+
+    def serves(self, plan: Plan) -> bool:
+        return {STAGES[0], STAGES[-1]} <= {launch.stage for launch in plan.cloth}
+
+    def runs_whole(self, plan: Plan) -> bool:
+        """Whether one launch can run all the substeps. It leaves the state in `current`."""
+        is_alone = all(launch.stage in STAGES for launch in plan.cloth) and not plan.contact
+        return self._is_resident and is_alone and plan.substeps > 1
+
+    def arguments(self, view: Any, steps: int) -> list[Any]:
+        kept = self._room if steps > 1 else 0
+        return [view, *self._arrays, steps, kept, self._inner]
+
+
+def fuse(tables: Arrays, sizes: dict[str, int], device: Any) -> FusedShell | None:
+    """None if there is no shell, or some vertices have too many triangles for any patch."""
+    count = sizes["vertex_count"]
+    # A spare vertex, in no triangle, means cuts: dropping the patches then would be a stall.
+    if not sizes["triangle_count"] or tables["corners"].max() < count - 1:
+        return None
+    has_contact = tables["nodes"].shape[1] >= count
+    rest = tables["nodes"][NODE_REST:] if has_contact else tables["current"][layout.POSITION :]
+    divider = Divider(rest[:3, :count].T, tables)
+    for block, size in _choices(count, device.sm_count, has_contact):
+        found = divider.divide(size)
+        if found.words <= block.words(device):
+            return FusedShell(found, block, device)
+    return None
+
+
+def _choices(vertices: int, multiprocessors: int, has_contact: bool) -> Iterator[tuple[Block, int]]:
+    """Blocks and patch sizes, the best first."""
+    # A smaller patch ends sooner, as long as each still has a multiprocessor to itself.
+    alone = [size for size in _SIZES if vertices <= size * multiprocessors]
+    if alone and not has_contact:
+        yield LARGE, alone[-1]
+    largest = min([SMALL.threads, *alone])
+    yield from ((SMALL, size) for size in _SIZES if size <= largest)
 
 
 @cache
-def kernel() -> Any:
-    """Takes the data and the arrays of `Patches`; launched with `THREADS` a patch."""
-    push, crowd, advance = map(translate, STAGES)
-    names = push.native_func, crowd.native_func, advance.native_func
+def kernel(block: Block, words: int) -> Any:
+    """Takes `FusedShell.arguments`; launched with the block's threads a patch."""
+    push, blow, advance = map(translate, (shell_forces, inflate, advance_triangles))
+    source = Path(__file__).with_suffix(".cuh").read_text("utf-8")
+    source = (
+        constants_for(source, vars(layout) | vars(patches) | {"THREADS": block.threads}) + source
+    )
+    calls = {
+        "SHELL_FORCES": push,
+        "INFLATE": blow,
+        "ADVANCE_TRIANGLES": advance,
+        "AWAIT_PREVIOUS": await_previous,
+    }
+    for name, function in calls.items():
+        source = source.replace(name, function.native_func)
 
-    @wp.func_native(_SOURCE.format(*names, most=MOST_TRIANGLES))
+    @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
     def advance_patch(
         data: DeviceData,
-        vertices: Indices,
-        crowded: Indices,
-        triangles: Indices,
-        force_slots: Indices,
+        vertices: Rows,
+        triangles: Records,
+        sums: Records,
+        extra_slots: Indices,
+        mail: Indices,
+        stamps: Indices,
+        steps: int,
+        kept: int,
+        inner: int,
     ): ...
 
     def advance_patches(
         data: DeviceData,
-        vertices: Indices,
-        crowded: Indices,
-        triangles: Indices,
-        force_slots: Indices,
+        vertices: Rows,
+        triangles: Records,
+        sums: Records,
+        extra_slots: Indices,
+        mail: Indices,
+        stamps: Indices,
+        steps: int,
+        kept: int,
+        inner: int,
     ):
-        # Never true; the mention makes Warp emit the functions that the native code calls.
-        if data.vertex_count < 0:
+        if never():
             push(0, data)
-            crowd(0, data)
+            blow(0, data)
             advance(0, data)
-        await_previous()
-        advance_patch(data, vertices, crowded, triangles, force_slots)
+            await_previous()
+            # A tile is how a kernel asks Warp for more than 48 KiB of shared memory.
+            wp.tile_empty(shape=words, dtype=wp.int32, storage="shared")
+        advance_patch(
+            data, vertices, triangles, sums, extra_slots, mail, stamps, steps, kept, inner
+        )
 
-    return own_module(advance_patches, "advance_patches", launch_bounds=(THREADS, _OCCUPANCY))
+    return own_module(advance_patches, "advance_patches", launch_bounds=tuple(block))

@@ -43,6 +43,11 @@ def await_previous():
     """Every kernel of a frame must start with this; see `overlap.py`."""
 
 
+@wp.func_native("return false;")
+def never() -> bool:
+    """Guards calls that are only there to make Warp emit the functions that native code needs."""
+
+
 @cache
 def cuda_kernel(stage: Stage, gated: bool) -> Any:
     """Takes the data, the rest of a `Launch` and its threads: one an item, or fewer if gated."""
@@ -60,6 +65,15 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
 
     kernel = strided if gated else direct
     return own_module(kernel, stage.__name__)
+
+
+def constants_for(source: str, names: dict[str, Any]) -> str:
+    """C++ that defines those of the integers in `names` which `source` mentions."""
+    return "".join(
+        f"constexpr int {name} = {value};\n"
+        for name, value in names.items()
+        if name.isupper() and isinstance(value, int) and name in source
+    )
 
 
 def own_module(kernel: Any, name: str, **attributes: Any) -> Any:

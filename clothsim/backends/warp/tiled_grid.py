@@ -11,7 +11,14 @@ from typing import Any
 
 import warp as wp
 
-from clothsim.backends.warp.kernels import DeviceData, await_previous, own_module, translate
+from clothsim.backends.warp.kernels import (
+    DeviceData,
+    await_previous,
+    constants_for,
+    never,
+    own_module,
+    translate,
+)
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.integration import accelerated
 from clothsim.physics.stages.springs import spring_force
@@ -125,15 +132,12 @@ def kernel() -> Any:
     It is launched with `THREADS` a tile.
     """
     force, accelerate = translate(spring_force), translate(accelerated)
-    constants = {
-        name: value for name, value in vars(layout).items() if name.isupper() and name in _SOURCE
-    }
-    constants |= {
+    constants = vars(layout) | {
         "PITCH": _PITCH,
         "THREADS": THREADS,
         "ROUNDS": math.ceil((_PITCH - 4) ** 2 / THREADS),
     }
-    source = "".join(f"constexpr int {name} = {value};\n" for name, value in constants.items())
+    source = constants_for(_SOURCE, constants)
     source += _SOURCE.replace("SPRING_FORCE", force.native_func).replace(
         "ACCELERATED", accelerate.native_func
     )
@@ -142,8 +146,7 @@ def kernel() -> Any:
     def advance_tile(data: DeviceData, tile: int, steps: int, packed: wp.uint64): ...
 
     def advance_tiles(data: DeviceData, tile: int, steps: int, packed: wp.uint64):
-        # Never true; the mention makes Warp emit the functions that the native code calls.
-        if steps < 0:
+        if never():
             accelerate(data, wp.vec3(), force(wp.vec3(), wp.vec3(), 0.0, 0.0, 0.0), 0.0)
         await_previous()
         advance_tile(data, tile, steps, packed)

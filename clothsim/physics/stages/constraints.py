@@ -26,9 +26,13 @@ GRAB_SPEED = 20.0  # m/s at most
 TETHER_SPEED = 3.0  # m/s at which an overstretched tether reels in
 
 
+def allowed_share(value: Vector, limit: Scalar) -> Scalar:
+    return minimum(1.0, limit * inverse_root(dot(value, value) + 1e-30))
+
+
 def shortened(value: Vector, limit: Scalar) -> Vector:
     """The vector, scaled down where it is longer than `limit`."""
-    return value * minimum(1.0, limit * inverse_root(dot(value, value) + 1e-30))
+    return value * allowed_share(value, limit)
 
 
 def revise(data: Data, vertex: Index, velocity: Vector) -> None:

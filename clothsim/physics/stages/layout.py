@@ -136,6 +136,7 @@ SHAPE_ANGLES = 4  # rad, three rows: the fold at rest along the edge opposite ea
 SHAPE_FLOORS = 7  # m⁴, three rows: the squared normal below which that hinge lets go
 SHAPE_AREA = 10  # m²
 SHAPE_ROWS = 11
+NO_HINGE = 1e9  # the floor of an edge with nothing beyond it
 
 MATERIAL_WARP = 0  # N·m: stiffness × area
 MATERIAL_WEFT = 1

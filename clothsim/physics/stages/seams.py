@@ -1,13 +1,10 @@
 """Thread draws each group of sewn vertices to its centre of mass, and then keeps it there."""
 
 from clothsim.physics.stages import layout
-from clothsim.physics.stages.constraints import revise
+from clothsim.physics.stages.constraints import allowed_share, revise
 from clothsim.physics.stages.dialect import (
     Index,
-    Scalar,
     Vector,
-    dot,
-    inverse_root,
     load,
     load_index,
     load_vector,
@@ -33,10 +30,6 @@ def member_state(data: Data, member: Index, origin: Vector) -> tuple[Vector, Vec
     vertex = load_index(data.seam_members, 0, member)
     offset = load_vector(data.current, layout.POSITION, vertex) - origin
     return offset, load_vector(data.following, layout.VELOCITY, vertex)
-
-
-def allowed_share(change: Vector, limit: Scalar) -> Scalar:
-    return minimum(1.0, limit * inverse_root(dot(change, change) + 1e-30))
 
 
 def pull_seams(group: Index, data: Data) -> None:

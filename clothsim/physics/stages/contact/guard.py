@@ -9,7 +9,8 @@ from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.geometry import blend, side_heights, spans
-from clothsim.physics.stages.contact.impulses import LARGEST_KICK, closest_points, pair_nodes
+from clothsim.physics.stages.contact.impulses import LARGEST_KICK, closest_points
+from clothsim.physics.stages.contact.schedule import pair_nodes
 from clothsim.physics.stages.contact.solids import STEP_UNITS, tally_vector
 from clothsim.physics.stages.dialect import (
     Index,
@@ -55,27 +56,27 @@ def counter_vector(data: Data, row: Index) -> Vector:
     ) * (1.0 / STEP_UNITS)
 
 
-def sum_up_steps(item: Index, data: Data) -> None:
-    """Stage, one item: what the steps have in common, and how far a pair can close."""
+def common_step(data: Data) -> Vector:
+    """The velocity, m/s, that all the cloth shares, towards which steps are cut.
+
+    It is zero as soon as any cloth is at rest; in free flight it lets layers move together.
+    """
     low = -counter_vector(data, rows.STEP_LOW)
-    high = counter_vector(data, rows.STEP_HIGH)
-    # Steps are cut towards this. It is zero as soon as any cloth is at rest; in free flight it
-    # lets layers move together however fast.
-    store_vector(data.progress, rows.COMMON_STEP, item, lowest(highest(0.0 * low, low), high))
-    largest = highest(-low, high)
+    return lowest(highest(0.0 * low, low), counter_vector(data, rows.STEP_HIGH))
+
+
+def longest_travel(data: Data) -> Scalar:
+    """How far, m, any pair can close in this substep."""
+    largest = highest(counter_vector(data, rows.STEP_LOW), counter_vector(data, rows.STEP_HIGH))
     speed = root(dot(largest, largest)) + 1.0 / STEP_UNITS
     closing = speed + maximum(speed, setting(data.progress, rows.TOP_SPEED))
-    store(
-        data.progress, rows.TRAVEL, item, closing * setting(data.settings, layout.SUBSTEP_SECONDS)
-    )
-    for row in range(rows.STEP_LOW, rows.STEP_HIGH + 3):
-        store_index(data.counters, row, item, -rows.EVERYTHING)
+    return closing * setting(data.settings, layout.SUBSTEP_SECONDS)
 
 
 def advance_along(data: Data, node: Index, direction: Vector, carried: Vector) -> Scalar:
     """How far, m, a node means to go beyond the common step and `carried`; 0 for a collider."""
     step = load_vector(data.motion, rows.MOTION_STEP, node) - carried
-    step = step - load_vector(data.progress, rows.COMMON_STEP, 0)
+    step = step - common_step(data)
     advance = dot(step, direction) * setting(data.settings, layout.SUBSTEP_SECONDS)
     return where(node < data.mobile_count, advance, 0.0)
 
@@ -122,7 +123,7 @@ def collider_velocity(data: Data, pair: Index, weights: Vector) -> Vector:
 
 def guard_pairs(pair: Index, data: Data) -> None:
     """Stage: share out a pair's gap between its sides, and hold back what exceeds its share."""
-    travel = setting(data.progress, rows.TRAVEL)
+    travel = longest_travel(data)
     clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
     floor = FLOOR * load(data.pairs, rows.PAIR_REACH, pair) + 1e-6
     # A pair that starts inside a solid is left free to get out.
@@ -147,9 +148,7 @@ def guard_pairs(pair: Index, data: Data) -> None:
         if anywhere(has_collider):
             # A turning collider does wear the gap away, so the cloth also wins it back.
             away = where(node0 < data.mobile_count, -REGAIN, REGAIN) * deficit
-            moving = collider_velocity(data, pair, weights) - load_vector(
-                data.progress, rows.COMMON_STEP, 0
-            )
+            moving = collider_velocity(data, pair, weights) - common_step(data)
             moving = moving + normal * (away / setting(data.settings, layout.SUBSTEP_SECONDS))
             carried = where(has_collider, shortened(moving, LARGEST_KICK), carried)
 
@@ -189,7 +188,7 @@ def finish_substep(vertex: Index, data: Data) -> None:
     free = where(load(data.inverse_mass, 0, vertex) > 0.0, 1.0, 0.0)
     carried = tally_vector(data, rows.TALLY_CARRY_UP, vertex)
     carried = carried - tally_vector(data, rows.TALLY_CARRY_DOWN, vertex)
-    safe = load_vector(data.progress, rows.COMMON_STEP, 0) + carried * free
+    safe = common_step(data) + carried * free
     move(data, vertex, step + (safe - step) * cut)
     store_vector(
         data.following, layout.VELOCITY, vertex, velocity + (safe - velocity) * (cut * free)

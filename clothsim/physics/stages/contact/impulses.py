@@ -8,7 +8,7 @@ from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.geometry import blend, edge_weights, spans, triangle_weights
-from clothsim.physics.stages.contact.schedule import expected_velocity
+from clothsim.physics.stages.contact.schedule import expected_velocity, pair_nodes
 from clothsim.physics.stages.dialect import (
     Index,
     Scalar,
@@ -26,10 +26,12 @@ from clothsim.physics.stages.dialect import (
     magnitude,
     maximum,
     minimum,
+    number,
     real,
     root,
     setting,
     store,
+    store_index,
     store_vector,
     where,
 )
@@ -41,15 +43,6 @@ SOFT_ZONE = 0.02  # of the reach: within it a gap closes gently, so that roundin
 MOST_GIVE = 0.3  # of the reach, however heavy the load
 GRAZING = 0.2  # of a step: an overlap that a pair which is only passing may have
 LARGEST_KICK = 100.0  # m/s; more could overflow the tallies
-
-
-def pair_nodes(data: Data, pair: Index) -> tuple[Index, Index, Index, Index]:
-    return (
-        load_index(data.pair_keys, 0, pair),
-        load_index(data.pair_keys, 1, pair),
-        load_index(data.pair_keys, 2, pair),
-        load_index(data.pair_keys, 3, pair),
-    )
 
 
 def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:
@@ -84,6 +77,10 @@ def closest_points(data: Data, pair: Index, first: Vector, second: Vector, third
 
 def measure_pairs(pair: Index, data: Data) -> None:
     """Stage: find a pair's closest points, and whether it needs an impulse."""
+    # Only the guard needs the range of the steps, so it can grow stale while there is no pair.
+    if anywhere(number(pair) == 0):
+        for row in range(rows.STEP_LOW, rows.STEP_HIGH + 3):
+            store_index(data.counters, row, 0, -rows.EVERYTHING)
     reach = load(data.pairs, rows.PAIR_REACH, pair)
     pushing = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)

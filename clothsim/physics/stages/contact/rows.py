@@ -107,6 +107,4 @@ START_ROWS = 12
 AGE = 0  # s from the last search to the next check
 HORIZON = 1  # s ahead that the search looked
 TOP_SPEED = 2  # m/s at the last check
-TRAVEL = 3  # m, at most, that any pair closes in this substep
-COMMON_STEP = 4  # m/s that all the cloth shares
-PROGRESS_ROWS = 7
+PROGRESS_ROWS = 3

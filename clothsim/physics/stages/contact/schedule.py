@@ -151,14 +151,18 @@ def bucket_of(data: Data, node0: Index, node1: Index, node2: Index, node3: Index
     return (node0 + 3 * node1 + 7 * node2 + 17 * node3) % data.vertex_count
 
 
-def pair_bucket(data: Data, pair: Index) -> Index:
-    return bucket_of(
-        data,
+def pair_nodes(data: Data, pair: Index) -> tuple[Index, Index, Index, Index]:
+    return (
         load_index(data.pair_keys, 0, pair),
         load_index(data.pair_keys, 1, pair),
         load_index(data.pair_keys, 2, pair),
         load_index(data.pair_keys, 3, pair),
     )
+
+
+def pair_bucket(data: Data, pair: Index) -> Index:
+    node0, node1, node2, node3 = pair_nodes(data, pair)
+    return bucket_of(data, node0, node1, node2, node3)
 
 
 def count_kept(pair: Index, data: Data) -> None:
