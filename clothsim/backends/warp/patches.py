@@ -31,7 +31,7 @@ class Patches:
     @property
     def words(self) -> int:
         """The shared memory that a patch needs, before it keeps any constants."""
-        return STATE_WORDS * self.vertices.shape[1] + FORCE_WORDS * self.triangles.shape[1] + 3
+        return STATE_WORDS * len(self.vertices[0]) + FORCE_WORDS * len(self.triangles[0]) + 3
 
 
 class Divider:
