@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from clothsim.cli import main
+from clothsim.cli.filming import one_ahead
 
 STILL = """
 [world]
@@ -60,3 +64,20 @@ def test_a_recording_shows_a_tear(tmp_path):
     columns = (np.asarray(Image.open(tmp_path / f"a_000{n}.png"))[:, 48, 3] == 255 for n in (0, 8))
     whole, torn = ((np.diff(column, prepend=0) == 1).sum() for column in columns)
     assert torn > whole
+
+
+def test_the_next_shot_is_made_meanwhile_and_its_failure_waits_its_turn():
+    begun = threading.Event()
+
+    def shots():
+        yield "first"
+        begun.set()
+        yield "second"
+        raise ValueError("third")
+
+    with ThreadPoolExecutor(1) as thread:
+        ahead = one_ahead(shots(), thread)
+        assert next(ahead) == "first" and begun.wait(60)
+        assert next(ahead) == "second"
+        with pytest.raises(ValueError, match="third"):
+            next(ahead)

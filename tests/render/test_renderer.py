@@ -6,6 +6,7 @@ pyglet fixes its platform once a process, so they are drawn in a child that runs
 import subprocess
 import sys
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -82,6 +83,14 @@ def draw_all(path):
             positions[4:] += np.float32([-1.2, 0.6, 0.6])
             renderer.set_stage(replace(stage, positions=positions))
             shoot("shaded", view())
+        # As on a GPU. The first picture is there to leave traces in the second.
+        with (
+            patch("clothsim.render.pixels.in_software", lambda: False),
+            Renderer(*SIZE, "medium") as renderer,
+        ):
+            renderer.set_stage(stage)
+            shoot("computed", view(40), wireframe=True)
+            shoot("computed", view())
     np.savez(path, **pictures)
 
 
@@ -118,6 +127,10 @@ def test_the_back_has_its_own_colour_and_is_lit(pictures):
 @pytest.mark.parametrize("name", ["scale 0.05", "scale 100.0", "whole layer"])
 def test_the_picture_depends_on_neither_scale_nor_the_software_shortcut(pictures, name):
     assert len(changed(pictures[name], pictures["front"])) < 40
+
+
+def test_compute_shaders_draw_the_same_picture(pictures):
+    assert np.abs(pictures["computed"] - pictures["front"]).max() <= 2
 
 
 @pytest.mark.parametrize(("name", "point"), [("no pins", (-1, 0.5, 0)), ("handle", LEFT)])
