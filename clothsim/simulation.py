@@ -154,7 +154,7 @@ class Simulation(Driver):
                 f"cannot grab vertex {vertex}; choose 0 to {len(self.assembly.positions) - 1}"
             )
         positions = self.read_positions()
-        masses = self._bodies[self.assembly.vertex_cloth[vertex]].masses
+        masses = self._system.bodies(self._scene)[self.assembly.vertex_cloth[vertex]].masses
         self._grip = grab_table(self.assembly, masses, positions, vertex)
         self._stepper.upload({"grab": self._grip})
         self._set_hand(positions[vertex])

@@ -9,14 +9,13 @@ from clothsim.backends.stepper import Stepper
 from clothsim.errors import ClothsimError
 from clothsim.model.cuts import parents_of, with_severed
 from clothsim.model.scene import Scene
-from clothsim.physics.bodies import Body
 from clothsim.physics.contact.colliders import ball_substeps
 from clothsim.physics.moments import split_state
 from clothsim.physics.plan import plan_frame
 from clothsim.physics.severing import edges_overstrained
 from clothsim.physics.stages import layout
-from clothsim.physics.state import Vectors
-from clothsim.physics.system import Delivery, System, Tables, needed_substeps
+from clothsim.physics.state import Arrays, Vectors
+from clothsim.physics.system import Delivery, System, needed_substeps
 
 
 class Driver:
@@ -57,14 +56,13 @@ class Driver:
     def _take_materials(self, scene: Scene) -> None:
         system = self._system
         self._scene: Scene = scene
-        self._bodies: list[Body] = system.bodies(scene)
         # Cuts do not count: other substeps would mean another plan at every tear.
-        uncut = system.whole.bodies(scene) if len(system.cuts) else self._bodies
+        uncut = system.whole.bodies(scene)
         self._needed_substeps = max(needed_substeps(uncut), ball_substeps(scene))
         self._can_tear = scene.can_tear
 
     def _change_system(self, system: System) -> None:
-        self._system, self._bodies = system, system.bodies(self._scene)
+        self._system = system
         self._stepper.change_system(system, system.constant_tables() | self._tune())
         self.topology_changes += 1
 
@@ -77,7 +75,9 @@ class Driver:
         strains = [cloth.fabric.breaking_strain or np.inf for cloth in self._scene.cloth]
         # Softened cloth stretches further, and must still break under the same load.
         mesh = system.assembly
-        limits = np.take(strains, mesh.vertex_cloth[mesh.triangles[:, 0]])
+        limits = np.repeat(
+            strains, [part.triangles.stop - part.triangles.start for part in mesh.parts]
+        )
         limits /= max(self._delivery.stiffness_share, 1e-9)
         self._sever(edges_overstrained(positions, mesh, system.facing, system.whole.weave, limits))
 
@@ -103,11 +103,11 @@ class Driver:
             return self._scene.world.substeps
         return min(self._needed_substeps, self._substep_limit or self._needed_substeps)
 
-    def _tune(self) -> Tables:
+    def _tune(self) -> Arrays:
         """Choose the substeps, and return the tables that follow from them."""
         substeps = self._substeps()
         tables, delivery = self._system.material_tables(
-            self._scene, self._bodies, substeps, self._needed_substeps
+            self._scene, substeps, self._needed_substeps
         )
         self._delivery: Delivery = delivery
         self._settings = tables["settings"]

@@ -9,15 +9,15 @@ from clothsim.backends.protocol import SIZE_NAMES, TABLE_TYPES, Backend
 from clothsim.physics.plan import Plan
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.layout import POSITION
-from clothsim.physics.state import State
-from clothsim.physics.system import System, Tables
+from clothsim.physics.state import Arrays, State
+from clothsim.physics.system import System
 
 
 class Stepper:
-    def __init__(self, backend: Backend, device: str, system: System, tables: Tables) -> None:
+    def __init__(self, backend: Backend, device: str, system: System, tables: Arrays) -> None:
         self._backend, self._device, self._system = backend, device, system
         self._counters = np.zeros(rows.COUNTER_ROWS, np.int32)
-        self._start_engine(tables | self._list_tables())
+        self._start_engine(system.starting_tables() | tables)
 
     @property
     def positions(self) -> NDArray[np.float32]:
@@ -37,7 +37,7 @@ class Stepper:
         """(balls, 3), m."""
         return self.engine.read("ball_places").T
 
-    def change_system(self, system: System, tables: Tables) -> None:
+    def change_system(self, system: System, tables: Arrays) -> None:
         """Take on the same scene with other cuts, on the same engine if its tables have room."""
         self._system = system
         fits = system.sizes() == self._sizes and all(
@@ -46,7 +46,7 @@ class Stepper:
         if fits:
             self.upload(tables)
         else:
-            self._start_engine(tables | self._list_tables())
+            self._start_engine(system.starting_tables() | tables)
 
     def prepare(self, plan: Plan) -> float:
         """Compile, and return the seconds that took."""
@@ -54,7 +54,7 @@ class Stepper:
         self.engine.prepare(plan)
         return time.perf_counter() - started
 
-    def upload(self, tables: Tables) -> None:
+    def upload(self, tables: Arrays) -> None:
         for name, values in tables.items():
             if values.size:
                 self.engine.write(name, np.ascontiguousarray(values, TABLE_TYPES[name]))
@@ -109,10 +109,7 @@ class Stepper:
             kept = {name: self.engine.read(name) for name in TABLE_TYPES if name not in lists}
             self._start_engine(kept | lists)
 
-    def _list_tables(self) -> Tables:
-        return self._system.contact.list_tables() if self._system.contact else {}
-
-    def _start_engine(self, tables: Tables) -> None:
+    def _start_engine(self, tables: Arrays) -> None:
         typed = {
             name: np.ascontiguousarray(tables.get(name, [[0]]), kind)
             for name, kind in TABLE_TYPES.items()

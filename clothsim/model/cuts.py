@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.model.assembly import Assembly, Part
-from clothsim.model.topology import Indices, unique_edges
+from clothsim.model.topology import Indices, components, edge_keys, unique_edges
 
 # Cuts are (moved corners, 2): the corner, `3 * face + k`, and its copy, numbered from 0.
 UNCUT: Indices = np.empty((0, 2), np.int32)
@@ -40,18 +40,18 @@ def cut_assembly(whole: Assembly, cuts: Indices) -> Assembly:
     order = np.argsort(whole.vertex_cloth[origins], kind="stable")
     numbers = np.empty_like(origins)
     numbers[order] = np.arange(len(order))
-    origins, triangles = origins[order], numbers[_labels(whole, cuts)].reshape(-1, 3)
+    origins, triangles = origins[order], numbers.take(_labels(whole, cuts)).reshape(-1, 3)
 
     def with_copies(vertices: Indices) -> Indices:
-        return np.flatnonzero(np.bincount(vertices, minlength=count)[origins]).astype(np.int32)
+        return np.flatnonzero(np.bincount(vertices, minlength=count).take(origins)).astype(np.int32)
 
     starts = [int(numbers[part.vertices.start]) for part in whole.parts]
     # A cut unpicks the stitches at which it ends, so that it can cross a seam.
     is_intact = (np.bincount(origins)[whole.seams] == 1).all(axis=1)
     return Assembly(
-        positions=whole.positions[origins],
+        positions=whole.positions.take(origins, axis=0),
         triangles=triangles,
-        uvs=whole.uvs[origins],
+        uvs=whole.uvs.take(origins, axis=0),
         pinned=with_copies(whole.pinned),
         vertex_cloth=whole.vertex_cloth[origins],
         parts=tuple(
@@ -66,19 +66,30 @@ def cut_assembly(whole: Assembly, cuts: Indices) -> Assembly:
 def cuts_of(assembly: Assembly) -> Indices:
     """Cuts from which `cut_assembly` makes this one."""
     is_copy = np.ones(len(assembly.origins), bool)
-    is_copy[np.unique(assembly.origins, return_index=True)[1]] = False
+    is_copy[numbers_after(assembly)] = False
     corners = np.flatnonzero(is_copy[assembly.triangles])
     copies = np.cumsum(is_copy)[assembly.triangles.ravel()[corners]] - 1
     return np.column_stack([corners, copies]).astype(np.int32)
 
 
-def joined(triangles: Indices, facing: Indices) -> Indices:
+def split_vertices(origins: Indices) -> NDArray[np.bool_]:
+    """(vertices,): whether each has a copy, or is one."""
+    return (np.bincount(origins) > 1)[origins]
+
+
+def faces_at(chosen: NDArray[np.bool_], triangles: Indices) -> NDArray[np.intp]:
+    """Those of (faces, corners) `triangles` that have a `chosen` vertex, in order."""
+    return np.unique(np.flatnonzero(chosen.take(triangles)) // triangles.shape[1])
+
+
+def joined(triangles: Indices, facing: Indices, origins: Indices) -> Indices:
     """`facing`, (faces, 3) from the uncut mesh, with -1 where the edge has come apart."""
-    start, end = triangles[:, [1, 2, 0]].ravel(), triangles[:, [2, 0, 1]].ravel()
-    other = facing.ravel()
-    same = (start == end[other]) & (end == start[other])
-    same |= (start == start[other]) & (end == end[other])
-    return np.where(same.reshape(-1, 3), facing, -1)
+    edges = (3 * faces_at(split_vertices(origins), triangles)[:, None] + np.arange(3)).ravel()
+    vertices, links = triangles.ravel(), facing.ravel().copy()
+    start, end = vertices[_turned(edges, 1)], vertices[_turned(edges, 2)]
+    other_start, other_end = vertices[_turned(links[edges], 1)], vertices[_turned(links[edges], 2)]
+    links[edges[edge_keys(start, end) != edge_keys(other_start, other_end)]] = -1
+    return links.reshape(-1, 3)
 
 
 def with_severed(whole: Assembly, cuts: Indices, facing: Indices, edges: Indices) -> Indices:
@@ -96,12 +107,8 @@ def with_severed(whole: Assembly, cuts: Indices, facing: Indices, edges: Indices
     far = links[np.concatenate([_turned(corners, 1), _turned(corners, 2)])]
     near, far = near[far >= 0], far[far >= 0]
     far = np.where(labels[_turned(far, 1)] == labels[near], _turned(far, 1), _turned(far, 2))
-    near, far = np.searchsorted(corners, near), np.searchsorted(corners, far)
-    # Each takes the lowest in its fan. Importing SciPy for this would stall the first tear.
-    lowest = np.arange(len(corners))
-    while (lowest[near] > lowest[far]).any():
-        np.minimum.at(lowest, near, lowest[far])
-    firsts, fans = np.unique(lowest, return_inverse=True)
+    linked = np.searchsorted(corners, np.column_stack([near, far]))
+    firsts, fans = np.unique(components(len(corners), linked), return_inverse=True)
 
     fan_labels = labels[corners[firsts]]
     is_new = np.ones(len(fan_labels), bool)
@@ -118,8 +125,7 @@ def cut_springs(springs: Indices, triangles: Indices, origins: Indices) -> Indic
     from scipy.sparse import coo_array, triu
 
     def keys(pairs: Indices) -> NDArray[np.int64]:
-        ends = np.sort(pairs, axis=1).astype(np.int64)
-        return ends[:, 0] << 32 | ends[:, 1]
+        return edge_keys(*pairs.T)
 
     edges = unique_edges(triangles)
     links = coo_array((np.ones(len(edges)), edges.T), (len(origins),) * 2).tocsr()
@@ -129,10 +135,23 @@ def cut_springs(springs: Indices, triangles: Indices, origins: Indices) -> Indic
     return np.vstack([edges, pairs[np.isin(keys(origins[pairs]), wanted)]], dtype=np.int32)
 
 
+def numbers_after(assembly: Assembly) -> NDArray[np.intp]:
+    """(vertices before any cut,): the number that each has now."""
+    # Their origins count up, and a copy only repeats one.
+    return np.flatnonzero(np.diff(np.maximum.accumulate(assembly.origins), prepend=-1))
+
+
+def renumbered(table: Indices, numbers: NDArray[np.integer]) -> Indices:
+    """A copy of a table of vertices. Cuts in the last cloth, or the only one, move none."""
+    has_moved = numbers[-1] >= len(numbers)
+    return numbers.astype(np.int32).take(table) if has_moved else table.copy()
+
+
 def parents_of(later: Assembly, earlier: Assembly) -> NDArray[np.intp]:
     """(later's vertices,): the vertex of `earlier`, which has fewer cuts, that each comes from."""
-    parents = np.unique(earlier.origins, return_index=True)[1][later.origins]
-    parents[later.triangles] = earlier.triangles
+    parents = numbers_after(earlier).take(later.origins)
+    moved = np.flatnonzero(split_vertices(later.origins).take(later.triangles))
+    parents[later.triangles.ravel()[moved]] = earlier.triangles.ravel()[moved]
     return parents
 
 

@@ -1,7 +1,8 @@
 """One cloth's masses and element constants, under either model, for a given substep."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +15,10 @@ from clothsim.model.scene import Cloth
 from clothsim.model.topology import facing_corners, mesh_springs
 from clothsim.physics import stability
 from clothsim.physics.lattice import Placement, place_triangles
-from clothsim.physics.shell_rest import ShellRest, cut_shell_rest, shell_rest, triangle_areas
-from clothsim.physics.stability import Elements, Floats
+from clothsim.physics.shell_rest import ShellRest, shell_rest, triangle_areas
+from clothsim.physics.stability import Elements, Floats, Limited
 from clothsim.physics.stages import layout
+from clothsim.physics.wounds import Wound, find_wound
 
 # The largest eigenvalue of the graph Laplacian of a grid's twelve-spring stencil.
 _STENCIL_EIGENVALUE = 49 / 3
@@ -43,7 +45,7 @@ class Shape:
     def facing(self) -> NDArray[np.int32]:
         """(faces, 3), as from `facing_corners`."""
         if self._whole:
-            return joined(self.triangles, self._whole.facing)
+            return joined(self.triangles, self._whole.facing, self.origins)
         return facing_corners(self.triangles)
 
     @cached_property
@@ -57,10 +59,13 @@ class Shape:
         return math.prod(grid.extent) * self._cloth.scale**2 if grid else float(self.areas.sum())
 
     @cached_property
+    def _thirds(self) -> Floats:
+        return self._whole._thirds if self._whole else np.repeat(self.areas / 3, 3)
+
+    @cached_property
     def vertex_areas(self) -> Floats:
         """(vertices,), m². Never zero, so that a stray vertex still has a mass."""
-        thirds = np.repeat(self.areas / 3, 3)
-        areas = np.bincount(self.triangles.ravel(), thirds, len(self.positions))
+        areas = np.bincount(self.triangles.ravel(), self._thirds, len(self.positions))
         return np.maximum(areas, max(1e-4 * areas.mean(), 1e-14), dtype=np.float64)
 
     @cached_property
@@ -77,15 +82,19 @@ class Shape:
         return place_triangles(self._cloth.grid, len(self.triangles))
 
     @cached_property
+    def wound(self) -> Wound | None:
+        """None for the whole cloth itself."""
+        whole = self._whole
+        return find_wound(whole.shell, self.triangles, self.facing, self.origins) if whole else None
+
+    @cached_property
     def shell(self) -> ShellRest:
+        """Of the triangles of the wound, if there is one."""
+        if self.wound:
+            return self.wound.rest
         uvs = self._cloth.mesh.uvs if self._cloth.mesh else None
         warp = self._cloth.placement()[:, 0] / self._cloth.scale
-        mesh = self.positions, self.triangles, uvs, warp
-        return (
-            cut_shell_rest(self._whole.shell, self.facing, *mesh)
-            if self._whole
-            else shell_rest(*mesh)
-        )
+        return shell_rest(self.positions, self.triangles, uvs, warp)
 
 
 @dataclass(frozen=True)
@@ -95,6 +104,7 @@ class Constants:
     values: Floats  # the `triangle_materials` of a shell; or stiffness and damping of each spring
     stiffness_share: float
     damping_share: float
+    limits: Sequence[Limited] = ()  # of a shell's membrane and bending
 
 
 class SpringBody:
@@ -132,7 +142,7 @@ class SpringBody:
     def needed_substeps(self) -> int:
         return stability.substeps_for(self._load, self._lag)
 
-    def constants(self, seconds: float) -> Constants:
+    def constants(self, seconds: float, whole: Constants | None = None) -> Constants:
         """`values` is (2, springs), or (2, 1) for a grid, whose springs are all alike."""
         if self._is_grid:
             share, lag = np.array(stability.limit_uniform(self._load, self._lag, seconds))[:, None]
@@ -166,17 +176,33 @@ class ShellBody:
         """For the stiffness. In-plane damping takes what is left: in full it costs 100 times."""
         return stability.substeps_for(stability.bulk_load(self._elements, self.masses))
 
-    def constants(self, seconds: float) -> Constants:
-        """`values` is (MATERIAL_ROWS, triangles). The damping share is that of bending."""
-        fabric, rest = self._fabric, self._shape.shell
-        membrane, bending = stability.limit(self._elements, len(self.masses), seconds)
+    def constants(self, seconds: float, whole: Constants | None = None) -> Constants:
+        """`values` is the elastic rows of `triangle_materials`, for the triangles of `shell`.
+
+        The damping share is that of bending. A cut cloth needs the constants of the `whole` one,
+        and reports its shares.
+        """
+        fabric, rest, wound = self._fabric, self._shape.shell, self._shape.wound
+        limits = stability.limit(self._elements, len(self.masses), seconds)
+        if wound and whole:
+            # Sore vertices have had all their loads counted. The others stay safe if none rises.
+            limits = [
+                Limited(
+                    np.minimum(own.share, before.share[wound.faces]),
+                    np.minimum(own.lag, before.lag[wound.faces]),
+                )
+                for own, before in zip(limits, whole.limits, strict=True)
+            ]
+        membrane, bending = limits
         areas = rest.shapes[layout.SHAPE_AREA]
-        values = np.zeros((layout.MATERIAL_ROWS, len(areas)))
+        values = np.zeros((layout.MATERIAL_INVERSE_DENSITY, len(areas)))
         moduli = [*fabric.stretch, fabric.shear]
         values[layout.MATERIAL_WARP :][:3] = np.outer(moduli, areas * membrane.share)
         values[layout.MATERIAL_STRETCH_DAMPING] = membrane.lag
         values[layout.MATERIAL_BENDING :][:6] = fabric.bending * bending.share * rest.bending
         values[layout.MATERIAL_BENDING_DAMPING] = bending.lag
+        if whole:
+            return replace(whole, values=values, limits=limits)
         weights = areas.astype(np.float64) + 1e-100
         damped = (
             np.minimum(bending.share * bending.lag / fabric.damping, 1) if fabric.damping else None
@@ -185,6 +211,7 @@ class ShellBody:
             values,
             float(np.average(np.minimum(membrane.share, bending.share), weights=weights)),
             1.0 if damped is None else float(np.average(damped, weights=weights)),
+            limits,
         )
 
 

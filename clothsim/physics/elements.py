@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly
+from clothsim.model.cuts import numbers_after, renumbered
 from clothsim.model.scene import Scene
+from clothsim.model.topology import Indices
 from clothsim.physics.bodies import Body, Constants, Shape, ShellBody
-from clothsim.physics.gather import GatherList, crowded_table, gather_list
+from clothsim.physics.gather import GatherList, crowded_table, gather_list, inherited
 from clothsim.physics.stages import layout
+from clothsim.physics.state import Arrays
 
 
 def needs_triangles(scene: Scene) -> bool:
@@ -21,7 +24,10 @@ def needs_triangles(scene: Scene) -> bool:
 
 
 class ElementTables:
-    """`vertices` counts the spare ones. `uncut` is given once the cloth has been cut."""
+    """`vertices` counts the spare ones. `uncut` is given once the cloth has been cut.
+
+    A cut cloth's tables are copies of the whole one's, with the columns of its wound written over.
+    """
 
     def __init__(
         self,
@@ -32,7 +38,7 @@ class ElementTables:
         is_stencil: bool,
         uncut: "ElementTables | None",
     ) -> None:
-        self._cloths, self._shapes, self._positions = scene.cloth, shapes, assembly.positions
+        self._cloths, self._shapes, self._assembly = scene.cloth, shapes, assembly
         self._vertices, self._is_stencil, self._uncut = vertices, is_stencil, uncut
         models = {cloth.model for cloth in scene.cloth}
         self.has_shell = "shell" in models
@@ -49,9 +55,17 @@ class ElementTables:
             table[:, start + shape.placement.columns] = part
         return table
 
-    def constant_tables(self) -> dict[str, NDArray[Any]]:
+    def scratch_tables(self) -> Arrays:
+        if not self.triangles:
+            return {}
+        return {
+            "triangle_forces": np.zeros((3, 6 * self.triangles + 1), np.float32),
+            "triangle_winds": np.zeros((3, self.triangles), np.float32),
+        }
+
+    def constant_tables(self) -> Arrays:
         vertices, triangles = self._vertices, self.triangles
-        tables: dict[str, NDArray[Any]] = {"crowded": self.crowded}
+        tables: Arrays = {"crowded": self.crowded}
         if not self._is_stencil:
             tables["crowd_forces"] = np.zeros((3, vertices), np.float32)
         if self.has_network:
@@ -64,22 +78,22 @@ class ElementTables:
         if self.triangles:
             sources = self._slot_list.sources
             tables["force_slots"] = np.where(sources < 0, 6 * triangles, sources)[None]
-            # With no stand-in, a triangle reads its own corner.
-            corners = self._owners.clip(0)
-            corners[3:] = np.where(self._owners[3:] < 0, corners[:3], corners[3:])
-            tables["corners"] = corners
-            tables["triangle_shapes"] = self.placed(shape.shell.shapes for shape in self._shapes)
-            tables["triangle_forces"] = np.zeros((3, 6 * triangles + 1), np.float32)
-            tables["triangle_winds"] = np.zeros((3, triangles), np.float32)
+            tables |= {"corners": self._corners, "triangle_shapes": self._rest_table}
         return tables
 
     def material_tables(
-        self, bodies: list[Body], constants: list[Constants]
-    ) -> dict[str, NDArray[Any]]:
+        self, bodies: list[Body], constants: list[Constants], whole: Arrays | None
+    ) -> Arrays:
+        """Once the cloth has been cut, `whole` is what this gave for the uncut one."""
         tables = {}
         if self.has_network:
             tables["springs"] = self._spring_table(bodies, constants)
-        if self.triangles:
+        if self.triangles and whole:
+            tables["triangle_materials"] = table = whole["triangle_materials"].copy()
+            for body, found, columns in zip(bodies, constants, self._columns, strict=True):
+                if isinstance(body, ShellBody):
+                    table[: len(found.values), columns] = found.values
+        elif self.triangles:
             tables["triangle_materials"] = self.placed(
                 map(_triangle_materials, bodies, self._shapes, constants)
             )
@@ -102,24 +116,70 @@ class ElementTables:
         return gather_list(self._springs.ravel(), self._vertices)
 
     @cached_property
-    def _owners(self) -> NDArray[np.int32]:
-        """(6, columns): the vertex that gathers each force, or -1. A stand-in's force is zero."""
-        parts = [np.empty((6, 0), np.int32)]
-        for shape in self._shapes if self.triangles else ():
+    def _columns(self) -> list[NDArray[np.intp]]:
+        """For each cloth, the columns of the triangles of its `shell`."""
+        return [
+            start + shape.placement.columns[shape.wound.faces if shape.wound else slice(None)]
+            for shape, start in zip(self._shapes, self._starts[:-1], strict=True)
+        ]
+
+    @cached_property
+    def _measured(self) -> tuple[NDArray[np.intp], Indices, Indices]:
+        """The columns that are not inherited; the vertex that gathers each force, or -1; its slot.
+
+        The last two are (6, columns). A stand-in's force is zero.
+        """
+        parts = []
+        for shape, columns, start in zip(self._shapes, self._columns, self._starts, strict=False):
             placement, rest = shape.placement, shape.shell
-            owners = placement.stand_ins.copy()
-            beyond = owners[3:, placement.columns]
-            beyond = np.where(rest.hinged & self.has_shell, rest.corners[3:], beyond)
-            owners[:, placement.columns] = np.vstack([rest.corners[:3], beyond])
-            parts.append(np.where(owners < 0, -1, owners + np.int32(shape.part.vertices.start)))
-        return np.hstack(parts)
+            kept = columns - start if shape.wound else np.arange(placement.width)
+            places = slice(None) if shape.wound else placement.columns
+            owners = placement.stand_ins[:, kept]
+            beyond = np.where(rest.hinged & self.has_shell, rest.corners[3:], owners[3:, places])
+            owners[:, places] = np.vstack([rest.corners[:3], beyond])
+            owners = np.where(owners < 0, -1, owners + np.int32(shape.part.vertices.start))
+            parts.append((kept + start, owners, placement.slots[:, kept]))
+        columns, owners, slots = map(np.hstack, zip(*parts, strict=True))
+        return columns, owners, slots
+
+    @cached_property
+    def _corners(self) -> Indices:
+        columns, owners, _ = self._measured
+        # With no stand-in, a triangle reads its own corner.
+        corners = owners.clip(0)
+        corners[3:] = np.where(owners[3:] < 0, corners[:3], corners[3:])
+        if not self._uncut:
+            return corners
+        table = renumbered(self._uncut._corners, numbers_after(self._assembly))
+        table[:, columns] = corners
+        return table
+
+    @cached_property
+    def _rest_table(self) -> NDArray[np.float32]:
+        rests = [shape.shell.shapes for shape in self._shapes]
+        if not self._uncut:
+            return self.placed(rests)
+        table = self._uncut._rest_table.copy()
+        table[:, np.hstack(self._columns)] = np.hstack(rests)
+        return table
 
     @cached_property
     def _slot_list(self) -> GatherList:
         if not self.triangles:
-            return gather_list(self._owners.ravel(), self._vertices)
-        slots = np.hstack([shape.placement.slots for shape in self._shapes])
-        return gather_list(self._owners.ravel(), self._vertices, slots.ravel())
+            return gather_list(np.empty(0, np.int32), self._vertices)
+        columns, owners, slots = self._measured
+        if not self._uncut:
+            return gather_list(owners.ravel(), self._vertices, slots.ravel())
+        sore = np.hstack([shape.wound.sore for shape in self._shapes if shape.wound])
+        fresh = gather_list(
+            np.where(sore[owners], owners, -1).ravel(), self._vertices, slots.ravel()
+        )
+        listed = np.flatnonzero(fresh.sources >= 0)
+        roles, places = np.divmod(fresh.sources[listed], max(len(columns), 1))
+        fresh.sources[listed] = roles * self.triangles + columns[places]
+        heirs = np.full(self._vertices, -1)
+        heirs[: len(sore)] = np.where(sore, -1, self._assembly.origins)
+        return inherited(self._uncut._slot_list, heirs, fresh)
 
     @cached_property
     def crowded(self) -> NDArray[np.int32]:
@@ -134,7 +194,7 @@ class ElementTables:
         return table
 
     def _spring_table(self, bodies: list[Body], constants: list[Constants]) -> NDArray[np.float32]:
-        start, end = self._positions[self._springs].astype(np.float64)
+        start, end = self._assembly.positions[self._springs].astype(np.float64)
         material = [
             np.broadcast_to(found.values, (2, len(shape.springs)))
             for body, shape, found in zip(bodies, self._shapes, constants, strict=True)
@@ -151,7 +211,7 @@ class ElementTables:
 def _triangle_materials(body: Body, shape: Shape, constants: Constants) -> NDArray[np.float32]:
     table = np.zeros((layout.MATERIAL_ROWS, len(shape.triangles)), np.float32)
     if isinstance(body, ShellBody):
-        table[:] = constants.values
+        table[: len(constants.values)] = constants.values
     lightest = (shape.vertex_areas / body.masses)[shape.triangles.T].max(axis=0)
     table[layout.MATERIAL_INVERSE_DENSITY] = lightest
     return table

@@ -49,6 +49,25 @@ def gather_list(
     )
 
 
+def inherited(whole: GatherList, heirs: NDArray[np.integer], fresh: GatherList) -> GatherList:
+    """A vertex gets the entries of that in `whole` named by `heirs`; for -1, of `fresh`."""
+    count, is_heir = len(heirs), heirs >= 0
+    old = whole.sources[: layout.GATHER_WIDTH * len(whole.extra_counts)]
+    fixed = old.reshape(layout.GATHER_WIDTH, -1).take(heirs, axis=1)
+    others = np.flatnonzero(~is_heir)
+    fixed[:, others] = fresh.sources[: fixed.size].reshape(-1, count)[:, others]
+    counts = np.where(is_heir, whole.extra_counts[heirs], fresh.extra_counts)
+    starts = np.cumsum(counts, dtype=np.int32) - counts
+    pool = np.append(whole.sources[len(old) :], fresh.sources[fixed.size :])
+    froms = np.where(
+        is_heir,
+        whole.extra_starts[heirs] - len(old),
+        fresh.extra_starts - fixed.size + len(whole.sources) - len(old),
+    )
+    extra = pool[np.arange(counts.sum()) + np.repeat(froms - starts, counts)]
+    return GatherList(np.append(fixed, extra), starts + fixed.size, counts)
+
+
 def crowded_table(springs: GatherList, slots: GatherList) -> NDArray[np.int32]:
     """The `crowded` table of the layout."""
     vertices = np.flatnonzero(springs.extra_counts + slots.extra_counts)

@@ -82,10 +82,9 @@ def split_state(state: State, earlier: System, later: System) -> State:
     spare = slice(len(parents), later.contents.vertices)
     others = np.arange(earlier.contents.vertices, state.nodes.shape[1])
     sources = np.concatenate([parents, np.zeros(spare.stop - spare.start, int), others])
-    nodes, warm = state.nodes[:, sources], state.warm[:, sources]
+    nodes, warm = state.nodes.take(sources, axis=1), state.warm.take(sources, axis=1)
     nodes[:, spare] = warm[:, spare] = 0
-    numbers = np.zeros(state.nodes.shape[1], np.int32)
-    kept, first = np.unique(sources, return_index=True)
-    numbers[kept] = first
+    numbers = np.full(state.nodes.shape[1], len(sources), np.int32)
+    np.minimum.at(numbers, sources, np.arange(len(sources), dtype=np.int32))
     keys = np.vstack([numbers[state.keys[:4]], state.keys[4:]])
     return State(nodes, warm, keys, state.impulses)

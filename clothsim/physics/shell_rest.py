@@ -1,6 +1,6 @@
 """What the `shell` model needs to know about a cloth's rest shape. No material enters here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ _COLLAPSE = 0.5
 _BENDING_MARGIN = 1.5
 
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+_ROWS, _COLUMNS = [0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]  # of MATERIAL_BENDING
 
 
 @dataclass(frozen=True)
@@ -87,33 +88,21 @@ def shell_rest(
         corners=corners,
         hinged=hinged,
         shapes=shapes,
-        bending=matrix[[0, 1, 2, 1, 2, 0], [0, 1, 2, 2, 0, 1]],
+        bending=matrix[_ROWS, _COLUMNS],
         membrane_loads=overlaps.sum(axis=1) * doubled / 2,
         bending_loads=_BENDING_MARGIN * np.abs(stiffness).sum(axis=1),
     )
 
 
-def cut_shell_rest(
-    whole: ShellRest,
-    facing: NDArray[np.int32],
-    positions: NDArray[np.floating],
-    triangles: NDArray[np.int32],
-    uvs: NDArray[np.float32] | None,
-    default_warp: Floats,
-) -> ShellRest:
-    """`shell_rest` of a cut mesh, measuring only the triangles that have lost a neighbour."""
-    hinged = whole.hinged & (facing.T >= 0)
-    beyond = np.where(hinged, triangles.ravel()[facing.T], triangles.T)
-    kept = (whole.shapes, whole.bending, whole.membrane_loads, whole.bending_loads)
-    rest = ShellRest(np.concatenate([triangles.T, beyond]), hinged, *map(np.array, kept))
-    lips = np.flatnonzero((hinged != whole.hinged).any(axis=0))
-    if len(lips):
-        faces = np.union1d(lips, facing[lips][facing[lips] >= 0] // 3)
-        patch_uvs = None if uvs is None else uvs[faces]
-        patch = shell_rest(positions, triangles[faces], patch_uvs, default_warp)
-        for name, table in vars(rest).items():
-            table[:, lips] = getattr(patch, name)[:, np.searchsorted(faces, lips)]
-    return rest
+def without_hinges(rest: ShellRest, hinged: NDArray[np.bool_]) -> ShellRest:
+    """With only some of its hinges. Freeing one stiffens nothing, so the loads still bound it."""
+    shapes, loads = rest.shapes.copy(), rest.bending_loads.copy()
+    shapes[layout.SHAPE_FLOORS :][:3][~hinged] = layout.NO_HINGE
+    loads[3:][~hinged] = 0
+    matrix = np.empty((3, 3, hinged.shape[1]))
+    matrix[_ROWS, _COLUMNS] = matrix[_COLUMNS, _ROWS] = rest.bending
+    bending = _freed(matrix, hinged)[_ROWS, _COLUMNS]
+    return replace(rest, hinged=hinged, shapes=shapes, bending=bending, bending_loads=loads)
 
 
 def _warp_directions(
@@ -137,8 +126,11 @@ def _bending_matrix(
 ) -> Floats:
     """(3, 3, faces): twice the mean curvature tensor's energy, as a form in the three angles."""
     cosines = np.vecdot(directions[:, None], directions[None])
-    matrix: Floats = weights[:, None] * weights[None] * cosines**2 / areas
-    # A free edge carries no moment: its angle takes the value that costs least.
+    return _freed(weights[:, None] * weights[None] * cosines**2 / areas, hinged)
+
+
+def _freed(matrix: Floats, hinged: NDArray[np.bool_]) -> Floats:
+    """In place. A free edge carries no moment: its angle takes the value that costs least."""
     for edge in range(3):
         free = ~hinged[edge]
         column = matrix[:, edge, free]

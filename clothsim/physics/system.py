@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,11 +23,9 @@ from clothsim.physics.script import Script
 from clothsim.physics.sewing import Sewing, calmed
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
-from clothsim.physics.state import State
+from clothsim.physics.state import Arrays, State
 from clothsim.physics.structure import spare_vertices, structure_of
 from clothsim.physics.tethers import find_tethers, tether_tables
-
-Tables = dict[str, NDArray[Any]]
 
 _BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
@@ -45,6 +43,13 @@ class Delivery:
     def softened(self) -> bool:
         """Whether more substeps would help. A few slivers alone do not count."""
         return self.substeps < self.needed_substeps
+
+
+class _Materials(NamedTuple):
+    scene: Scene
+    substeps: int
+    constants: list[Constants]
+    tables: Arrays
 
 
 class System:
@@ -93,7 +98,9 @@ class System:
         self._has_air = scene.world.air_density > 0
         is_plain = len(cloths) == 1 and not (needs_triangles(scene) or self.contact or self.sewing)
         self._grid = cloths[0].grid if allow_stencil and is_plain and not self._spare else None
-        uncut = self._whole._elements if self._whole and self._spare else None
+        uncut = self._whole._elements if self._whole else None
+        self._bodies: tuple[Scene, list[Body]] | None = None
+        self._materials: _Materials | None = None
         self._elements: ElementTables = ElementTables(
             scene, assembly, self._shapes, self._vertices, bool(self._grid), uncut
         )
@@ -108,7 +115,7 @@ class System:
         """(faces, 3), as from `facing_corners`."""
         return np.vstack(
             [
-                np.where(shape.facing < 0, -1, shape.facing + 3 * shape.part.triangles.start)
+                shape.facing + (shape.facing >= 0) * np.int32(3 * shape.part.triangles.start)
                 for shape in self._shapes
             ]
         )
@@ -140,7 +147,9 @@ class System:
 
     def bodies(self, scene: Scene) -> list[Body]:
         """Each cloth with its material, as `scene` has it now."""
-        return [make_body(*pair) for pair in zip(scene.cloth, self._shapes, strict=True)]
+        if not self._bodies or self._bodies[0] is not scene:
+            self._bodies = scene, list(map(make_body, scene.cloth, self._shapes))
+        return self._bodies[1]
 
     def sizes(self) -> dict[str, int]:
         """The layout's plain integers."""
@@ -151,10 +160,10 @@ class System:
             "columns": self._grid.vertices[0] if self._grid else 0,
         } | (self.contact.sizes() if self.contact else {})
 
-    def constant_tables(self) -> Tables:
-        """The topology and rest state, and scratch space."""
+    def starting_tables(self) -> Arrays:
+        """What a new engine needs besides the others: the state at rest, and scratch space."""
         vertices = self.contents.vertices
-        tables: Tables = {
+        tables: Arrays = {
             "grab": np.zeros((layout.GRAB_ROWS, vertices), np.float32),
             "tether_anchors": np.zeros((layout.TETHERS, vertices), np.int32),
             "tether_lengths": np.zeros((layout.TETHERS, vertices), np.float32),
@@ -162,20 +171,25 @@ class System:
         places = np.pad(self.assembly.positions, ((0, self._spare), (0, 0)))
         start = State.at_rest(self.contact.start if self.contact else places)
         start.nodes[:, self.ball_nodes] = self.script.ball_starts.T
-        tables |= start.tables(self.contact is not None) | self.script.tables
+        tables |= start.tables(self.contact is not None)
+        if self.contact:
+            tables |= self.contact.starting_tables() | self.contact.list_tables()
+        if self._has_air:
+            tables["gusts"] = np.zeros((layout.GUST_ROWS, layout.GUST_COUNT), np.float32)
+        return tables | self._elements.scratch_tables()
+
+    def constant_tables(self) -> Arrays:
+        """The topology and rest state, which only a cut changes."""
+        tables: Arrays = dict(self.script.tables)
         if self.contact:
             tables |= self.contact.constant_tables()
         if self.sewing:
             tables |= {"seam_groups": self.sewing.groups, "seam_members": self.sewing.members[None]}
-        if self._has_air:
-            tables["gusts"] = np.zeros((layout.GUST_ROWS, layout.GUST_COUNT), np.float32)
         return tables | self._elements.constant_tables()
 
-    def material_tables(
-        self, scene: Scene, bodies: list[Body], substeps: int, needed: int
-    ) -> tuple[Tables, Delivery]:
+    def material_tables(self, scene: Scene, substeps: int, needed: int) -> tuple[Arrays, Delivery]:
         """The tables that depend on the materials or the substep, and what they deliver."""
-        constants = [body.constants(FRAME_SECONDS / substeps) for body in bodies]
+        bodies, (_, _, constants, of_elements) = self.bodies(scene), self._limited(scene, substeps)
         delivery = Delivery(
             substeps,
             needed,
@@ -188,11 +202,11 @@ class System:
         nodes = self.contact.colliders.owners if self.contact else np.empty(0, np.int32)
         of_colliders = np.array([1 / (each.mass or math.inf) for each in scene.collider])
         mobility += [np.zeros(self._spare), of_colliders[nodes]]
-        tables: Tables = {
+        tables: Arrays = {
             "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
             "settings": self._settings(scene, substeps, constants[0]),
         }
-        tables |= self._elements.material_tables(bodies, constants)
+        tables |= of_elements
         if self._has_pressure:
             pressures = gas_pressures(scene, self._shapes, bodies, constants)
             tables["pressures"] = self._elements.placed(pressures)
@@ -211,13 +225,28 @@ class System:
             tables |= tether_tables(scene, self._shapes, bodies, self._tethers, self._spare)
         return tables, delivery
 
+    def _limited(self, scene: Scene, substeps: int) -> _Materials:
+        """The last is kept, because each cut starts from the whole system's."""
+        last = self._materials
+        if last and last.scene is scene and last.substeps == substeps:
+            return last
+        whole = self._whole._limited(scene, substeps) if self._whole else None
+        bodies = self.bodies(scene)
+        constants = [
+            body.constants(FRAME_SECONDS / substeps, whole.constants[number] if whole else None)
+            for number, body in enumerate(bodies)
+        ]
+        tables = self._elements.material_tables(bodies, constants, whole.tables if whole else None)
+        self._materials = _Materials(scene, substeps, constants, tables)
+        return self._materials
+
     def is_tethered(self, delivery: Delivery) -> bool:
         is_held = any(cloth.pins and not cloth.fabric.breaking_strain for cloth in self._cloths)
         return delivery.softened and delivery.stiffness_share < 1 and is_held
 
-    def frame_tables(self, scene: Scene, frame: int, settings: NDArray[np.float32]) -> Tables:
+    def frame_tables(self, scene: Scene, frame: int, settings: NDArray[np.float32]) -> Arrays:
         """The tables that change with time, for the step that starts at `frame`."""
-        tables: Tables = {}
+        tables: Arrays = {}
         world = scene.world
         if self.sewing:
             settings[layout.SEWN] = progress = self.sewing.progress(world, frame * FRAME_SECONDS)
@@ -245,9 +274,7 @@ class System:
         if self.contact:
             settings[[layout.SLACK, layout.RESTING_SLACK]] = self.contact.slacks(scene)
             settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
-            settings[layout.BALL_RANGE] = _BALL_RANGE * (
-                np.ptp(self.contact.start, axis=0).max() + 1
-            )
+            settings[layout.BALL_RANGE] = _BALL_RANGE * (self.contact.extent + 1)
         if self._grid:
             spacing = np.divide(self._grid.extent, np.subtract(self._grid.vertices, 1))
             across, down = spacing * scene.cloth[0].scale

@@ -8,11 +8,20 @@ from hypothesis import strategies as st
 from scenes import VACUUM, WEIGHTLESS, dome, scene_of, sheet
 from scipy.sparse import coo_array, csgraph
 
-from clothsim import ClothsimError, Simulation, load_scene, load_snapshot, save_scene, save_snapshot
+from clothsim import (
+    ClothsimError,
+    Mesh,
+    Simulation,
+    load_scene,
+    load_snapshot,
+    save_scene,
+    save_snapshot,
+)
 from clothsim.cli import main
 from clothsim.formats.animations import ANIMATION_FORMATS
 from clothsim.model.editing import with_resolution
-from clothsim.model.topology import facing_corners
+from clothsim.model.topology import facing_corners, unique_edges
+from clothsim.physics.stages.contact import rows
 
 SOFT = {"density": 1.0, "stretch": 200, "shear": 100}
 TOP = {"box": [(-1, 0.49, -1), (1, 1, 1)]}
@@ -116,7 +125,8 @@ def test_tearing_conserves_mass_and_keeps_its_engine(target):
         advance(simulation, 20)
         by_vertices, by_edges = pieces(simulation.triangles)
         assert by_vertices == by_edges >= 2
-        assert sum(body.masses.sum() for body in simulation._bodies) == pytest.approx(1, rel=1e-6)
+        (body,) = simulation._system.bodies(simulation.scene)
+        assert body.masses.sum() == pytest.approx(1, rel=1e-6)
         assert simulation._stepper.engine is engine
         assert simulation._plan.substeps == plan.substeps
 
@@ -159,3 +169,41 @@ def test_an_obj_sequence_carries_a_tear_and_other_formats_refuse_it(tmp_path, ca
         mesh = trimesh.load_mesh(tmp_path / name, process=False, maintain_order=True)
         counts.append(pieces(mesh.faces)[0])
     assert counts[0] == 1 < counts[1]
+
+
+@given(st.lists(st.tuples(*[st.floats(-0.2, 0.2)] * 2), min_size=2, max_size=5))
+def test_a_cut_cloth_moves_as_one_that_was_made_in_that_shape(stroke):
+    """Its tables are only mended around the cut; the other's are worked out from nothing."""
+    fabric = {"density": 1.0, "stretch": 2, "shear": 1, "bending": 1e-4, "damping": 0}
+    shapes = sheet(7, 6, size=0.3, position=(0, -0.1, 0)), {"mesh": dome()}
+    world = {"substeps": 12, "self_collision": True, **WEIGHTLESS}
+    scene = scene_of(*(shape | {"fabric": fabric} for shape in shapes), **world)
+    with Simulation(scene, "numpy") as cut:
+        cut.cut((0, 2, 0), [(x, 0, z) for x, z in stroke])
+        system, mesh = cut._system, cut.assembly
+        assert cut.delivery.stiffness_share == 1
+        cut.set("world.self_collision", False)
+        made = {"mesh": Mesh(mesh.positions, mesh.triangles), "fabric": fabric}
+        with Simulation(scene_of(made, **world | {"self_collision": False}), "numpy") as anew:
+            speeds = np.random.default_rng(0).normal(0, 0.1, mesh.positions.shape)
+            for each in (cut, anew):
+                each.restore(replace(each.snapshot(), velocities=speeds))
+                each.step()
+            assert np.abs(cut.velocities - anew.velocities).max() < 1e-4
+    # The search finds a pair once only if each vertex and edge has just one owner.
+    table = system.contact.constant_tables()["primitives"]
+    vertices = table[rows.PRIMITIVE_VERTICES :][:3]
+    owned = np.arange(3)[:, None] < table[rows.PRIMITIVE_VERTEX_COUNT]
+    assert sorted(vertices[owned]) == list(range(len(mesh.positions)))
+    edges = np.sort(table[rows.PRIMITIVE_EDGE_STARTS :].reshape(2, 3, -1), axis=0)
+    owned = np.arange(3)[:, None] < table[rows.PRIMITIVE_EDGE_COUNT]
+    assert sorted(edges[:, owned].T.tolist()) == unique_edges(mesh.triangles).tolist()
+
+
+def test_the_lips_of_a_cut_stay_stable_at_the_limit(fastest):
+    with Simulation(scene_of(sheet(12), substeps=4, **WEIGHTLESS), *fastest) as simulation:
+        simulation.cut((0, 2, 0), [(-1, 0, -0.3), (0.1, 0, 0.2), (0.2, 0, -0.4), (1, 0, 0.5)])
+        speeds = np.random.default_rng(0).normal(0, 0.01, simulation.positions.shape)
+        simulation.restore(replace(simulation.snapshot(), velocities=speeds))
+        advance(simulation, 60)
+        assert np.abs(simulation.velocities).max() < np.abs(speeds).max()

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.model.cuts import faces_at, renumbered, split_vertices
 from clothsim.model.topology import Indices, edge_keys
 from clothsim.physics.stages.contact import rows
 
@@ -20,23 +21,46 @@ def spatial_order(centres: NDArray[np.float64], groups: Indices) -> NDArray[np.i
     return order
 
 
-def primitive_table(corners: Indices) -> Indices:
-    """`primitives`, from (primitives, 3) nodes. An edge or a point repeats its last node."""
+def primitive_table(corners: Indices, origins: Indices) -> Indices:
+    """`primitives`, from (primitives, 3) nodes. An edge or a point repeats its last node.
+
+    `origins` is the same nodes before any cut.
+    """
     table = np.zeros((rows.PRIMITIVE_ROWS, len(corners)), np.int32)
     ends = np.roll(corners, -1, axis=1)
     table[rows.PRIMITIVE_NODES :][:3] = corners.T
     table[rows.PRIMITIVE_IS_FACE] = (corners != ends).all(axis=1)
 
     # Nearly all then own at most one vertex and two edges. Lanes wait for the one with most.
-    is_lowest = corners == corners.min(axis=1, keepdims=True)
+    is_lowest = origins == origins.min(axis=1, keepdims=True)
+    is_rising = origins < np.roll(origins, -1, axis=1)
     counts, order = _owned(corners, np.ones(corners.shape, bool), is_lowest)
     table[rows.PRIMITIVE_VERTEX_COUNT] = counts
     table[rows.PRIMITIVE_VERTICES :][:3] = np.take_along_axis(corners, order, axis=1).T
 
-    counts, order = _owned(edge_keys(corners, ends), corners != ends, corners < ends)
+    counts, order = _owned(edge_keys(corners, ends), corners != ends, is_rising)
     table[rows.PRIMITIVE_EDGE_COUNT] = counts
     table[rows.PRIMITIVE_EDGE_STARTS :][:3] = np.take_along_axis(corners, order, axis=1).T
     table[rows.PRIMITIVE_EDGE_ENDS :][:3] = np.take_along_axis(ends, order, axis=1).T
+    return table
+
+
+def cut_table(
+    whole: Indices, numbers: NDArray[np.integer], corners: Indices, origins: Indices
+) -> Indices:
+    """`primitive_table`, worked out only where it differs from that of the `whole` cloth.
+
+    `numbers` is each of that one's nodes now, and `origins` each present node's label.
+    """
+    table = renumbered(whole, numbers)
+    counts = [rows.PRIMITIVE_IS_FACE, rows.PRIMITIVE_VERTEX_COUNT, rows.PRIMITIVE_EDGE_COUNT]
+    table[counts] = whole[counts]
+    changed = faces_at(split_vertices(origins), corners)
+    is_near = np.zeros(len(origins), bool)
+    is_near[corners[changed]] = True
+    rivals = faces_at(is_near, corners)
+    found = primitive_table(corners[rivals], origins[corners[rivals]])
+    table[:, changed] = found[:, np.searchsorted(rivals, changed)]
     return table
 
 

@@ -2,15 +2,17 @@
 
 import copy
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.model.assembly import Assembly
+from clothsim.model.cuts import numbers_after
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
+from clothsim.model.topology import Indices
 from clothsim.physics.contact import primitives
 from clothsim.physics.contact.colliders import (
     BALL_SKIN,
@@ -23,8 +25,7 @@ from clothsim.physics.contact.colliders import (
 from clothsim.physics.contact.neighbours import lone_radii
 from clothsim.physics.plan import ContactContents
 from clothsim.physics.stages.contact import rows
-
-Tables = dict[str, NDArray[Any]]
+from clothsim.physics.state import Arrays
 
 # A pair is listed within 2.5 slacks. This keeps that under a triangle's height, so that smooth
 # cloth lists no pairs with itself.
@@ -39,7 +40,7 @@ class Contact:
     """What is constant of a scene's contact, and the room in its lists, which grows."""
 
     def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
-        self._trees: list[tuple[NDArray[np.intp], Tables]] = []  # built once, shared with cuts
+        self._whole = self  # before any cut
         self._sewn = assembly.seams.ravel()
         self._grids = [cloth.grid is not None for cloth in scene.cloth]
         triangles = assembly.triangles
@@ -48,7 +49,8 @@ class Contact:
         heights = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / longest
         self._height = float(np.quantile(heights, 0.3))
         self._span = float(longest.max())
-        self.colliders = collider_nodes(scene.collider, self.sharp_radius(scene))
+        self._sharp_radius = self.sharp_radius(scene)
+        self.colliders = collider_nodes(scene.collider, self._sharp_radius)
         self._solid_count = len(solids_of(scene.collider))
         self._self_collision = scene.world.self_collision
 
@@ -57,6 +59,7 @@ class Contact:
             own = self.colliders.owners == number
             self._collider_starts[own] = transformed(self.colliders.points[own], collider.pose())
         self._number_nodes(assembly, spare)
+        self.extent = float(np.ptp(self.start, axis=0).max())  # m
 
         has_pairs = self._self_collision or len(self.colliders.corners) > 0
         self.contents = ContactContents(
@@ -94,8 +97,10 @@ class Contact:
 
     def suits(self, scene: Scene) -> bool:
         """Whether these primitives still serve, now that the thickness may have changed."""
-        wanted = collider_nodes(scene.collider, self.sharp_radius(scene))
-        return len(wanted.points) == len(self.colliders.points)
+        radius = self.sharp_radius(scene)
+        if radius == self._sharp_radius:
+            return True
+        return len(collider_nodes(scene.collider, radius).points) == len(self.colliders.points)
 
     def slacks(self, scene: Scene) -> tuple[float, float]:
         """The settings SLACK and RESTING_SLACK, m."""
@@ -113,46 +118,57 @@ class Contact:
             "pair_capacity": self.contents.pair_capacity,
         }
 
-    def constant_tables(self) -> Tables:
+    def starting_tables(self) -> Arrays:
+        """Scratch space, and what no cut changes."""
         nodes = len(self.start)
-        labels = np.zeros((rows.LABEL_ROWS, nodes), np.int32)
-        labels[rows.LABEL_BODY] = self._bodies
-        labels[rows.LABEL_SEWN, : self._spare.start] = np.isin(self._assembly.origins, self._sewn)
-        labels[rows.LABEL_ORIGIN] = np.arange(nodes)
-        labels[rows.LABEL_ORIGIN, : self._spare.start] = self._assembly.origins
-        tables: Tables = {
-            "node_labels": labels,
+        tables: Arrays = {
             "tallies": np.zeros((rows.TALLY_ROWS, nodes), np.int32),
             "buckets": np.zeros((2, nodes), np.int32),
             "start_state": np.zeros((rows.START_ROWS, nodes), np.float32),
         }
-        if self.contents.level_sizes:
-            order, tree = self._tree()
-            tables |= tree | {"primitives": primitives.primitive_table(self._corners[order])}
         if self.contents.balls:
             tables["ball_places"] = self._collider_starts[: self.contents.balls].T
-        return tables
+        return tables | (self._whole._tree[1] if self.contents.level_sizes else {})
 
-    def _tree(self) -> tuple[NDArray[np.intp], Tables]:
-        """The order of the primitives, and the tables that no cut changes."""
-        if not self._trees:
-            centres = self.start[self._corners].mean(axis=1)
-            bodies = self._bodies[self._corners[:, 0]]
-            # Balls look for partners as cloth does, so they come straight after it.
-            is_scripted = self._corners[:, 0] >= self._spare.stop + self.contents.balls
-            order = primitives.spatial_order(centres, bodies + is_scripted * bodies.max())
-            facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
-            facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, bodies
-            for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
-                triangles = self._assembly.triangles[part.triangles]
-                facets[rows.FACET_ALONE, part.triangles] = (
-                    lone_radii(self.start, triangles, is_grid) ** 2
-                )
-            tree = primitives.tree_tables(self.contents.level_sizes)
-            self._trees.append((order, {"facets": facets[:, order], **tree}))
-        return self._trees[0]
+    def constant_tables(self) -> Arrays:
+        nodes, vertices = len(self.start), self._spare.start
+        labels = np.zeros((rows.LABEL_ROWS, nodes), np.int32)
+        labels[rows.LABEL_BODY] = self._bodies
+        labels[rows.LABEL_SEWN, :vertices] = np.isin(self._assembly.origins, self._sewn)
+        labels[rows.LABEL_ORIGIN] = np.arange(nodes)
+        labels[rows.LABEL_ORIGIN, :vertices] = self._assembly.origins
+        if not self.contents.level_sizes:
+            return {"node_labels": labels}
+        whole = self._whole
+        order, _, table = whole._tree
+        if whole is not self:
+            spare = np.zeros(whole._spare.stop - whole._spare.start, int)
+            others = np.arange(self._spare.stop, nodes)
+            numbers = np.hstack([numbers_after(self._assembly), spare, others])
+            corners = self._corners.take(order, axis=0)
+            table = primitives.cut_table(table, numbers, corners, labels[rows.LABEL_ORIGIN])
+        return {"node_labels": labels, "primitives": table}
 
-    def list_tables(self) -> Tables:
+    @cached_property
+    def _tree(self) -> tuple[NDArray[np.intp], Arrays, Indices]:
+        """Before any cut: the order of the primitives, the tables of the tree, and `primitives`."""
+        centres = self.start[self._corners].mean(axis=1)
+        bodies = self._bodies[self._corners[:, 0]]
+        # Balls look for partners as cloth does, so they come straight after it.
+        is_scripted = self._corners[:, 0] >= self._spare.stop + self.contents.balls
+        order = primitives.spatial_order(centres, bodies + is_scripted * bodies.max())
+        facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
+        facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, bodies
+        for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
+            triangles = self._assembly.triangles[part.triangles]
+            facets[rows.FACET_ALONE, part.triangles] = (
+                lone_radii(self.start, triangles, is_grid) ** 2
+            )
+        tree = {"facets": facets[:, order], **primitives.tree_tables(self.contents.level_sizes)}
+        corners = self._corners[order]
+        return order, tree, primitives.primitive_table(corners, corners)
+
+    def list_tables(self) -> Arrays:
         """Scratch space whose size follows the capacities."""
         width = self.contents.pair_capacity + 1
         return {
@@ -166,7 +182,7 @@ class Contact:
             "pairs": np.zeros((rows.PAIR_ROWS, width), np.float32),
         }
 
-    def material_tables(self, scene: Scene) -> Tables:
+    def material_tables(self, scene: Scene) -> Arrays:
         cloths, colliders = len(scene.cloth), scene.collider
         skins = [cloth.fabric.thickness / 2 for cloth in scene.cloth] + [0.0] * len(colliders)
         shares = [1.0] * cloths + [

@@ -1,6 +1,7 @@
 """Tables in host memory, and a frame as one native call on each thread."""
 
 import ctypes
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -28,10 +29,12 @@ class CpuEngine:
     def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
         self._in_quads = _gathered(tables, sizes)
         self._heights = {name: len(table) for name, table in tables.items()}
-        self._tables = {
-            name: _aligned_copy(_quads(table) if name in self._in_quads else table)
-            for name, table in tables.items()
-        }
+        self._tables = {}
+        for name, table in tables.items():
+            in_quads = -(-len(table) // 3), table.shape[1], 4
+            shape = in_quads if name in self._in_quads else table.shape
+            self._tables[name] = _aligned_zeros(shape, table.dtype)
+            self.write(name, table)
         self._threads = max(
             1, min(simulation_threads(), sizes["vertex_count"] // _VERTICES_A_THREAD)
         )
@@ -46,20 +49,22 @@ class CpuEngine:
                 self._directories[:, place] = table.ctypes.data, table.shape[1] | is_shared << 32
         states = [list(FIELDS).index(name) for name in ("current", "following")]
         self._directories[1, states] = self._directories[0, states[::-1]]
-        self._team = _aligned_copy(np.zeros((4 + self._threads, _LINE // 4), np.int32))
+        self._team = _aligned_zeros((4 + self._threads, _LINE // 4), np.dtype(np.int32))
         self._plan: Plan | None = None
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         if name in self._in_quads:
-            values = _quads(values)
-        self._tables[name][: values.shape[0], : values.shape[1]] = values
+            for row, numbers in enumerate(values):
+                self._tables[name][row // 3, : len(numbers), row % 3] = numbers
+        else:
+            self._tables[name][: values.shape[0], : values.shape[1]] = values
 
     def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
         values = self._tables[name][:, :columns]
-        if name in self._in_quads:
-            values = np.vstack(list(values[..., :3].swapaxes(1, 2)))
-        return values[: self._heights[name]].copy()
+        if name not in self._in_quads:
+            return values.copy()
+        return np.array([values[row // 3, :, row % 3] for row in range(self._heights[name])])
 
     def prepare(self, plan: Plan) -> None:
         for launch in with_progress(plan.kinds):
@@ -139,20 +144,11 @@ def _gathered(tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> frozens
     return frozenset(names)
 
 
-def _quads(table: NDArray[Any]) -> NDArray[Any]:
-    """(vectors, items, 4), from (3 × vectors, items)."""
-    quads = np.zeros((-(-len(table) // 3), table.shape[1], 4), table.dtype)
-    for axis in range(3):
-        quads[: len(table[axis::3]), :, axis] = table[axis::3]
-    return quads
-
-
-def _aligned_copy(table: NDArray[Any]) -> NDArray[Any]:
-    memory = np.empty(table.nbytes + _LINE, np.uint8)
+def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:
+    size = math.prod(shape) * kind.itemsize
+    memory = np.zeros(size + _LINE, np.uint8)
     start = -memory.ctypes.data % _LINE
-    copy = memory[start : start + table.nbytes].view(table.dtype).reshape(table.shape)
-    copy[:] = table
-    return copy
+    return memory[start : start + size].view(kind).reshape(shape)
 
 
 @cache
