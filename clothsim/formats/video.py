@@ -105,8 +105,9 @@ class VideoWriter(FrameWriter):
             raise ValueError("the video is closed")
         if pixels.shape not in ((self.height, self.width, 3), (self.height, self.width, 4)):
             raise ValueError(f"a {self.width}x{self.height} video cannot take {pixels.shape}")
+        pixels = pixels.copy()  # Before the wait, while the last frame is still being encoded.
         self._catch_up()
-        self._pending = self._encoding.submit(self._sink.write, pixels.copy(), self.frames)
+        self._pending = self._encoding.submit(self._sink.write, pixels, self.frames)
         self.frames += 1
 
     def close(self) -> None:

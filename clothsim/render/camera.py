@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,13 +14,16 @@ _NEAREST, _FARTHEST = 1e-3, 1e6
 _ZOOM_PER_STEP = 0.88
 
 
+@lru_cache(maxsize=8)
 def view_axes(azimuth: float, elevation: float) -> Vector:
     """Rows right, up and back (towards the viewer) for a view from that direction, (3, 3)."""
     turn, tilt = math.radians(azimuth), math.radians(elevation)
     right = (math.cos(turn), 0.0, -math.sin(turn))
     up = (-math.sin(tilt) * math.sin(turn), math.cos(tilt), -math.sin(tilt) * math.cos(turn))
     back = (math.cos(tilt) * math.sin(turn), math.sin(tilt), math.cos(tilt) * math.cos(turn))
-    return np.array([right, up, back])
+    axes = np.array([right, up, back])
+    axes.flags.writeable = False
+    return axes
 
 
 @dataclass(eq=False)
@@ -101,8 +105,12 @@ class Camera:
 
     def matrix(self, aspect: float, near: float, far: float) -> Vector:
         """World to OpenGL clip coordinates, (4, 4), for column vectors."""
-        view = np.eye(4)
-        view[:3, :3], view[:3, 3] = self.axes, -self.axes @ self.eye
-        projection = np.diag([*(1 / self.slopes(aspect)), (far + near) / (near - far), 0.0])
-        projection[2, 3], projection[3, 2] = 2 * far * near / (near - far), -1.0
-        return np.asarray(projection @ view)
+        across, up = 1 / self.slopes(aspect)
+        view = np.empty((3, 4))
+        view[:, :3], view[:, 3] = self.axes, -(self.axes @ self.eye)
+        matrix = (
+            np.array([(across, 0, 0), (0, up, 0), (0, 0, (far + near) / (near - far)), (0, 0, -1)])
+            @ view
+        )
+        matrix[2, 3] += 2 * far * near / (near - far)
+        return matrix

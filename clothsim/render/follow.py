@@ -39,7 +39,7 @@ class Follower:
         is_recut = len(positions) != self._count
         if is_recut:
             self._count, self._outline = len(positions), outline_indices(positions)
-        points = positions[self._outline].astype(np.float64, order="F")
+        points = positions.take(self._outline, axis=0).astype(np.float64, order="F")
         if is_recut:
             self._previous = points
         if not np.isfinite(points).all():

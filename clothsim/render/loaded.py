@@ -14,6 +14,7 @@ from clothsim.render.smoothing import Smoothing
 from clothsim.render.stage import Stage, outline_indices
 
 _SHADOW_RANGE = 2.5  # of the cloth's size: a huge prop must not take all of the map's pixels
+_SAMPLE = 1024  # vertices. The clip planes and the shadow map have margins for what it misses.
 
 
 class LoadedStage:
@@ -50,8 +51,10 @@ class LoadedStage:
                 smoothing = Smoothing(stage, self._smooth_vertices)
                 self._smooth = smoothing, ClothMesh(self._for_mesh, smoothing.stage)
         self._for_props.close()
-        self.props = PropSet(self._for_props, stage.props)
-        self._outline = slice(None) if self._exact else outline_indices(stage.positions)
+        self.props = PropSet(self._for_props, stage.props, 16384 if self._exact else _SAMPLE // 2)
+        self._outline = outline_indices(
+            stage.positions, len(stage.positions) if self._exact else _SAMPLE
+        )
         self.size = max(float(np.ptp(stage.positions[self._outline], axis=0).max()), 1e-6)
         self.middle = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
         self.floor = stage.floor_height
@@ -72,7 +75,7 @@ class LoadedStage:
         self.props.poses = stage.poses if poses is None else poses
         self.pins = positions[stage.pinned]
         # By columns, NumPy finds bounds ten times faster.
-        cloth = positions[self._outline].astype(np.float64, order="F")
+        cloth = positions.take(self._outline, axis=0).astype(np.float64, order="F")
         if not np.isfinite(cloth).all():
             cloth = stage.positions[self._outline].astype(np.float64)
         low, high = cloth.min(axis=0), cloth.max(axis=0)

@@ -50,21 +50,27 @@ class Program:
         """Make this the current program and set uniforms. An `int` is a texture unit or a flag."""
         gl.glUseProgram(self._name)
         for key, value in uniforms.items():
-            if key not in self._locations:
-                self._locations[key] = gl.glGetUniformLocation(self._name, key.encode())
-            location = self._locations[key]
-            if location < 0:
-                continue
             # Most stay the same from frame to frame, and a call through ctypes is slow.
-            array = np.asarray(value, np.float32, order="C")
+            if isinstance(value, int):
+                if self._values.get(key) != value:
+                    self._values[key] = value
+                    gl.glUniform1i(self._location(key), value)
+                continue
+            if (location := self._location(key)) < 0:
+                continue
+            array = np.asarray(value, np.float32)
             contents = array.tobytes()
             if self._values.get(key) == contents:
                 continue
             self._values[key] = contents
             numbers = (gl.GLfloat * array.size).from_buffer_copy(contents)
-            if isinstance(value, int):
-                gl.glUniform1i(location, value)
-            elif array.ndim == 2:
+            if array.ndim == 2:
                 getattr(gl, f"glUniformMatrix{len(array)}fv")(location, 1, gl.GL_TRUE, numbers)
             else:
                 getattr(gl, f"glUniform{array.size}fv")(location, 1, numbers)
+
+    def _location(self, key: str) -> int:
+        """-1 if the program has no use for this uniform."""
+        if key not in self._locations:
+            self._locations[key] = gl.glGetUniformLocation(self._name, key.encode())
+        return self._locations[key]

@@ -15,7 +15,8 @@ from clothsim.render.stage import Prop, Stage, outline_indices
 class PropSet:
     """A stage's props on the GPU."""
 
-    def __init__(self, resources: Resources, props: tuple[Prop, ...]) -> None:
+    def __init__(self, resources: Resources, props: tuple[Prop, ...], sample: int) -> None:
+        """About `sample` vertices stand for the bounds of each."""
         self.poses: Vector = np.empty((0, 3, 4))
         self.triangles = {
             prop: resources.indexed(
@@ -26,7 +27,7 @@ class PropSet:
             for prop in props
         }
         self._outlines = {
-            prop: prop.shape.positions[outline_indices(prop.shape.positions, 16384)]
+            prop: prop.shape.positions[outline_indices(prop.shape.positions, sample)]
             for prop in props
         }
 
@@ -39,7 +40,9 @@ class PropSet:
 
     def to_world(self, prop: Prop) -> Vector:
         """(4, 4), for column vectors."""
-        return np.vstack([self.poses[prop.collider], (0, 0, 0, 1)])
+        matrix = np.eye(4)
+        matrix[:3] = self.poses[prop.collider]
+        return matrix
 
     def cast_shadows(self, program: Program, world_to_light: Vector) -> None:
         for prop, triangles in self.triangles.items():
