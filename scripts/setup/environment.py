@@ -17,6 +17,10 @@ VENV = ROOT / ".scripts-venv"
 _PYTHON = VENV / "bin" / "python"
 _STAMP = VENV / "installed.json"
 _GROUPS = ("run", "dev", "ci")  # Each holds the one before.
+_FIRST_IMPORTS = (
+    "import clothsim.cli.play, clothsim.app.launch, clothsim.app.worker.server, warp, numpy.ma",
+    "import pyglet; pyglet.options.shadow_window = False; import clothsim.app.window",
+)
 
 
 class SetupError(Exception):
@@ -55,6 +59,10 @@ def provide(group: str, guard: int) -> None:
             versions = ROOT / "requirements" / "frameworks.txt"
             _pip_install(guard, "--constraint", versions, "torch", "paddlepaddle")
     _pip_install(guard, "--no-deps", "--no-index", "--no-build-isolation", "--editable", ROOT)
+    # Compiling every module would take minutes, and compiling none would slow the first window,
+    # or every one under PYTHONDONTWRITEBYTECODE, which -I ignores.
+    for script in _FIRST_IMPORTS:
+        _succeeds(guard, _PYTHON, "-Ic", script)
     _STAMP.write_text(json.dumps({"base": _base(), "group": group, "project": project}))
     say("done")
 
