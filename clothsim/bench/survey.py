@@ -46,7 +46,7 @@ def _probe_apart(backends: Sequence[str]) -> list[Availability]:
                 found += wait(_PROBE_SECONDS)
             except CallFailed as failure:
                 found += [
-                    Availability(backend, device, False, str(failure), "", False)
+                    Availability(backend, device, False, str(failure))
                     for device in BACKENDS[backend].devices
                 ]
     return found
@@ -55,7 +55,7 @@ def _probe_apart(backends: Sequence[str]) -> list[Availability]:
 def refuse_unknown(kind: str, names: Sequence[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:
-            raise ClothsimError(f"unknown {kind} {name!r}; {suggest(name, list(known))}")
+            raise ClothsimError(f"unknown {kind} {name!r}; {suggest(name, known)}")
 
 
 def _refuse_unavailable(name: str, entries: Sequence[Availability]) -> None:

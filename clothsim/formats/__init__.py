@@ -1,1 +1,1 @@
-"""Files that clothsim writes. Everything here takes plain arrays."""
+"""Reading and writing files. Everything here takes and gives plain arrays."""

@@ -62,9 +62,9 @@ class Lab:
         """The length, m, at which σgL³/D equals `load`."""
         return math.cbrt(load * self.fabric.bending / (self.fabric.density * GRAVITY))
 
-    def cantilever(self, load: float, irregular: bool = False, columns: int = 26) -> float:
+    def cantilever(self, load: float, irregular: bool = False) -> float:
         """The tip's drop over its reach, for a clamped strip with σgL³/D equal to `load`."""
-        rows, length = 6, self.overhang(load)
+        columns, rows, length = 26, 6, self.overhang(load)
         cell = length / (columns - 1.5)  # The overhang starts midway between the clamped columns.
         mesh = specimens.strip(cell * (columns - 1), cell * (rows - 1), columns, rows, 0, irregular)
         clamp = {"box": [(-1, -1, -1), (1.01 * cell, 1, 1e3)]}
@@ -74,9 +74,9 @@ class Lab:
         reach, height, _ = positions[columns - 1 :: columns].mean(axis=0)
         return float(-height / (reach - cell / 2))
 
-    def drape(self, spacing: float = 0.006) -> float:
+    def drape(self) -> float:
         """Cusick's drape coefficient: the share of the overhanging ring's shadow that remains."""
-        mesh = specimens.ring(CUSICK_SUPPORT, CUSICK_SPECIMEN, spacing)
+        mesh = specimens.ring(CUSICK_SUPPORT, CUSICK_SPECIMEN, spacing=0.006)
         support = np.flatnonzero(np.linalg.norm(mesh.positions, axis=1) < CUSICK_SUPPORT + 1e-6)
         cloth = {"mesh": mesh, "pins": [{"vertices": support.tolist()}]}
         positions = self.settle(cloth, (0, -GRAVITY, 0), rate=6)

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -35,8 +36,7 @@ def _no_gpu(monkeypatch, tmp_path):
 
 
 def results():
-    with open("a.json") as file:  # noqa: PTH123
-        return json.load(file)["results"]
+    return json.loads(Path("a.json").read_text())["results"]
 
 
 def test_tiles_are_ranked_against_the_vendor(tmp_path, monkeypatch, capsys):
@@ -82,8 +82,7 @@ def refuses_to_compile(case):
 
 
 @pytest.fixture
-def _troubled(monkeypatch, request):
-    monkeypatch.syspath_prepend(request.config.rootpath)
+def _troubled(monkeypatch):
     monkeypatch.setattr(runner, "measure", troubled)
 
 

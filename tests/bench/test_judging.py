@@ -3,7 +3,6 @@
 import os
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,8 +102,7 @@ def hang_at_five(provider, size):
 
 def statuses_with(fault, monkeypatch, announce=lambda provider, size: None):
     """Runs with a function of this file in place of the real measurement."""
-    monkeypatch.syspath_prepend(Path(__file__).parent)
-    monkeypatch.setattr(runner, "measure", getattr(__import__("test_judging"), fault.__name__))
+    monkeypatch.setattr(runner, "measure", fault)
     rows = runner.run_providers([NUMPY, replace(NUMPY, device="other", sizes=(4,))], announce)
     return [row.status for row in rows]
 

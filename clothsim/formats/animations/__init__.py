@@ -9,16 +9,16 @@ from clothsim.formats.animations.writer import AnimationWriter
 __all__ = ["ANIMATION_FORMATS", "AnimationWriter", "writer_for"]
 
 ANIMATION_FORMATS = {
-    ".glb": "glTF, binary",
-    ".gltf": "glTF, text",
-    ".usd": "USD",
-    ".usdc": "USD, binary",
-    ".usda": "USD, text",
-    ".pc2": "PC2 point cache, with its OBJ",
-    ".obj": "OBJ sequence",
-    ".npz": "NumPy arrays",
+    ".glb": "gltf",
+    ".gltf": "gltf",
+    ".usd": "usd",
+    ".usdc": "usd",
+    ".usda": "usd",
+    ".pc2": "pc2",
+    ".obj": "obj",
+    ".npz": "npz",
 }
-_MODULES = {".glb": "gltf", ".usdc": "usd", ".usda": "usd"}
+"""The module that writes each."""
 
 
 def writer_for(path: str | Path) -> type[AnimationWriter]:
@@ -28,6 +28,6 @@ def writer_for(path: str | Path) -> type[AnimationWriter]:
             f"cannot tell the format of {path}: end the name in {', '.join(ANIMATION_FORMATS)} "
             "(for a video, use `clothsim record`)"
         )
-    module = importlib.import_module(f"{__name__}.{_MODULES.get(suffix, suffix[1:])}")
+    module = importlib.import_module(f"{__name__}.{ANIMATION_FORMATS[suffix]}")
     writer: type[AnimationWriter] = module.Writer
     return writer
