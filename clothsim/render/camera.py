@@ -108,9 +108,7 @@ class Camera:
         across, up = 1 / self.slopes(aspect)
         view = np.empty((3, 4))
         view[:, :3], view[:, 3] = self.axes, -(self.axes @ self.eye)
-        matrix = (
-            np.array([(across, 0, 0), (0, up, 0), (0, 0, (far + near) / (near - far)), (0, 0, -1)])
-            @ view
-        )
+        depth = (far + near) / (near - far)
+        matrix: Vector = np.array([(across, 0, 0), (0, up, 0), (0, 0, depth), (0, 0, -1)]) @ view
         matrix[2, 3] += 2 * far * near / (near - far)
         return matrix
