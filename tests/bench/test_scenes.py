@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clothsim import ClothsimError
-from clothsim.backends.table import Availability
+from clothsim.backends.table import Availability, availability
 from clothsim.bench.isolation import CallFailed
 from clothsim.bench.scenes import runner
 from clothsim.bench.scenes.measure import Measurement, measure
@@ -133,7 +133,7 @@ def test_the_plan_follows_the_device_and_says_what_is_missing(monkeypatch):
     jobs = plan([GPU], Request(["hang", "pile"], with_peers=True))
     assert [job.provider for job in jobs] == ["clothsim", *PEERS, "clothsim"]
     assert 'pip install ".[peers]"' in jobs[1].skip_reason
-    assert "--device cpu" in jobs[3].skip_reason
+    assert "--device cpu" in jobs[-2].skip_reason
 
     torch = [Availability("torch", "cpu", True)]
     assert [bool(job.skip_reason) for job in plan(torch, Request())] == [False, True, True, True]
@@ -173,6 +173,9 @@ def test_bad_input_is_refused(words, cause, capsys):
 @pytest.mark.parametrize("name", PEERS)
 def test_a_peer_is_given_the_same_fabric(name):
     pytest.importorskip(PEERS[name].package)
-    job = replace(HANG, size=8, provider=name, backend=PEERS[name].package)
+    device = PEERS[name].devices[-1]
+    if not (found := availability("warp", device)).available:
+        pytest.skip(found.reason)
+    job = replace(HANG, size=8, provider=name, backend=PEERS[name].package, device=device)
     (row,) = runner.run_jobs([job], lambda job: None)
     assert row.extension == pytest.approx(0.981e-3, rel=0.02), row.reason

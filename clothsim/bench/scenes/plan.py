@@ -85,7 +85,7 @@ def plan(found: Sequence[Availability], request: Request) -> list[Job]:
         for size in dict.fromkeys(job.size for job in ours):
             alike = [job for job in ours if job.size == size]
             jobs += alike
-            if request.with_peers and workload.has_peers:
+            if request.with_peers:
                 jobs += _peer_jobs(alike)
     if all(job.skip_reason for job in jobs):
         raise ClothsimError(f"{jobs[0].skip_reason}; choose another backend, or --scenes hang")
@@ -100,6 +100,8 @@ def _sizes(workload: Workload, target: Availability, asked: Sequence[int]) -> Se
 def _peer_jobs(ours: Sequence[Job]) -> Iterator[Job]:
     for job in {job.device: job for job in ours}.values():
         for name, peer in PEERS.items():
+            if job.scene not in peer.scenes:
+                continue
             reason = ""
             if job.device not in peer.devices:
                 reason = f"it needs --device {' or '.join(peer.devices)}"

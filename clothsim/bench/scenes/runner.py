@@ -9,12 +9,17 @@ from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.bench.scenes.measure import Measurement, measure
 from clothsim.bench.scenes.plan import OURS, ROW_SECONDS, Job
 from clothsim.bench.scenes.rows import SceneRow
-from clothsim.bench.scenes.workloads import HANG_EXTENSION, WORKLOADS, build_scene
+from clothsim.bench.scenes.workloads import (
+    HANG_EXTENSION,
+    STRETCH_TOLERANCE,
+    WORKLOADS,
+    build_scene,
+    hem_extension,
+)
 from clothsim.bench.timing import summarise
 from clothsim.model.assembly import assemble
 from clothsim.model.measures import crossings, edge_strains
 
-_STRETCH_TOLERANCE = 0.02
 _TORN = 10.0  # A strain past this is an explosion, whose crossings would take minutes to count.
 _PATIENCE_SECONDS = 1800  # for compiling, and for profiling a slow backend
 
@@ -83,16 +88,15 @@ def judge(job: Job, measurement: Measurement) -> SceneRow:
     if scene.world.self_collision:
         row = replace(row, crossings=max(len(crossings(each, triangles)) for each in samples))
     if job.scene == "hang" and row.frames >= WORKLOADS["hang"].frames:
-        hem = rest[:, 1] < rest[:, 1].min() + 1e-5
-        extension = float((rest - samples[-1])[hem, 1].mean(dtype=np.float64))
+        extension = hem_extension(rest, samples[-1])
         row = replace(row, extension=extension, stretch_error=extension / HANG_EXTENSION - 1)
     fault = _fault(row) if job.provider == OURS and job.substeps is None else ""
     return replace(row, status="failed", reason=fault) if fault else row
 
 
 def _fault(row: SceneRow) -> str:
-    if abs(row.stretch_error or 0) > _STRETCH_TOLERANCE:
-        return f"the stretch is {row.stretch_error:+.1%} off; the limit is {_STRETCH_TOLERANCE:.0%}"
+    if abs(row.stretch_error or 0) > STRETCH_TOLERANCE:
+        return f"the stretch is {row.stretch_error:+.1%} off; the limit is {STRETCH_TOLERANCE:.0%}"
     is_fault = row.crossings and row.scene != "shirt"  # The triangles along a seam may cross.
     return f"{row.crossings} edges pass through the cloth" if is_fault else ""
 

@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from clothsim.errors import ClothsimError
 from clothsim.model.editing import with_resolution, with_values
 from clothsim.model.loading import load_scene
@@ -15,14 +18,13 @@ class Workload(NamedTuple):
     frames: int
     cpu_size: int | None  # None where the cloth is a mesh, which has only its own size
     gpu_size: int | None
-    has_peers: bool
 
 
 WORKLOADS = {
-    "hang": Workload(60, 64, 128, has_peers=True),
-    "drape": Workload(180, 48, 128, has_peers=True),
-    "pile": Workload(240, 32, 128, has_peers=False),
-    "shirt": Workload(180, None, None, has_peers=False),
+    "hang": Workload(60, 64, 128),
+    "drape": Workload(180, 48, 128),
+    "pile": Workload(240, 32, 128),
+    "shirt": Workload(180, None, None),
 }
 
 # Its ringing decays at half the rate of the drag, to under 0.01% in the 60 frames.
@@ -38,6 +40,13 @@ _HANG: dict[str, Any] = {
     ],
 }
 HANG_EXTENSION = 0.2 * 9.81 * 1.0**2 / (2 * 1000)  # m: σgL²/2k, stated apart from the scene
+STRETCH_TOLERANCE = 0.02
+
+
+def hem_extension(rest: NDArray[Any], positions: NDArray[Any]) -> float:
+    """How far, m, the lowest row of `hang` has sunk. Both are (vertices, 3)."""
+    hem = rest[:, 1] < rest[:, 1].min() + 1e-5
+    return float((rest - positions)[hem, 1].mean(dtype=np.float64))
 
 
 def build_scene(name: str, size: int | None, substeps: int | None) -> Scene:

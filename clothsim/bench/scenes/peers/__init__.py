@@ -23,11 +23,15 @@ class Peer(NamedTuple):
     devices: tuple[str, ...]
     module: str
     function: str
+    scenes: tuple[str, ...] = ("hang", "drape")
 
 
 PEERS = {
     "newton-vbd": Peer("newton", ("cuda", "cpu"), "newton_solvers", "start_vbd"),
     "newton-style3d": Peer("newton", ("cuda", "cpu"), "newton_solvers", "start_style3d"),
+    "newton-style3d-tuned": Peer(
+        "newton", ("cuda",), "newton_solvers", "start_tuned_style3d", ("hang",)
+    ),
     "mujoco-flex": Peer("mujoco", ("cpu",), "mujoco_flex", "start"),
 }
 

@@ -9,6 +9,13 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.bench.scenes.peers import Solver
+from clothsim.bench.scenes.workloads import (
+    HANG_EXTENSION,
+    STRETCH_TOLERANCE,
+    WORKLOADS,
+    hem_extension,
+)
+from clothsim.errors import ClothsimError
 from clothsim.model.assembly import Assembly, assemble
 from clothsim.model.scene import FRAME_SECONDS, Scene
 
@@ -17,6 +24,8 @@ wp.config.enable_backward = False
 
 import newton  # noqa: E402
 from newton.solvers import SolverStyle3D, SolverVBD, style3d  # noqa: E402
+
+_MOST_ITERATIONS = 20
 
 
 def start_vbd(scene: Scene, device: str) -> Solver:
@@ -52,6 +61,30 @@ def start_vbd(scene: Scene, device: str) -> Solver:
 
 def start_style3d(scene: Scene, device: str) -> Solver:
     wp.set_device(device)
+    # What Newton's own examples use, with contact and without.
+    substeps, iterations = (10, 4) if scene.world.self_collision else (2, 10)
+    return _style3d(scene, _style3d_model(scene), substeps, iterations)
+
+
+def start_tuned_style3d(scene: Scene, device: str) -> Solver:
+    """For `hang`: the fewest iterations a frame, however divided, that end within the tolerance."""
+    wp.set_device(device)
+    model, rest = _style3d_model(scene), assemble(scene).positions
+    choices = [
+        (substeps, total // substeps)
+        for total in range(1, _MOST_ITERATIONS + 1)
+        for substeps in range(1, total + 1)
+        if total % substeps == 0
+    ]
+    for choice in choices:
+        trial = _style3d(scene, model, *choice)
+        *_, end = (trial.step() for _ in range(WORKLOADS["hang"].frames))
+        if abs(hem_extension(rest, end) / HANG_EXTENSION - 1) <= STRETCH_TOLERANCE:
+            return _style3d(scene, model, *choice)
+    raise ClothsimError(f"up to {_MOST_ITERATIONS} iterations a frame, none was accurate enough")
+
+
+def _style3d_model(scene: Scene) -> Any:
     fabric, assembly = scene.cloth[0].fabric, assemble(scene)
     builder = newton.ModelBuilder(up_axis=newton.Axis.Y)
     SolverStyle3D.register_custom_attributes(builder)
@@ -66,23 +99,22 @@ def start_style3d(scene: Scene, device: str) -> Solver:
     # Its example's 10 N/m a vertex suits a fine mesh; a coarse one would sink centimetres in.
     stiffness = 10.0 * max(1, 128**2 / len(assembly.positions))
     _add_surroundings(builder, scene, assembly, stiffness, damping=1e-5)
-    model = _finish(builder, scene, stiffness, damping=1e-5)
-    # What Newton's own examples use, with contact and without.
-    substeps, iterations = (10, 4) if scene.world.self_collision else (2, 10)
+    return _finish(builder, scene, stiffness, damping=1e-5)
+
+
+def _style3d(scene: Scene, model: Any, substeps: int, iterations: int) -> Solver:
     solver = SolverStyle3D(model, config=SolverStyle3D.Config(iterations=iterations))
     settings = f"{substeps} substeps × {iterations} iterations × 10 of conjugate gradients"
     if scene.world.self_collision:
-        settings += f"; its own 3 mm self-contact radius; contact {stiffness:.0f} N/m"
+        settings += f"; its own 3 mm self-contact radius; contact {model.soft_contact_ke:.0f} N/m"
     else:
         solver.collision = None
     frames = _Frames(scene, model, solver, substeps)
     # On the CPU this solver calls the host, which a graph cannot record.
-    return Solver(frames.step if device == "cpu" else _captured(frames), settings)
+    return Solver(_captured(frames) if wp.get_device().is_cuda else frames.step, settings)
 
 
 class _Frames:
-    """The substeps are even, so that a frame ends in the state that it started from."""
-
     def __init__(self, scene: Scene, model: Any, solver: Any, substeps: int) -> None:
         self._solver, self._substeps, self._control = solver, substeps, model.control()
         self._states = model.state(), model.state()
@@ -105,6 +137,8 @@ class _Frames:
             if self._kept_speed < 1:
                 following.particle_qd *= self._kept_speed
             now, following = following, now
+        if self._substeps % 2:  # A captured frame must end in the state that it starts from.
+            following.assign(now)
 
     def positions(self) -> NDArray[Any]:
         return np.asarray(self._states[0].particle_q.numpy())
