@@ -204,6 +204,7 @@ def _search(contact: ContactContents, nodes: int) -> Launches:
         ),
         Launch(tree.find_near, contact.cloth_primitives + contact.balls, gate=gate),
         Launch(candidates.find_pairs, contact.near_capacity, gate=rows.NEAR_COUNT),
+        Launch(candidates.describe_pairs, contact.pair_capacity, gate=rows.PAIR_COUNT),
     )
 
 

@@ -10,24 +10,23 @@ from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly, assemble
 from clothsim.model.cuts import UNCUT, cut_assembly
-from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene, World
+from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene
 from clothsim.model.topology import Indices
 from clothsim.physics import wind
 from clothsim.physics.bodies import Body, Constants, Shape, make_body
 from clothsim.physics.contact.colliders import collider_nodes
 from clothsim.physics.contact.tables import Contact
 from clothsim.physics.elements import ElementTables, needs_triangles
-from clothsim.physics.plan import Contents, check_interval
+from clothsim.physics.plan import Contents
 from clothsim.physics.pressure import gas_pressures
 from clothsim.physics.script import Script
+from clothsim.physics.settings import Settings, set_stencil, set_world, settings_table
 from clothsim.physics.sewing import Sewing, calmed
 from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.structure import spare_vertices, structure_of
 from clothsim.physics.tethers import find_tethers, tether_tables
-
-_BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
 
 @dataclass(frozen=True)
@@ -204,8 +203,10 @@ class System:
         mobility += [np.zeros(self._spare), of_colliders[nodes]]
         tables: Arrays = {
             "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
-            "settings": self._settings(scene, substeps, constants[0]),
+            "settings": settings_table(scene, substeps, self.contact),
         }
+        if self._grid:
+            set_stencil(tables["settings"], scene.cloth[0], constants[0])
         tables |= of_elements
         if self._has_pressure:
             pressures = gas_pressures(scene, self._shapes, bodies, constants)
@@ -244,14 +245,14 @@ class System:
         is_held = any(cloth.pins and not cloth.fabric.breaking_strain for cloth in self._cloths)
         return delivery.softened and delivery.stiffness_share < 1 and is_held
 
-    def frame_tables(self, scene: Scene, frame: int, settings: NDArray[np.float32]) -> Arrays:
+    def frame_tables(self, scene: Scene, frame: int, settings: Settings) -> Arrays:
         """The tables that change with time, for the step that starts at `frame`."""
         tables: Arrays = {}
         world = scene.world
         if self.sewing:
             settings[layout.SEWN] = progress = self.sewing.progress(world, frame * FRAME_SECONDS)
             world = calmed(world, progress)
-            _set_world(settings[:, 0], world)
+            set_world(settings, world)
             tables["settings"] = settings
         if self._has_air:
             tables["gusts"] = wind.gust_table(world, (frame + 0.5) * FRAME_SECONDS)
@@ -264,30 +265,6 @@ class System:
             find_tethers(shape, is_flat=bool(cloth.grid) and not shape.is_cut)
             for shape, cloth in pairs
         ]
-
-    def _settings(self, scene: Scene, substeps: int, first: Constants) -> NDArray[np.float32]:
-        seconds = FRAME_SECONDS / substeps
-        settings = np.zeros(layout.SETTING_ROWS, np.float32)
-        settings[layout.SUBSTEP_SECONDS] = seconds
-        settings[layout.SEWN] = 1
-        _set_world(settings, scene.world)
-        if self.contact:
-            settings[[layout.SLACK, layout.RESTING_SLACK]] = self.contact.slacks(scene)
-            settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
-            settings[layout.BALL_RANGE] = _BALL_RANGE * (self.contact.extent + 1)
-        if self._grid:
-            spacing = np.divide(self._grid.extent, np.subtract(self._grid.vertices, 1))
-            across, down = spacing * scene.cloth[0].scale
-            settings[layout.GRID_STIFFNESS :][:2] = first.values[:, 0]
-            settings[layout.GRID_ACROSS :][:3] = across, down, math.hypot(across, down)
-        return settings[:, None]
-
-
-def _set_world(settings: NDArray[np.float32], world: World) -> None:
-    settings[layout.GRAVITY :][:3] = world.gravity
-    settings[layout.DRAG_LOSS] = -math.expm1(-world.drag * float(settings[layout.SUBSTEP_SECONDS]))
-    settings[layout.AIR_DENSITY] = world.air_density
-    settings[layout.WIND :][:3] = world.wind
 
 
 def needed_substeps(bodies: list[Body]) -> int:

@@ -11,6 +11,7 @@ from scenes import VACUUM, WEIGHTLESS, run, scene_of, sheet, with_speed
 from scipy.optimize import nnls
 
 from clothsim import ClothsimError, Mesh, Simulation, Snapshot, load_scene
+from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
 from clothsim.model.measures import crossings, edge_strains
 from clothsim.model.topology import unique_edges
@@ -67,6 +68,15 @@ def test_the_standard_scenes_never_cross(fastest, name, columns, frames, substep
                 np.quantile(edge_strains(simulation.positions, start, simulation.triangles), 0.99)
                 < 0.02
             )
+
+
+def test_a_drape_softened_for_real_time_stretches_under_five_percent(fastest):
+    """The strain peaks in the impact, at frame 13."""
+    scene = with_values(load_scene("drape"), {"world.substeps": 62, "world.air_density": 0})
+    path, triangles = run(scene, fastest, 24), assemble(scene).triangles
+    strains = np.abs([edge_strains(positions, path[0], triangles) for positions in path])
+    assert np.quantile(strains, 0.99, axis=1).max() < 0.05
+    assert not len(crossings(path[-1], triangles))
 
 
 def test_layers_come_to_rest_a_thickness_apart(target):

@@ -40,7 +40,7 @@ class Contact:
     """What is constant of a scene's contact, and the room in its lists, which grows."""
 
     def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
-        self._whole = self  # before any cut
+        self._uncut: Contact | None = None
         self._sewn = assembly.seams.ravel()
         self._grids = [cloth.grid is not None for cloth in scene.cloth]
         triangles = assembly.triangles
@@ -74,6 +74,7 @@ class Contact:
     def cut(self, assembly: Assembly, spare: int) -> "Contact":
         """The same, with the same tree and room, for the same triangles on other vertices."""
         other = copy.copy(self)
+        other._uncut = self._uncut or self
         other._number_nodes(assembly, spare)
         return other
 
@@ -87,6 +88,11 @@ class Contact:
         self._corners = np.vstack(
             [assembly.triangles, self.colliders.corners + np.int32(self._spare.stop)]
         )
+
+    @property
+    def has_joins(self) -> bool:
+        """Whether some cloth is sewn or cut, and so exempt from meeting its other side."""
+        return bool(len(self._sewn) or self._assembly.origins.max() < self._spare.start - 1)
 
     def sharp_radius(self, scene: Scene) -> float:
         """The radius, m, below which a ball could reach too far between the vertices."""
@@ -128,7 +134,7 @@ class Contact:
         }
         if self.contents.balls:
             tables["ball_places"] = self._collider_starts[: self.contents.balls].T
-        return tables | (self._whole._tree[1] if self.contents.level_sizes else {})
+        return tables | ((self._uncut or self)._tree[1] if self.contents.level_sizes else {})
 
     def constant_tables(self) -> Arrays:
         nodes, vertices = len(self.start), self._spare.start
@@ -139,7 +145,7 @@ class Contact:
         labels[rows.LABEL_ORIGIN, :vertices] = self._assembly.origins
         if not self.contents.level_sizes:
             return {"node_labels": labels}
-        whole = self._whole
+        whole = self._uncut or self
         order, _, table = whole._tree
         if whole is not self:
             spare = np.zeros(whole._spare.stop - whole._spare.start, int)

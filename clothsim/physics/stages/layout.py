@@ -102,11 +102,12 @@ RESTING_SLACK = 18  # the same for a node at rest
 CHECK_SECONDS = 19  # between checks on that
 SEWN = 20  # 0 while seams close, rising to 1; friction is multiplied by it
 BALL_RANGE = 21  # m from its start at which a ball stops
-FAN_ORIGIN = 22  # m
-FAN_AXIS = 25  # a unit vector
-FAN_SPEED = 28  # m/s on the axis
-FAN_RADIUS = 29  # m at the origin, where the speed has halved
-SETTING_ROWS = 30
+HAS_JOINS = 22  # 1 if there are seams or cuts, otherwise 0
+FAN_ORIGIN = 23  # m
+FAN_AXIS = 26  # a unit vector
+FAN_SPEED = 29  # m/s on the axis
+FAN_RADIUS = 30  # m at the origin, where the speed has halved
+SETTING_ROWS = 31
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex

@@ -4,12 +4,11 @@ from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.geometry import (
     blend,
-    edge_weights,
+    closest_weights,
     side_heights,
     spans,
-    triangle_weights,
 )
-from clothsim.physics.stages.contact.schedule import kept_slot, slack_for
+from clothsim.physics.stages.contact.schedule import kept_slot, pair_nodes, slack_for
 from clothsim.physics.stages.contact.tree import list_slot
 from clothsim.physics.stages.dialect import (
     Index,
@@ -65,15 +64,6 @@ def drifts(
     return drift1 - drift0, drift2 - drift0, drift3 - drift0, strays
 
 
-def separation(is_edges: Index, first: Vector, second: Vector, third: Vector) -> Vector:
-    weights = first
-    if is_edges == 1:
-        weights = edge_weights(first, second, third)
-    else:
-        weights = triangle_weights(first, second, third)
-    return blend(weights, first, second, third)
-
-
 def node_sum(data: Data, row: Index, one: Index, other: Index) -> Scalar:
     return load(data.nodes, row, one) + load(data.nodes, row, other)
 
@@ -105,6 +95,23 @@ def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Ind
     return either(by_first, by_second)
 
 
+def full_reach(data: Data, node0: Index, node3: Index) -> Scalar:
+    share = node_product(data, rows.NODE_SKIN_SHARE, node0, node3)
+    return node_sum(data, rows.NODE_SKIN, node0, node3) * share
+
+
+def kept_clear(
+    data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
+) -> Scalar:
+    """The pair's reach, m, allowing for how close it is at rest."""
+    first, second, third = spans(data.nodes, rows.NODE_REST, node0, node1, node2, node3)
+    at_rest = blend(closest_weights(is_edges, first, second, third), first, second, third)
+    body = load_index(data.node_labels, rows.LABEL_BODY, node0)
+    one_cloth = body == load_index(data.node_labels, rows.LABEL_BODY, node3)
+    reach = full_reach(data, node0, node3)
+    return where(one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach)
+
+
 def consider(
     data: Data,
     wanted: Mask,
@@ -117,48 +124,30 @@ def consider(
     """List the pair if the plane between its two sides gets too thin along their assumed paths."""
     first, second, third = spans(data.motion, rows.MOTION_MARK, node0, node1, node2, node3)
     drift1, drift2, drift3, strays = drifts(data, is_edges, node0, node1, node2, node3)
-    apart = separation(is_edges, first, second, third)
+    apart = blend(closest_weights(is_edges, first, second, third), first, second, third)
     squared = dot(apart, apart) + 1e-30
     normal = apart * inverse_root(squared)
     low, high = side_heights(is_edges == 1, normal, first + drift1, second + drift2, third + drift3)
     radius = node_sum(data, rows.NODE_RADIUS, node0, node3)
     least = minimum(squared * inverse_root(squared), low - high) - radius
-    reach = node_sum(data, rows.NODE_SKIN, node0, node3) * node_product(
-        data, rows.NODE_SKIN_SHARE, node0, node3
-    )
-    if anywhere(both(wanted, least < search_distance(data, reach, strays))):
-        rest1, rest2, rest3 = spans(data.nodes, rows.NODE_REST, node0, node1, node2, node3)
-        at_rest = separation(is_edges, rest1, rest2, rest3)
-        one_cloth = load_index(data.node_labels, rows.LABEL_BODY, node0) == load_index(
-            data.node_labels, rows.LABEL_BODY, node3
-        )
-        kept_clear = where(
-            one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach
-        )
-        listed = where(both(wanted, least < search_distance(data, kept_clear, strays)), 1, 0)
-        listed = where(at_seam(data, node0, node1, node2, node3), 0, listed)
-        listed = where(meet_at_cut(data, node0, node1, node2, node3), 0, listed)
-        if anywhere(listed > 0):
-            slot = claim(data.counters, rows.PAIR_COUNT, 0, listed)
-            slot = list_slot(listed > 0, slot, data.pair_capacity)
+    listed = both(wanted, least < search_distance(data, full_reach(data, node0, node3), strays))
+    # A shorter reach matters only to a pair that is listed for its reach.
+    if anywhere(both(listed, least >= search_distance(data, 0.0, strays))):
+        reach = kept_clear(data, is_edges, node0, node1, node2, node3)
+        listed = both(listed, least < search_distance(data, reach, strays))
+    if anywhere(listed):
+        count = where(listed, 1, 0)
+        if anywhere(setting(data.settings, layout.HAS_JOINS) > 0.0):
+            count = where(at_seam(data, node0, node1, node2, node3), 0, count)
+            count = where(meet_at_cut(data, node0, node1, node2, node3), 0, count)
+        if anywhere(count > 0):
+            slot = claim(data.counters, rows.PAIR_COUNT, 0, count)
+            slot = list_slot(count > 0, slot, data.pair_capacity)
             store_index(data.pair_keys, 0, slot, node0)
             store_index(data.pair_keys, 1, slot, node1)
             store_index(data.pair_keys, 2, slot, node2)
             store_index(data.pair_keys, 3, slot, node3)
             store_index(data.pair_keys, rows.KEY_IS_EDGES, slot, is_edges)
-            store(data.pairs, rows.PAIR_REACH, slot, kept_clear)
-            store(data.pairs, rows.PAIR_RADIUS, slot, radius)
-            store(
-                data.pairs,
-                rows.PAIR_FRICTION,
-                slot,
-                node_product(data, rows.NODE_GRIP, node0, node3),
-            )
-            store(data.pairs, rows.PAIR_CLEARANCE, slot, 0.0)  # Not known yet.
-            old = kept_slot(data, node0, node1, node2, node3, is_edges)
-            for row in range(rows.IMPULSE_ROWS):
-                impulse = load(data.kept_impulses, row, where(old < 0, 0, old))
-                store(data.pairs, row, slot, where(old < 0, 0.0, impulse))
 
 
 def consider_vertices(data: Data, owner: Index, face: Index) -> None:
@@ -194,3 +183,25 @@ def find_pairs(item: Index, data: Data) -> None:
             wanted = both(distinct, both(slot < count, other_slot < other_count))
             if anywhere(wanted):
                 consider(data, wanted, 1, node0, node1, node2, node3)
+
+
+def describe_pairs(pair: Index, data: Data) -> None:
+    """Stage: fill in a new list's constants and old impulses. Here no lane idles."""
+    if anywhere(load_index(data.counters, rows.SEARCH_GATE, 0) > 0):
+        node0, node1, node2, node3 = pair_nodes(data, pair)
+        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
+        store(
+            data.pairs,
+            rows.PAIR_REACH,
+            pair,
+            kept_clear(data, is_edges, node0, node1, node2, node3),
+        )
+        store(data.pairs, rows.PAIR_RADIUS, pair, node_sum(data, rows.NODE_RADIUS, node0, node3))
+        store(
+            data.pairs, rows.PAIR_FRICTION, pair, node_product(data, rows.NODE_GRIP, node0, node3)
+        )
+        store(data.pairs, rows.PAIR_CLEARANCE, pair, 0.0)  # Not known yet.
+        old = kept_slot(data, node0, node1, node2, node3, is_edges)
+        for row in range(rows.IMPULSE_ROWS):
+            impulse = load(data.kept_impulses, row, where(old < 0, 0, old))
+            store(data.pairs, row, pair, where(old < 0, 0.0, impulse))

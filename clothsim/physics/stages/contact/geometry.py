@@ -6,6 +6,7 @@ from clothsim.physics.stages.dialect import (
     Scalar,
     Table,
     Vector,
+    anywhere,
     both,
     cross,
     dot,
@@ -57,6 +58,16 @@ def edge_weights(end: Vector, other_start: Vector, other_end: Vector) -> Vector:
     other_share = unit_clamp(dot(end * share - other_start, other) / (dot(other, other) + 1e-30))
     share = unit_clamp(dot(other_start + other * other_share, end) / (dot(end, end) + 1e-30))
     return vector(share, other_share - 1.0, -other_share)
+
+
+def closest_weights(is_edges: Index, first: Vector, second: Vector, third: Vector) -> Vector:
+    """The weights of nodes 1 to 3 in the shortest vector from the second side to the first."""
+    weights = first
+    if anywhere(is_edges == 1):
+        weights = edge_weights(first, second, third)
+    if anywhere(is_edges == 0):
+        weights = where(is_edges == 1, weights, triangle_weights(first, second, third))
+    return weights
 
 
 def spans(

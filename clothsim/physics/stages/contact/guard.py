@@ -8,8 +8,8 @@ towards the motion that all the cloth shares; beside a collider, towards the col
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.geometry import blend, side_heights, spans
-from clothsim.physics.stages.contact.impulses import LARGEST_KICK, closest_points
+from clothsim.physics.stages.contact.geometry import blend, closest_weights, side_heights, spans
+from clothsim.physics.stages.contact.impulses import LARGEST_KICK
 from clothsim.physics.stages.contact.schedule import pair_nodes
 from clothsim.physics.stages.contact.solids import STEP_UNITS, tally_vector
 from clothsim.physics.stages.dialect import (
@@ -131,9 +131,10 @@ def guard_pairs(pair: Index, data: Data) -> None:
     store(data.pairs, rows.PAIR_CLEARANCE, pair, clearance - travel)
     if anywhere(at_risk):
         node0, node1, node2, node3 = pair_nodes(data, pair)
-        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
+        kind = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
+        is_edges = kind == 1
         first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
-        weights = closest_points(data, pair, first, second, third)
+        weights = closest_weights(kind, first, second, third)
         apart = blend(weights, first, second, third)
         normal = apart * inverse_root(dot(apart, apart) + 1e-30)
         low, high = side_heights(is_edges, normal, first, second, third)

@@ -7,7 +7,11 @@ where a sweep from zero would leave some of every substep's slip behind.
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.geometry import blend, edge_weights, spans, triangle_weights
+from clothsim.physics.stages.contact.geometry import (
+    blend,
+    closest_weights,
+    spans,
+)
 from clothsim.physics.stages.contact.schedule import expected_velocity, pair_nodes
 from clothsim.physics.stages.dialect import (
     Index,
@@ -64,17 +68,6 @@ def add_load(data: Data, node: Index, weight: Scalar) -> None:
         add_to(data.tallies, rows.TALLY_LOAD, node, integer(magnitude(weight) * 4096.0 + 0.499))
 
 
-def closest_points(data: Data, pair: Index, first: Vector, second: Vector, third: Vector) -> Vector:
-    """The weights of nodes 1 to 3 in the shortest vector from the second side to the first."""
-    is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
-    weights = first
-    if anywhere(is_edges == 1):
-        weights = edge_weights(first, second, third)
-    if anywhere(is_edges == 0):
-        weights = where(is_edges == 1, weights, triangle_weights(first, second, third))
-    return weights
-
-
 def measure_pairs(pair: Index, data: Data) -> None:
     """Stage: find a pair's closest points, and whether it needs an impulse."""
     # Only the guard needs the range of the steps, so it can grow stale while there is no pair.
@@ -90,8 +83,9 @@ def measure_pairs(pair: Index, data: Data) -> None:
     store(data.pairs, rows.PAIR_ACTIVE, pair, 0.0)
     if anywhere(awake):
         node0, node1, node2, node3 = pair_nodes(data, pair)
+        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
         first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
-        weights = closest_points(data, pair, first, second, third)
+        weights = closest_weights(is_edges, first, second, third)
         apart = blend(weights, first, second, third)
         base = expected_velocity(data, node0)
         rate1 = expected_velocity(data, node1) - base
@@ -112,9 +106,7 @@ def measure_pairs(pair: Index, data: Data) -> None:
             ahead1 = first + rate1 * seconds
             ahead2 = second + rate2 * seconds
             ahead3 = third + rate3 * seconds
-            ahead = blend(
-                closest_points(data, pair, ahead1, ahead2, ahead3), ahead1, ahead2, ahead3
-            )
+            ahead = blend(closest_weights(is_edges, ahead1, ahead2, ahead3), ahead1, ahead2, ahead3)
             distance = root(dot(ahead, ahead))
             grazing = minimum(GRAZING * seconds * root(dot(velocity, velocity)), SOFT_ZONE * reach)
             blocked = distance - load(data.pairs, rows.PAIR_RADIUS, pair) < reach - grazing
