@@ -107,4 +107,5 @@ START_ROWS = 12
 AGE = 0  # s from the last search to the next check
 HORIZON = 1  # s ahead that the search looked
 TOP_SPEED = 2  # m/s at the last check
-PROGRESS_ROWS = 3
+TIME_LEFT = 3  # s from the next check to the end of the frame
+PROGRESS_ROWS = 4

@@ -39,6 +39,8 @@ from clothsim.physics.stages.layout import Data
 
 # The horizon shrinks as speed grows, so that no box is swept over more than this many slacks.
 SWEEP = 12.0
+# Nor is it longer than this many times what the last search lasted: in an impact, paths soon change.
+OPTIMISM = 2.0
 SLACK_GROWTH = 0.5  # of the distance that a node is expected to go
 SPEED_UNITS = 1024.0
 
@@ -64,6 +66,8 @@ def open_frame(node: Index, data: Data) -> None:
     )
     if anywhere(number(node) == 0):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
+        store(data.progress, rows.TIME_LEFT, 0, FRAME_SECONDS)
+        store(data.progress, rows.AGE, 0, FRAME_SECONDS)
         for counter in range(rows.PAIR_PEAK, rows.START_COUNT + 1):
             store_index(data.counters, counter, 0, 0)
 
@@ -113,7 +117,11 @@ def open_search(item: Index, data: Data) -> None:
     interval = setting(data.settings, layout.CHECK_SECONDS)
     speed = real(load_index(data.counters, rows.FASTEST, 0)) / SPEED_UNITS
     store(data.progress, rows.TOP_SPEED, 0, speed)
+    longest = minimum(
+        setting(data.progress, rows.TIME_LEFT), OPTIMISM * setting(data.progress, rows.AGE)
+    )
     store(data.progress, rows.AGE, 0, setting(data.progress, rows.AGE) + interval)
+    store(data.progress, rows.TIME_LEFT, 0, setting(data.progress, rows.TIME_LEFT) - interval)
     note_peak(data, rows.NEAR_COUNT, rows.NEAR_PEAK)
     store_index(data.counters, rows.FASTEST, 0, 0)
     store_index(data.counters, rows.NEAR_COUNT, 0, 0)
@@ -121,7 +129,7 @@ def open_search(item: Index, data: Data) -> None:
     store_index(data.counters, rows.SEARCH_GATE, 0, 0)
     if anywhere(load_index(data.counters, rows.SEARCH_WANTED, 0) > 0):
         horizon = SWEEP * setting(data.settings, layout.SLACK) / (speed + 1e-6)
-        store(data.progress, rows.HORIZON, 0, maximum(minimum(horizon, FRAME_SECONDS), interval))
+        store(data.progress, rows.HORIZON, 0, maximum(minimum(horizon, longest), interval))
         store(data.progress, rows.AGE, 0, interval)
         store_index(data.counters, rows.OLD_COUNT, 0, load_index(data.counters, rows.PAIR_COUNT, 0))
         note_peak(data, rows.PAIR_COUNT, rows.PAIR_PEAK)
