@@ -37,7 +37,7 @@ class Session:
         fit: bool = False,
         process: ChildProcess | None = None,
     ) -> None:
-        """With `fit`, it is the default scene, and gets the resolution that the backend can hold.
+        """With `fit`, it is a built-in scene, and gets a resolution that suits the backend.
 
         `process` is from `start_worker`, if the caller gave the first worker a head start.
         """

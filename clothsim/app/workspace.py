@@ -29,6 +29,7 @@ from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
 from clothsim.app.view import View
 from clothsim.app.worker.comparison import Comparison, Row
+from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.survey import Survey
 from clothsim.backends.table import BACKENDS, refusal
 from clothsim.errors import ClothsimError
@@ -112,9 +113,9 @@ class Workspace:
 
     def open_scene(self, name: str) -> None:
         """Start a scene afresh. The first keeps what the command line set in it."""
-        scene = (
-            self.session.first_scene if name == self.session.first_scene.name else load_scene(name)
-        )
+        scene = self.session.first_scene
+        if name != scene.name:
+            scene = fitted_scene(load_scene(name), self.session.backend, self.session.device)
         self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
         self.session.edit(scene, restart=True)
 

@@ -146,3 +146,8 @@ class Driver:
         while not self._stepper.run(self._plan, with_positions):
             self._replan()
         self.frame += 1
+
+
+def crowding(driver: Driver) -> float:
+    """The most pairs that the last frame listed, for each vertex."""
+    return driver._stepper.pair_count / len(driver._stepper.positions)

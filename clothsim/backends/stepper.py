@@ -33,6 +33,11 @@ class Stepper:
         self._counters[rows.CONTACT_COUNT] = count
 
     @property
+    def pair_count(self) -> int:
+        """The most that the last frame listed."""
+        return _peak(self._counters[[rows.PAIR_COUNT, rows.PAIR_PEAK]])
+
+    @property
     def ball_places(self) -> NDArray[np.float32]:
         """(balls, 3), m."""
         return self.engine.read("ball_places").T
@@ -67,7 +72,7 @@ class Stepper:
             return True
         self._counters = counters = self.engine.read("counters")[:, 0]
         near = _peak(counters[[rows.NEAR_COUNT, rows.NEAR_PEAK]])
-        pairs = _peak(counters[[rows.PAIR_COUNT, rows.PAIR_PEAK]])
+        pairs = self.pair_count
         if contact.has_room(near, pairs):
             return True
         nodes, count = self.engine.read("start_state"), int(counters[rows.START_COUNT])

@@ -20,8 +20,10 @@ def run(arguments: argparse.Namespace) -> int:
     if reason := missing_display():
         return _without_display(arguments, reason)
     shaped = any(word in text for text in arguments.assignments for word in ("grid", "mesh"))
-    fit = arguments.scene == "default" and arguments.resolution is None and not shaped
     with head_start() as process:
+        from clothsim.model.loading import builtin_scenes
+
+        fit = arguments.scene in builtin_scenes() and arguments.resolution is None and not shaped
         opened = opened_from(arguments)
         with deferred_interrupt() as interrupted:
             play(opened, arguments.backend, arguments.device, interrupted, fit, process)

@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clothsim.app.timings import Timings
+from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.governor import FLOOR, Governor
+from clothsim.model.loading import builtin_scenes, load_scene
 
 BUDGET = 1 / 60
 
@@ -57,3 +59,23 @@ def test_the_real_time_factor_ignores_a_pause():
             timings.tick(start + frame / 30, running=True)
         assert np.isclose(timings.real_time_factor, 0.5)
     np.testing.assert_allclose(timings.typical(), (30, 1, 0))
+
+
+def test_crowded_cloth_gets_more_substeps_until_it_is_free_again():
+    governor = Governor()
+    for crowding, expected in ((1, FLOOR), (10, 64), (3, 64), (1, FLOOR)):
+        for _ in range(100):
+            governor.observe(governor.limit, 0.2, crowding)
+        assert governor.limit == expected
+
+
+def test_only_a_built_in_scene_far_too_large_for_the_backend_is_made_coarser():
+    for name in builtin_scenes():
+        scene = load_scene(name)
+        if name != "default":
+            assert fitted_scene(scene, "warp", "cuda") is scene
+        if scene.resolution:
+            fitted = fitted_scene(scene, "taichi", "cpu")
+            assert (
+                500 < sum(cloth.vertex_count for cloth in fitted.cloth) < 900 or name == "default"
+            )

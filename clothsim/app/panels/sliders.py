@@ -30,7 +30,11 @@ def slider(
     typing = imgui.internal.temp_input_is_active(identity)
     _draw_track(width, 0 if typing else _fraction(control, value))
     imgui.set_next_item_width(width)
-    shown = text or f"%.{_decimals(control)}f {control.unit.replace('%', '%%')}"
+    # ImGui rounds to the decimals shown, so a slider in motion has them all.
+    decimals = _decimals(control)
+    if control.logarithmic and not moving:
+        decimals = min(decimals, max(2 - math.floor(math.log10(value or 100)), 0))
+    shown = text or f"%.{decimals}f {control.unit.replace('%', '%%')}"
     flags = imgui.SliderFlags_.always_clamp.value
     if control.logarithmic:
         flags |= imgui.SliderFlags_.logarithmic

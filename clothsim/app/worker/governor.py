@@ -7,6 +7,10 @@ from clothsim.model.scene import FRAME_SECONDS
 FLOOR = 8
 """Below this, cloth is too limp to be worth watching: slow motion is the lesser evil."""
 
+# Softened cloth crumples, and the search for its contacts then costs more than the substeps saved.
+_CROWDED = 4.0  # listed pairs a vertex, from which a slow frame gets more substeps and not fewer
+_CROWDED_SUBSTEPS = 64
+
 _AIM = 0.72 * FRAME_SECONDS
 # Between these two the count is left alone, because each change costs a graph capture and shows
 # as a small jump in stiffness.
@@ -38,8 +42,8 @@ class Governor:
         self._substeps = None
         self._patience = _FIRST_PATIENCE
 
-    def observe(self, substeps: int, seconds: float) -> None:
-        """Note that a frame of `substeps` took `seconds`, and perhaps move `limit`."""
+    def observe(self, substeps: int, seconds: float, crowding: float = 0) -> None:
+        """Note what a frame took and the pairs a vertex that it listed; perhaps move `limit`."""
         if substeps != self._substeps:
             # The first frame at a new count pays for capturing its graph.
             self._substeps = substeps
@@ -54,7 +58,9 @@ class Governor:
         self._costs.clear()
         limit = self.limit
         too_fast, too_slow = _TOLERATED if self.settled else _SOUGHT
-        if cost > too_slow or (cost < too_fast and substeps >= limit):
+        if cost > too_slow and crowding > _CROWDED / 2 and limit <= _CROWDED_SUBSTEPS:
+            limit = _CROWDED_SUBSTEPS if crowding > _CROWDED else limit
+        elif cost > too_slow or (cost < too_fast and substeps >= limit):
             limit = max(FLOOR, int(substeps * min(_AIM / max(cost, 1e-9), _MOST_GROWTH)))
         if limit == self.limit:
             self._patience = _MOST_PATIENCE

@@ -7,10 +7,11 @@ from multiprocessing.connection import Connection
 
 from clothsim.app.garbage import resume_collection
 from clothsim.app.worker import messages
-from clothsim.app.worker.fitting import fitted_default, leave_a_core_for_drawing
+from clothsim.app.worker.fitting import fitted_scene, leave_a_core_for_drawing
 from clothsim.app.worker.governor import Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
+from clothsim.backends.driver import crowding
 from clothsim.backends.progress import watching_compiles
 from clothsim.backends.table import resolve
 from clothsim.errors import ClothsimError
@@ -30,7 +31,7 @@ def serve(connection: Connection) -> None:
     start: messages.Start = connection.recv()
     try:
         backend, device = resolve(start.backend, start.device)
-        fitted = fitted_default(start.scene, backend, device) if start.fit else None
+        fitted = fitted_scene(start.scene, backend, device) if start.fit else None
         connection.send(messages.Resolved(backend, device, fitted))
         with watching_compiles(lambda share: connection.send(messages.Compiled(share))):
             simulation = Simulation(fitted or start.scene, backend, device)
@@ -216,7 +217,7 @@ class _Server:
         simulation.step()
         seconds = time.perf_counter() - started
         if self._governed and limit == self._governor.limit:
-            self._governor.observe(simulation.delivery.substeps, seconds)
+            self._governor.observe(simulation.delivery.substeps, seconds, crowding(simulation))
         return seconds
 
     def _produce_frame(self) -> None:

@@ -39,7 +39,7 @@ from clothsim.physics.stages.layout import Data
 
 # The horizon shrinks as speed grows, so that no box is swept over more than this many slacks.
 SWEEP = 12.0
-# Nor is it longer than this many times what the last search lasted: in an impact, paths soon change.
+# Nor is it over this many times what the last search lasted: in an impact, paths soon change.
 OPTIMISM = 2.0
 SLACK_GROWTH = 0.5  # of the distance that a node is expected to go
 SPEED_UNITS = 1024.0
