@@ -20,15 +20,17 @@ if TYPE_CHECKING:
 
 @contextmanager
 def head_start() -> Iterator[ChildProcess]:
-    """The first worker's process, which imports its libraries while this one imports its own."""
+    """The first worker's process, which loads its backend while this one opens the window."""
     # No product of matrices here is large, and idle BLAS threads spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with closing(start_worker()) as process:
-        postpone_collection()
-        try:
+    # Pydantic would look through every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    postpone_collection()
+    try:
+        with closing(start_worker()) as process:
             yield process
-        finally:
-            resume_collection()
+    finally:
+        resume_collection()
 
 
 def play(

@@ -20,7 +20,7 @@ from clothsim.render.looks import look_of
 from clothsim.render.maps import MAPS, StrainGauge, speeds
 from clothsim.render.renderer import in_software
 from clothsim.render.stage import Stage, outline_indices
-from clothsim.render.staging import stage_scene
+from clothsim.render.staging import recut_stage, stage_scene
 
 MODES = ("fabric", *MAPS)
 
@@ -75,7 +75,9 @@ class View:
         assert mesh is not None
         self._arrived = time.perf_counter()
         same_mesh = mesh is self._mesh
-        if not (same_mesh and self._scene and _drawn_alike(scene, self._scene)):
+        if earlier and scene is self._scene and not same_mesh:  # A tear may come in every frame.
+            self.stage, self._gauge = recut_stage(earlier, scene, mesh.assembly), None
+        elif not (same_mesh and self._scene and _drawn_alike(scene, self._scene)):
             aspect = self.size[0] / self.size[1]
             stage, camera = stage_scene(
                 scene, mesh.assembly, aspect, earlier if same_mesh else None

@@ -31,8 +31,10 @@ class ClothPass:
         self._normals = PixelPass(
             resources, "normals.glsl", floats=True, NORMALS_A_ROW=NORMALS_A_ROW
         )
-        noise = np.random.default_rng(0).integers(256, size=(128, 128, 4), dtype=np.uint8)
-        self._fibres = resources.picture(noise)
+        self._fibres = 0
+        if quality.fibres:
+            noise = np.random.default_rng(0).integers(256, size=(128, 128, 4), dtype=np.uint8)
+            self._fibres = resources.picture(noise)
 
     def prepare(self, mesh: ClothMesh, size: float) -> None:
         """Call this before `draw`, and before binding the target: it may bind another."""

@@ -7,6 +7,9 @@ from clothsim.model.scene import FRAME_SECONDS
 FLOOR = 8
 """Below this, cloth is too limp to be worth watching: slow motion is the lesser evil."""
 
+STRUCK_FLOOR = 16
+"""The same among moving colliders, whose corners come through limper cloth."""
+
 # Softened cloth crumples, and the search for its contacts then costs more than the substeps saved.
 _CROWDED = 4.0  # listed pairs a vertex, from which a slow frame gets more substeps and not fewer
 _CROWDED_SUBSTEPS = 64
@@ -27,6 +30,7 @@ class Governor:
 
     def __init__(self) -> None:
         self.limit = 2 * FLOOR
+        self.floor = FLOOR
         self._costs: list[float] = []
         self._substeps: int | None = None
         self._patience = _FIRST_PATIENCE
@@ -61,7 +65,7 @@ class Governor:
         if cost > too_slow and crowding > _CROWDED / 2 and limit <= _CROWDED_SUBSTEPS:
             limit = _CROWDED_SUBSTEPS if crowding > _CROWDED else limit
         elif cost > too_slow or (cost < too_fast and substeps >= limit):
-            limit = max(FLOOR, int(substeps * min(_AIM / max(cost, 1e-9), _MOST_GROWTH)))
+            limit = max(self.floor, int(substeps * min(_AIM / max(cost, 1e-9), _MOST_GROWTH)))
         if limit == self.limit:
             self._patience = _MOST_PATIENCE
         elif self.settled:

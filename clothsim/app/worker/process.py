@@ -16,11 +16,13 @@ _PR_SET_PDEATHSIG = 1
 
 
 class ChildProcess:
-    """Runs `main(connection)` in a fresh interpreter. Create it on the main thread."""
+    """Runs `main(connection)` in a fresh interpreter, or a `fork` of this one.
 
-    def __init__(self, main: Callable[[Connection], None]) -> None:
-        # A forked child would inherit the GL context, and CUDA cannot be forked at all.
-        context = multiprocessing.get_context("spawn")
+    Create it on the main thread.
+    """
+
+    def __init__(self, main: Callable[[Connection], None], fork: bool = False) -> None:
+        context = multiprocessing.get_context("fork") if fork else multiprocessing.get_context("spawn")
         self._connection, far_end = context.Pipe()
         self._process = context.Process(target=_run_child, args=(main, far_end), daemon=True)
         with _interrupts_held():

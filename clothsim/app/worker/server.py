@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from clothsim.app.garbage import resume_collection
 from clothsim.app.worker import messages
 from clothsim.app.worker.fitting import fitted_scene, leave_a_core_for_drawing
-from clothsim.app.worker.governor import Governor
+from clothsim.app.worker.governor import FLOOR, STRUCK_FLOOR, Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
 from clothsim.backends.driver import crowding
@@ -217,6 +217,8 @@ class _Server:
         simulation.step()
         seconds = time.perf_counter() - started
         if self._governed and limit == self._governor.limit:
+            is_struck = any(collider.moves for collider in simulation.scene.collider)
+            self._governor.floor = STRUCK_FLOOR if is_struck else FLOOR
             self._governor.observe(simulation.delivery.substeps, seconds, crowding(simulation))
         return seconds
 
