@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from multiprocessing import resource_tracker
+from multiprocessing import get_context, resource_tracker
 from multiprocessing.connection import Connection
 
 _PR_SET_PDEATHSIG = 1
@@ -22,7 +22,7 @@ class ChildProcess:
     """
 
     def __init__(self, main: Callable[[Connection], None], fork: bool = False) -> None:
-        context = multiprocessing.get_context("fork") if fork else multiprocessing.get_context("spawn")
+        context = get_context("fork") if fork else get_context("spawn")
         self._connection, far_end = context.Pipe()
         self._process = context.Process(target=_run_child, args=(main, far_end), daemon=True)
         with _interrupts_held():
