@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from clothsim.model.locating import locate
 from clothsim.model.schema import Colour, Section, Share
 
 Pattern = Literal["plain", "check", "stripes", "tartan", "dots"]
@@ -31,8 +32,5 @@ class Appearance(Section):
         if name is None:
             return None
         folders = (info.context or {}).get("folders", [Path()])
-        spellings = [os.path.expanduser(text) for text in (name, name.replace("\\", "/"))]  # noqa: PTH111
-        paths = (os.path.abspath(folder / text) for folder in folders for text in spellings)  # noqa: PTH100
         # A missing picture is no reason to refuse a scene or a snapshot; drawing reports it.
-        candidates: list[str] = list(paths)
-        return next(filter(os.path.isfile, candidates), candidates[0])
+        return os.path.abspath(locate(name, folders))  # noqa: PTH100

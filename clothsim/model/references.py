@@ -1,6 +1,5 @@
 """Replacing the file names in a scene's data with the meshes that they name."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from clothsim.errors import ClothsimError
 from clothsim.model import stored_mesh
+from clothsim.model.locating import locate
 from clothsim.model.mesh import Mesh, MeshSource
 from clothsim.model.scene import Scene
 from clothsim.resources import ASSETS
@@ -58,9 +58,6 @@ def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[st
     def load(name: str) -> Mesh:
         if not name or "\0" in name:
             raise ClothsimError(f"{name!r} is not a file name")
-        # A scene written on Windows has backslashes.
-        spellings = [os.path.expanduser(text) for text in (name, name.replace("\\", "/"))]  # noqa: PTH111
-        paths = [folder / spelling for folder in folders for spelling in spellings]
-        return read_mesh(next(filter(os.path.exists, paths), paths[0]))
+        return read_mesh(locate(name, folders))
 
     return replace_meshes(data, lambda m: load(str(m)) if isinstance(m, str | Path) else m)
