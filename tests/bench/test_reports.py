@@ -51,10 +51,14 @@ def compared(tmp_path, capsys):
     return compare
 
 
-def test_version_1_is_read_and_every_key_of_it_is_still_written():
-    stored = json.loads(VERSION_1.read_text("utf-8"))
-    written = json.loads(as_json(load_report(VERSION_1)))
-    assert {row["benchmark"] for row in stored["results"]} == {"cloth", "gemm"}
+@pytest.mark.parametrize(
+    ("name", "kinds"), [("report-1.json", {"cloth", "gemm"}), ("report-1-scenes.json", {"scenes"})]
+)
+def test_version_1_is_read_and_every_key_of_it_is_still_written(name, kinds):
+    path = VERSION_1.with_name(name)
+    stored = json.loads(path.read_text("utf-8"))
+    written = json.loads(as_json(load_report(path)))
+    assert {row["benchmark"] for row in stored["results"]} == kinds
     for old, new in zip(stored.pop("results"), written["results"], strict=True):
         assert old.items() <= new.items()
     assert stored.items() <= written.items()

@@ -94,6 +94,13 @@ def test_a_gltf_whose_accessors_are_missing_a_key(tmp_path):
     refused(tmp_path / "a.gltf", content, "damaged")
 
 
+@pytest.mark.parametrize("extension", ["KHR_draco_mesh_compression", "EXT_meshopt_compression"])
+def test_a_compressed_gltf(tmp_path, extension):
+    document = json.loads(contents("a.gltf", POSITIONS, TRIANGLES))
+    document["extensionsRequired"] = [extension]
+    refused(tmp_path / "a.gltf", json.dumps(document).encode(), "export it without compression")
+
+
 def test_faces_without_area(tmp_path):
     refused(tmp_path / "a.obj", b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n", "any area")
 
