@@ -143,7 +143,7 @@ def numbers_after(assembly: Assembly) -> NDArray[np.intp]:
 
 def renumbered(table: Indices, numbers: NDArray[np.integer]) -> Indices:
     """A copy of a table of vertices. Cuts in the last cloth, or the only one, move none."""
-    has_moved = numbers[-1] >= len(numbers)
+    has_moved = (numbers != np.arange(len(numbers))).any()
     return numbers.astype(np.int32).take(table) if has_moved else table.copy()
 
 

@@ -66,7 +66,8 @@ class Shape:
     def vertex_areas(self) -> Floats:
         """(vertices,), m². Never zero, so that a stray vertex still has a mass."""
         areas = np.bincount(self.triangles.ravel(), self._thirds, len(self.positions))
-        return np.maximum(areas, max(1e-4 * areas.mean(), 1e-14), dtype=np.float64)
+        mean = areas.sum() / len((self._whole or self).positions)  # A cut must not lower it.
+        return np.maximum(areas, max(1e-4 * mean, 1e-14), dtype=np.float64)
 
     @cached_property
     def springs(self) -> NDArray[np.int32]:

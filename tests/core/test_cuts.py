@@ -101,6 +101,18 @@ def test_any_strokes_keep_mass_and_momentum_and_leave_no_hinge(strokes):
         assert np.isfinite(advance(simulation, 1)).all()
 
 
+@pytest.mark.parametrize("colliders", [(), [{"shape": "box", "position": (0, -3, 0)}]])
+def test_cutting_one_cloth_leaves_the_contact_of_the_others(fastest, colliders):
+    fabric = {"stretch": 50, "shear": 25, "breaking_strain": 5.0}
+    far = sheet(8, size=0.4, position=(3, 0, 0), fabric=fabric)
+    held = sheet(8, size=0.4, pins=[{"box": [(-1, -1, -1), (1, 1, 1)]}], fabric=fabric)
+    falling = sheet(4, size=0.1, position=(0, 0.03, 0), fabric=fabric)
+    scene = scene_of(far, held, falling, colliders=colliders, self_collision=True)
+    with Simulation(scene, *fastest) as simulation:
+        assert simulation.cut((3, 5, 0), [(3.01, 0, -1), (3.01, 0, 1)])
+        assert advance(simulation, 20)[-16:, 1] == pytest.approx(0.004, abs=0.001)
+
+
 def test_a_cut_goes_through_seams(fastest):
     with Simulation(with_resolution(load_scene("pillow"), 10), *fastest) as simulation:
         simulation.cut((0.01, 3, 0), [(0.01, 0, -1), (0.01, 0, 1)])
@@ -171,10 +183,12 @@ def test_an_obj_sequence_carries_a_tear_and_other_formats_refuse_it(tmp_path, ca
     assert counts[0] == 1 < counts[1]
 
 
-@given(st.lists(st.tuples(*[st.floats(-0.2, 0.2)] * 2), min_size=2, max_size=5))
-def test_a_cut_cloth_moves_as_one_that_was_made_in_that_shape(stroke):
+@pytest.mark.parametrize("limit", [None, 5.0], ids=["whole", "can tear"])
+@given(stroke=st.lists(st.tuples(*[st.floats(-0.2, 0.2)] * 2), min_size=2, max_size=5))
+def test_a_cut_cloth_moves_as_one_that_was_made_in_that_shape(limit, stroke):
     """Its tables are only mended around the cut; the other's are worked out from nothing."""
     fabric = {"density": 1.0, "stretch": 2, "shear": 1, "bending": 1e-4, "damping": 0}
+    fabric["breaking_strain"] = limit
     shapes = sheet(7, 6, size=0.3, position=(0, -0.1, 0)), {"mesh": dome()}
     world = {"substeps": 12, "self_collision": True, **WEIGHTLESS}
     scene = scene_of(*(shape | {"fabric": fabric} for shape in shapes), **world)
