@@ -1,4 +1,6 @@
-"""CUDA's hand-written paths against the plain stages."""
+"""Warp's hand-written paths against the plain stages."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,3 +96,28 @@ def test_the_tiled_grid_matches_the_plain_stencil(cuda, vertices, substeps):
         load_scene("benchmark"), {"cloth.grid.vertices": vertices, "world.substeps": substeps}
     )
     assert np.abs(run(scene, CUDA, 5) - run(scene, ("numpy", "cpu"), 5)).max() < 5e-5
+
+
+@pytest.fixture
+def eight_lanes(monkeypatch):
+    """Compile as for AVX2. On a processor without AVX-512, every other test does."""
+    from clothsim.backends.warp.cpu import kernels
+
+    processor = Path("/proc/cpuinfo")
+    if not processor.exists() or "avx512f" not in processor.read_text():
+        pytest.skip("needs Linux and AVX-512")
+    flags = kernels._FLAGS.replace("-march=native", "-target-cpu x86-64-v3")
+    assert flags != kernels._FLAGS
+    monkeypatch.setattr(kernels, "_FLAGS", flags)
+    kernels._addresses.cache_clear()
+    yield
+    kernels._addresses.cache_clear()
+
+
+def test_eight_lanes_match_numpy(eight_lanes):
+    held = sheet(9, size=0.5, pins=[{"box": [(-1, -1, -1), (1, 1, 1)]}])
+    falling = {"mesh": dome(), "position": (0.01, 0.006, 0.02)}
+    scene = scene_of(held, falling, self_collision=True, substeps=20)
+    path = run(scene, ("warp", "cpu"), 4)
+    assert path[-1, 81:, 1].min() > 0  # In free fall it would be 16 mm below.
+    assert np.abs(path - run(scene, ("numpy", "cpu"), 4)).max() < 2e-4
