@@ -12,13 +12,24 @@ from multiprocessing.connection import Connection
 
 
 def main():
-    import pyglet
+    from clothsim import cli
+    from clothsim.app import display
 
-    pyglet.options.debug_gl = False
-    pyglet.options.shadow_window = False
+    open_window = display.open_window
+
+    # Any earlier, the window's imports would keep the first worker from being forked.
+    def opening(size):
+        window = open_window(size)
+        observe()
+        return window
+
+    display.open_window = opening
+    return cli.main(sys.argv[3:])
+
+
+def observe():
     from imgui_bundle import imgui
 
-    from clothsim import cli
     from clothsim.app.tools.tool import Pointer
     from clothsim.app.window import MainWindow
     from clothsim.backends.table import BACKENDS
@@ -81,7 +92,6 @@ def main():
             connection.send(eval(connection.recv(), names))
 
     MainWindow.tick = observed_tick
-    return cli.main(sys.argv[3:])
 
 
 if __name__ == "__main__":

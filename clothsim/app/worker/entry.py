@@ -28,4 +28,9 @@ def _serve(connection: Connection) -> None:
     postpone_collection()
     from clothsim.app.worker.server import serve
 
-    serve(connection)
+    try:
+        serve(connection)
+    finally:
+        # Taichi saves its compiled kernels in a destructor, and a fork ends without running those.
+        if taichi := sys.modules.get("taichi"):
+            taichi.reset()

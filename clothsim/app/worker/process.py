@@ -1,5 +1,6 @@
 """A child process that never blocks the window and never outlives it."""
 
+import atexit
 import contextlib
 import ctypes
 import multiprocessing
@@ -24,7 +25,8 @@ class ChildProcess:
     def __init__(self, main: Callable[[Connection], None], fork: bool = False) -> None:
         context = get_context("fork") if fork else get_context("spawn")
         self._connection, far_end = context.Pipe()
-        self._process = context.Process(target=_run_child, args=(main, far_end), daemon=True)
+        target = _run_fork if fork else _run_child
+        self._process = context.Process(target=target, args=(main, far_end), daemon=True)
         with _interrupts_held():
             self._process.start()
         far_end.close()
@@ -93,6 +95,19 @@ def _interrupts_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+
+
+def _run_fork(main: Callable[[Connection], None], connection: Connection) -> None:
+    """Shed the parent's handlers, and end as a fresh interpreter would."""
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
+    # `multiprocessing` makes these two calls itself only from Python 3.13 on.
+    atexit._clear()
+    try:
+        _run_child(main, connection)
+    finally:
+        atexit._run_exitfuncs()
 
 
 def _run_child(main: Callable[[Connection], None], connection: Connection) -> None:
