@@ -11,6 +11,7 @@ from clothsim.app.naming import describe
 from clothsim.app.notices import Notices
 from clothsim.app.worker import messages
 from clothsim.app.worker.client import Worker
+from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
@@ -41,7 +42,7 @@ class Session:
 
         `process` is from `start_worker`, if the caller gave the first worker a head start.
         """
-        self.first_scene = scene
+        self.first_scene, self.fits_first_scene = scene, fit
         self.scene = scene
         """As the user has edited it; the worker follows within a frame or a rebuild."""
         self.shown_scene = scene
@@ -61,6 +62,8 @@ class Session:
         """Of the worker that runs the scene, or last did."""
         self._notices = notices
         self._leaving: list[Worker] = []
+        self._unfitted = scene if fit else None
+        """A scene that waits to hear which backend "auto" is."""
         self._accepted_scene = scene
         self.previous_frame: messages.Frame | None = None
         """The one that a step turned into `frame`, if a step made it."""
@@ -98,6 +101,14 @@ class Session:
         while self.incoming and not (self.incoming.resolved or interrupted()):
             self._poll_incoming()
             time.sleep(0.01)
+
+    def open(self, scene: Scene, *, fit: bool) -> None:
+        """Start a scene afresh; with `fit`, at a resolution for the backend last chosen."""
+        if fit and self.incoming and not self.incoming.resolved:
+            self._unfitted = scene
+        elif fit:
+            scene = self._fitted(scene)
+        self.edit(scene, restart=True)
 
     def edit(self, scene: Scene, *, restart: bool = False, start: Snapshot | None = None) -> None:
         """With `restart`, go back to frame 0 or to `start`, unless the scene is refused."""
@@ -181,6 +192,14 @@ class Session:
         self.worker.send(command)
         return True
 
+    def _fitted(self, scene: Scene) -> Scene:
+        target = self.incoming or self
+        fitted = fitted_scene(scene, target.backend, target.device)
+        if fitted is not scene and scene.name != "default":
+            change = f"from {scene.resolution} to {fitted.resolution}"
+            self._notices.tell(f"Resolution lowered {change} for {describe(target)}")
+        return fitted
+
     def _warm_up(self, backend: str, device: str) -> None:
         self.incoming = Worker(messages.Start(self.scene, backend, device))
 
@@ -225,10 +244,10 @@ class Session:
         if (incoming := self.incoming) is None:
             return
         incoming.receive()
-        if incoming.fitted:
-            if self.scene is self.first_scene:
-                self.scene = incoming.fitted
-            self.first_scene, incoming.fitted = incoming.fitted, None
+        if incoming.resolved and (unfitted := self._unfitted):
+            self._unfitted = None
+            if self.scene is unfitted:
+                self.edit(self._fitted(unfitted))
         if failure := incoming.failure:
             self.incoming = None
             incoming.close()

@@ -22,7 +22,7 @@ class UndoHistory:
     def note(self) -> None:
         """Make a step of any change. Call it between gestures, so that a whole drag is one."""
         scene, noted = self._session.scene, self._scenes[self._place]
-        # Before the first frame, it is the worker that may have changed the resolution.
+        # Before the first frame, a change is most likely the fit of the resolution to the backend.
         if scene is noted or self._session.frame is None or scene == noted:
             self._scenes[self._place] = scene
         else:

@@ -29,7 +29,6 @@ from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
 from clothsim.app.view import View
 from clothsim.app.worker.comparison import Comparison, Row
-from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.survey import Survey
 from clothsim.backends.table import BACKENDS, refusal
 from clothsim.errors import ClothsimError
@@ -113,11 +112,12 @@ class Workspace:
 
     def open_scene(self, name: str) -> None:
         """Start a scene afresh. The first keeps what the command line set in it."""
-        scene = self.session.first_scene
-        if name != scene.name:
-            scene = fitted_scene(load_scene(name), self.session.backend, self.session.device)
+        session = self.session
+        if name == session.first_scene.name:
+            session.open(session.first_scene, fit=session.fits_first_scene)
+        else:
+            session.open(load_scene(name), fit=True)
         self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
-        self.session.edit(scene, restart=True)
 
     def next_scene(self) -> None:
         names = self.scene_names()

@@ -7,6 +7,9 @@ from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
 from clothsim.cli.options import add_scene_options, opened_from
 from clothsim.errors import ClothsimError
 
+# Whoever sets these has the scene's own vertices in mind, so its resolution must stay.
+_BOUND_TO_VERTICES = ("grid", "mesh", "pins", "seam")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scene_options(parser)
@@ -19,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if reason := missing_display():
         return _without_display(arguments, reason)
-    shaped = any(word in text for text in arguments.assignments for word in ("grid", "mesh"))
+    shaped = any(word in text for text in arguments.assignments for word in _BOUND_TO_VERTICES)
     with head_start() as process:
         from clothsim.model.loading import builtin_scenes
 

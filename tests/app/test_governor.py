@@ -74,7 +74,9 @@ def test_only_a_built_in_scene_far_too_large_for_the_backend_is_made_coarser():
         scene = load_scene(name)
         if name != "default":
             assert fitted_scene(scene, "warp", "cuda") is scene
-        if scene.resolution:
+        if name == "benchmark":  # Its size goes with its resolution.
+            assert fitted_scene(scene, "numpy", "cpu") is scene
+        elif scene.resolution:
             fitted = fitted_scene(scene, "taichi", "cpu")
             assert (
                 500 < sum(cloth.vertex_count for cloth in fitted.cloth) < 900 or name == "default"

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -82,13 +84,21 @@ def test_a_refused_switch_leaves_the_run_alone(falling, capsys):
     assert len(step(falling, 2)) == 2
 
 
-def test_only_the_first_worker_fits_the_default_scene_to_its_backend():
-    session = Session(load_scene(), "numpy", "cpu", Notices(), fit=True)
+def test_a_scene_is_fitted_once_and_only_when_the_backend_is_known():
+    notices = Notices()
+    session = Session(load_scene(), "numpy", "auto", notices, fit=True)
     try:
         session.set_paused(True)
+        session.open(load_scene("drape"), fit=True)
+        assert session.scene.resolution == 48
         until(session, lambda: session.frame)
-        assert session.scene.resolution == session.first_scene.resolution == 10
-        assert len(session.frame.positions) == sum(c.vertex_count for c in session.scene.cloth)
+        assert len(session.frame.positions) == 15 * 15
+        assert session.scene.resolution == session.shown_scene.resolution == 15
+        assert session.first_scene == load_scene()
+        session.open(load_scene("drape"), fit=True)
+        assert notices.current()[-1].text == "Resolution lowered from 48 to 15 for NumPy on CPU"
+        session.open(session.first_scene, fit=True)
+        until(session, lambda: session.shown_scene.resolution == 10)
         session.edit(with_resolution(session.scene, 6))
         until(session, lambda: session.shown_scene.resolution == 6)
         os.kill(session.worker.pid, signal.SIGKILL)
@@ -106,3 +116,40 @@ def test_a_worker_says_how_far_its_kernels_are(sheet):
         assert worker.ready and 0.5 < worker.compiled < 1
     finally:
         worker.close()
+
+
+FORKING = """
+import os, signal, sys, time
+from clothsim import load_scene
+from clothsim.app.worker.client import Worker
+from clothsim.app.worker.messages import Start
+from clothsim.cli.interrupts import termination_as_interrupt
+
+with termination_as_interrupt():
+    worker = Worker(Start(load_scene(sys.argv[1]), sys.argv[2], "cpu"))
+assert open(f"/proc/{worker.pid}/cmdline").read() == open("/proc/self/cmdline").read()
+while not (worker.ready or worker.failure):
+    time.sleep(0.01)
+    worker.receive()
+assert worker.ready
+"""
+
+
+def after_forking(script, sheet, backend, **environment):
+    if sys.platform != "linux":
+        pytest.skip("only Linux forks")
+    command = [sys.executable, "-c", FORKING + script, sheet, backend]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_forked_worker_keeps_its_compiled_kernels(sheet, tmp_path):
+    pytest.importorskip("taichi")
+    script = "worker.dismiss(); worker._deadline += 60; worker.close()"
+    after_forking(script, sheet, "taichi", TI_OFFLINE_CACHE_FILE_PATH=str(tmp_path / "cache"))
+    assert list((tmp_path / "cache").rglob("*.tic"))
+
+
+def test_a_forked_worker_is_terminated_in_silence(sheet):
+    script = "os.kill(worker.pid, signal.SIGTERM); worker._process.kill(60); worker.close()"
+    after_forking(script, sheet, "numpy")

@@ -8,7 +8,6 @@ from clothsim.app.worker import messages
 from clothsim.app.worker.entry import start_worker
 from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import FrameRing
-from clothsim.model.scene import Scene
 
 _GRACE_SECONDS = 3.0
 
@@ -24,8 +23,6 @@ class Worker:
         self.started = time.monotonic()
         self.resolved = False
         """Whether the backend and device are known to exist, and neither is "auto" any more."""
-        self.fitted: Scene | None = None
-        """The scene at the resolution that the worker chose, if it was asked to."""
         self.compiled: float | None = None
         """The share of its kernels that is done, if it has said."""
         self.ready = False
@@ -50,8 +47,7 @@ class Worker:
         received: list[object] = []
         for message in self._process.receive():
             match message:
-                case messages.Resolved(backend, device, fitted):
-                    self.fitted = fitted
+                case messages.Resolved(backend, device):
                     self.backend, self.device, self.resolved = backend, device, True
                 case messages.Compiled(share):
                     self.compiled = share

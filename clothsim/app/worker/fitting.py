@@ -28,6 +28,8 @@ def fitted_scene(scene: Scene, backend: str, device: str) -> Scene:
         resolution = 10
     if scene.resolution is None or scene.lists_grid_stitches:
         return scene
+    if any(cloth.grid and cloth.grid.spacing for cloth in scene.cloth):  # It would shrink.
+        return scene
     if scene.name != "default":
         vertices = sum(cloth.vertex_count for cloth in scene.cloth)
         share = min(_LEEWAY * resolution**2 / vertices, 1)

@@ -26,7 +26,7 @@ class Start:
     backend: str
     device: str
     fit: bool = False
-    """Whether it is the default scene, and the worker may choose its resolution."""
+    """Whether to compile for `fitted_scene`, which is what the window will ask to run."""
     calibrate: bool = True
     """Whether to find the real-time substeps before `Ready`, which takes up to half a second."""
 
@@ -149,7 +149,6 @@ class Resolved:
 
     backend: str
     device: str
-    fitted: Scene | None = None
 
 
 @dataclass(frozen=True)

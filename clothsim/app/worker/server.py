@@ -31,10 +31,10 @@ def serve(connection: Connection) -> None:
     start: messages.Start = connection.recv()
     try:
         backend, device = resolve(start.backend, start.device)
-        fitted = fitted_scene(start.scene, backend, device) if start.fit else None
-        connection.send(messages.Resolved(backend, device, fitted))
+        connection.send(messages.Resolved(backend, device))
+        scene = fitted_scene(start.scene, backend, device) if start.fit else start.scene
         with watching_compiles(lambda share: connection.send(messages.Compiled(share))):
-            simulation = Simulation(fitted or start.scene, backend, device)
+            simulation = Simulation(scene, backend, device)
         resume_collection()
         with simulation:
             _Server(connection, simulation).run(start.calibrate)
