@@ -42,6 +42,7 @@ class LoadedStage:
 
     def load(self, stage: Stage) -> list[str]:
         """Upload what differs from the last stage. Returns why any picture cannot be shown."""
+        sunk_floor = self.floor if self.continues(stage) and not stage.solid_floor else None
         earlier, self._stage = self._stage, None
         if earlier is None or _mesh_inputs(earlier) != _mesh_inputs(stage):
             self._for_mesh.close()
@@ -57,9 +58,11 @@ class LoadedStage:
         )
         self.size = max(float(np.ptp(stage.positions[self._outline], axis=0).max()), 1e-6)
         self.middle = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
-        self.floor = stage.floor_height
+        self.floor: float = stage.floor_height
         self._stage = stage
         self.move(stage.positions, stage.poses)
+        if sunk_floor is not None:
+            self.floor = sunk_floor
         return self._load_images(stage)
 
     def move(self, positions: NDArray[np.float32], poses: Vector | None) -> None:

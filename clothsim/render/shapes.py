@@ -13,6 +13,7 @@ from clothsim.render.stage import Prop, Shape
 _SECTORS, _BANDS = 64, 28
 _CREASE = np.cos(np.radians(35))  # between a face and the mean of those around its corner
 _PLANE_SPAN = 1.5  # from the middle to the rim, in lengths of the cloth's longest side
+_PLANE_SHADE = 0.65  # All of a plane takes the full light, and would outshine the cloth.
 
 
 def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop:
@@ -31,7 +32,9 @@ def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop
     turns = any(collider.spin) or any(any(key.rotate) for key in collider.keyframes)
     # Swinging about a pivot, as a limb does, is plain to see without marks.
     marked = turns and collider.pivot is None and collider.shape != "mesh"
-    return Prop(number, shape, collider.color, marked, collider.shape == "plane", not collider.mesh)
+    endless = collider.shape == "plane"
+    red, green, blue = (part * (_PLANE_SHADE if endless else 1) for part in collider.color)
+    return Prop(number, shape, (red, green, blue), marked, endless, not collider.mesh)
 
 
 def _shape(positions: ArrayLike, normals: ArrayLike, triangles: ArrayLike) -> Shape:

@@ -78,10 +78,18 @@ def draw_all(path):
             shoot("empty", view())
             renderer.set_positions(stage.positions + np.float32([0, 0.4, 0]))
             shoot("raised", view())
+            for name in ("sunk", "sunk and restaged"):
+                drop = np.float32([0, 0.5, 0])
+                if name == "sunk":
+                    renderer.set_positions(stage.positions - 2 * drop)
+                else:
+                    renderer.set_stage(replace(stage))
+                renderer.set_positions(stage.positions - drop)
+                shoot(name, view())
             # The right square moves in front of the left one, towards the light.
             positions = stage.positions.copy()
             positions[4:] += np.float32([-1.2, 0.6, 0.6])
-            renderer.set_stage(replace(stage, positions=positions))
+            renderer.set_stage(replace(stage, positions=positions, reach=stage.reach.copy()))
             shoot("shaded", view())
         # As on a GPU. The first picture is there to leave traces in the second.
         with (
@@ -150,6 +158,10 @@ def test_wireframe_draws_the_diagonal_and_leaves_the_faces(pictures):
 def test_new_positions_are_drawn(pictures):
     assert at(pictures["raised"], (-0.5, 0.8, 0)).argmax() == 0
     assert at(pictures["front"], (-0.5, 0.8, 0)).argmax() != 0
+
+
+def test_a_floor_that_gave_way_stays_down_through_a_cut(pictures):
+    assert not len(changed(pictures["sunk"], pictures["sunk and restaged"]))
 
 
 def test_shadows_fall_on_the_floor_and_on_other_cloth(pictures):
