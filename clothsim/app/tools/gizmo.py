@@ -36,6 +36,8 @@ class ColliderTool(Tool):
         self._centre = self._anchor = np.zeros(3)
         """Where the gizmo was at the press, and the point that the mouse took."""
         self._reading = ""
+        self._waits = False
+        """Whether an arrow is held, but the last edit has to show before the collider can be."""
 
     def press(self, pointer: Pointer) -> bool:
         view, origin = self._view, self._origin()
@@ -51,14 +53,16 @@ class ColliderTool(Tool):
         if handle.kind != "move":
             self._mover.settle(now=True)
             self._shaper = Shaper(self._session, view.selected)
-        elif not self._mover.take(view.selected):
-            return False
+        else:
+            self._waits = not self._mover.take(view.selected)
         self._held, self._anchor = handle, anchor
         return True
 
     def move(self, pointer: Pointer) -> None:
-        held = self._held
-        if (point := self._point(pointer, held)) is None:
+        held, selected = self._held, self._view.selected
+        if self._waits and selected is not None:
+            self._waits = not self._mover.take(selected)
+        if self._waits or (point := self._point(pointer, held)) is None:
             return
         before, after = self._anchor - self._centre, point - self._centre
         if held is None or self._shaper is None:
@@ -76,6 +80,7 @@ class ColliderTool(Tool):
 
     def release(self) -> None:
         shaper, self._shaper, self._held, self._reading = self._shaper, None, None, ""
+        self._waits = False
         self._mover.let_go()
         if shaper:
             shaper.apply()
