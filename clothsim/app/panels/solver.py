@@ -13,6 +13,7 @@ from clothsim.backends.table import BACKENDS, DEVICES, refusal
 from clothsim.model.controls import Control, world_controls
 from clothsim.model.editing import with_values
 from clothsim.model.scene import MAXIMUM_SUBSTEPS
+from clothsim.simulation import Delivery
 
 SOLVER_CONTROLS = ("resolution", "substeps")
 _FULL_SHARE = 0.995
@@ -28,7 +29,9 @@ def draw_solver(workspace: Workspace) -> None:
             session.edit(resolution.apply(session.scene, value))
     _draw_substeps(session, controls["substeps"])
     _draw_delivery(session)
-    if widgets.button(f"{theme.Icon.CHART}  Compare the backends###compare", ImVec2(-1, 0)):
+    # The two share a row, so that the panel fits 720 pixels.
+    label = "Compare" if _offer_needed_substeps(session) else "Compare the backends"
+    if widgets.button(f"{theme.Icon.CHART}  {label}###compare", ImVec2(-1, 0)):
         workspace.compare_backends()
     widgets.tooltip("Time this scene, as it is now, on everything that runs here.")
 
@@ -82,7 +85,7 @@ def _draw_delivery(session: Session) -> None:
     if session.frame is None:
         return
     delivery = session.frame.delivery
-    if min(delivery.stiffness_share, delivery.damping_share) >= _FULL_SHARE:
+    if _is_full(delivery):
         widgets.paragraph(f"{theme.Icon.DONE}  100% of the stiffness is delivered", theme.GOOD)
         return
     soft = delivery.stiffness_share < _FULL_SHARE
@@ -95,11 +98,25 @@ def _draw_delivery(session: Session) -> None:
         "Auto takes only the substeps that fit in real time" if automatic else "Too few substeps"
     )
     widgets.tooltip(f"{cause}. Rather than blow up, the cloth is limited to what they can carry.")
+
+
+def _offer_needed_substeps(session: Session) -> bool:
+    """Whether there was need of the button, which leaves its row open."""
+    if session.frame is None or _is_full(delivery := session.frame.delivery):
+        return False
     needed = min(delivery.needed_substeps, MAXIMUM_SUBSTEPS)
-    if needed > delivery.substeps:
-        if widgets.button(f"Use the {needed:,} substeps needed###needed", ImVec2(-1, 0)):
-            _set_substeps(session, needed)
-        widgets.tooltip(f"A frame will take about {needed / delivery.substeps:.1f} times as long.")
+    if needed <= delivery.substeps:
+        return False
+    if widgets.button(f"Use {needed:,} substeps###needed", ImVec2(theme.em(11), 0)):
+        _set_substeps(session, needed)
+    slower = f"A frame will take about {needed / delivery.substeps:.1f} times as long."
+    widgets.tooltip(f"The cloth needs this many. {slower}")
+    imgui.same_line()
+    return True
+
+
+def _is_full(delivery: Delivery) -> bool:
+    return min(delivery.stiffness_share, delivery.damping_share) >= _FULL_SHARE
 
 
 def _set_substeps(session: Session, substeps: int | str) -> None:
