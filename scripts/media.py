@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageGrab
 
 import clothsim
@@ -50,7 +51,10 @@ def make_thumbnail(name: str, folder: Path) -> None:
     scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
     cuts = (snapshot.hidden or {}).get("cuts", UNCUT)
     stage, camera = stage_scene(scene, cut_assembly(assemble(scene), cuts))
-    camera.frame(snapshot.positions, 1.6, fill=0.6 if name == "shirt" else 0.78)
+    shown = snapshot.positions
+    if name == "shirt":  # With its wearer's head.
+        shown = np.vstack([shown, stage.reach[stage.reach[:, 1].argmax()]])
+    camera.frame(shown, 1.6, fill=0.78)
     with offscreen_context():
         from clothsim.render.renderer import Renderer
 
