@@ -81,7 +81,7 @@ def apply_theme(scale: float) -> None:
     style = imgui.get_style()
     style.window_padding = ImVec2(14, 12)
     style.frame_padding = ImVec2(8, 4)
-    style.item_spacing = ImVec2(6, 5)
+    style.item_spacing = ImVec2(6, 4)
     style.window_rounding = style.popup_rounding = 8
     style.frame_rounding = style.grab_rounding = style.child_rounding = 5
     style.window_border_size = 0
