@@ -17,6 +17,7 @@ from clothsim.simulation import Delivery
 
 SOLVER_CONTROLS = ("resolution", "substeps")
 _FULL_SHARE = 0.995
+_BULK = 0.95
 
 
 def draw_solver(workspace: Workspace) -> None:
@@ -86,7 +87,9 @@ def _draw_delivery(session: Session) -> None:
         return
     delivery = session.frame.delivery
     if _is_full(delivery):
-        widgets.paragraph(f"{theme.Icon.DONE}  100% of the stiffness is delivered", theme.GOOD)
+        what = f"{delivery.stiffness_share:.0%} of the stiffness"
+        widgets.paragraph(f"{theme.Icon.DONE}  {what} is delivered", theme.GOOD)
+        widgets.tooltip(f"So is {delivery.damping_share:.0%} of the damping.")
         return
     soft = delivery.stiffness_share < _FULL_SHARE
     share = delivery.stiffness_share if soft else delivery.damping_share
@@ -116,7 +119,9 @@ def _offer_needed_substeps(session: Session) -> bool:
 
 
 def _is_full(delivery: Delivery) -> bool:
-    return min(delivery.stiffness_share, delivery.damping_share) >= _FULL_SHARE
+    """At the needed substeps, cut damping or a few softened slivers are no cause to warn."""
+    least = min(delivery.stiffness_share, delivery.damping_share)
+    return least >= _FULL_SHARE or (not delivery.softened and delivery.stiffness_share > _BULK)
 
 
 def _set_substeps(session: Session, substeps: int | str) -> None:
