@@ -104,7 +104,8 @@ class Session:
 
     def open(self, scene: Scene, *, fit: bool) -> None:
         """Start a scene afresh; with `fit`, at a resolution for the backend last chosen."""
-        if fit and self.incoming and not self.incoming.resolved:
+        target = self.incoming or self
+        if fit and "auto" in (target.backend, target.device):
             self._unfitted = scene
         elif fit:
             scene = self._fitted(scene)
