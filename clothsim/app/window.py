@@ -11,6 +11,7 @@ from pyglet import gl
 from clothsim.app import theme
 from clothsim.app.actions import obey_shortcuts
 from clothsim.app.display import dispatch_events, interface_scale
+from clothsim.app.garbage import Sweeper
 from clothsim.app.imgui_bridge import ImguiBridge
 from clothsim.app.naming import printable
 from clothsim.app.panels import sidebar
@@ -31,6 +32,7 @@ class MainWindow:
         self.workspace = workspace
         self._bridge = ImguiBridge(window)
         self._viewport = Viewport(workspace)
+        self._sweeper = Sweeper()
         theme.apply_theme(interface_scale(window))
         window.push_handlers(on_close=self._on_close, on_file_drop=self._on_file_drop)
 
@@ -64,6 +66,8 @@ class MainWindow:
         if new_frames:
             workspace.timings.drawing_seconds = time.perf_counter() - started
         self.window.flip()
+        view = workspace.view
+        self._sweeper.sweep((view.size, view.quality, view.stage))
         # The other backends can wait until the first has its cloth on screen, or has failed.
         if workspace.session.frame or workspace.session.stopped:
             workspace.survey.poll()

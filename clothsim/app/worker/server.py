@@ -5,7 +5,7 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from clothsim.app.garbage import resume_collection
+from clothsim.app.garbage import Sweeper, resume_collection
 from clothsim.app.worker import messages
 from clothsim.app.worker.fitting import fitted_scene, leave_a_core_for_drawing
 from clothsim.app.worker.governor import FLOOR, STRUCK_FLOOR, Governor
@@ -53,6 +53,7 @@ class _Server:
         self._simulation = simulation
         self._governor = Governor()
         self._timeline = Timeline()
+        self._sweeper = Sweeper()
         self._pace = messages.Pace(running=False, lead=SLOTS)
         self._due = 0.0
         """When the next frame should start, on the `perf_counter` clock."""
@@ -256,6 +257,7 @@ class _Server:
             timeline=self._timeline.span(simulation.frame),
         )
         self._connection.send(messages.FrameWritten(slot, facts))
+        self._sweeper.sweep(self._rings[-1].name)
 
 
 def _supersedes(command: object, earlier: object) -> bool:
