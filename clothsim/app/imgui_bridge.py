@@ -73,10 +73,6 @@ class ImguiBridge:
         )
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
-        # Released a frame late: ImGui merges a quick "Q down, Ctrl up" into a plain Q.
-        for modifier, symbols in _MODIFIERS.items():
-            if not symbols & self._pressed:
-                self._io.add_key_event(modifier, False)
 
     def end_frame(self) -> None:
         imgui.render()
@@ -137,7 +133,16 @@ class ImguiBridge:
     def _key(self, symbol: int, down: bool) -> None:
         self._last_input = time.perf_counter()
         for modifier, symbols in _MODIFIERS.items():
-            if down and symbol in symbols:
-                self._io.add_key_event(modifier, True)
+            if symbol in symbols:
+                self._start_next_frame_of_input()
+                self._io.add_key_event(modifier, bool(symbols & self._pressed))
         if symbol in _KEYS:
             self._io.add_key_event(_KEYS[symbol], down)
+
+    def _start_next_frame_of_input(self) -> None:
+        """Without this, ImGui merges a quick "Q down, Ctrl up" into a plain Q.
+
+        It lets a key change only once a frame, so a tap of a spare key holds back what follows.
+        """
+        for down in (True, False):
+            self._io.add_key_event(imgui.Key.f24, down)

@@ -139,6 +139,16 @@ class App:
         # Without a window manager, nobody else gives the window the keyboard.
         self.xdotool("windowfocus", self.ask("window._window"), "key", key)
 
+    @contextlib.contextmanager
+    def stalled(self):
+        """All input sent meanwhile arrives in one frame, as it does when drawing is slow."""
+        process = psutil.Process(self.process.pid)
+        process.suspend()
+        try:
+            yield
+        finally:
+            process.resume()
+
     def type_into(self, slider, text):
         self.xdotool("windowfocus", self.ask("window._window"), "keydown", "ctrl")
         self.until("imgui.get_io().key_ctrl")

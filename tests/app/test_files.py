@@ -17,10 +17,31 @@ def choose(app, errand, name):
     app.click(errand)
     app.until("imgui.get_io().want_text_input")
     app.press("ctrl+a")
-    app.until("not imgui.get_io().key_ctrl")
     app.xdotool("type", "--", name)
     app.until(f"dialog.name == {name!r}")
     app.press("Return")
+
+
+def test_keys_that_arrive_in_one_frame_keep_their_order(launch, sheet):
+    app = open_sheet(launch, sheet)
+    app.click("File")
+    app.click("snapshot")
+    app.until("imgui.get_io().want_text_input")
+    app.press("End")
+    with app.stalled():
+        app.xdotool("type", "--", "before")
+        app.xdotool("key", "ctrl+a")
+        app.xdotool("type", "--", "After")
+        app.xdotool("key", "Return")
+    app.until("was_shown('Saved ')")
+    assert [path.name for path in app.folder.glob("*.snapshot")] == ["After.snapshot"]
+
+    # Ctrl comes up before the Q does, and within the frame in which the Q went down.
+    app.xdotool("keydown", "ctrl")
+    app.until("imgui.get_io().key_ctrl")
+    with app.stalled():
+        app.xdotool("keydown", "q", "keyup", "ctrl", "keyup", "q")
+    assert app.process.wait(PATIENCE) == 0
 
 
 def test_saving_exporting_and_opening(launch, sheet):
