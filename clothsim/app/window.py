@@ -109,7 +109,7 @@ class MainWindow:
         draw_toolbars(workspace, area)
         draw_status(workspace, area)
         draw_dialog(workspace)
-        if not imgui.is_any_mouse_down():
+        if not (imgui.is_any_mouse_down() or workspace.shaper.busy):
             workspace.history.note()
         caption = f"{printable(workspace.session.scene.name)} – clothsim"
         if caption != self.window.caption:

@@ -25,6 +25,7 @@ from clothsim.app.tools.grab import GrabTool
 from clothsim.app.tools.mover import Mover
 from clothsim.app.tools.pin import PinTool
 from clothsim.app.tools.scissors import ScissorsTool
+from clothsim.app.tools.shaper import Shaper
 from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
 from clothsim.app.view import View
@@ -52,14 +53,15 @@ class Workspace:
         self.files = Documents(session, notices, preferences)
         self.history = UndoHistory(session)
         self.thumbnails = Thumbnails()
-        self.mover = Mover(session, view)
+        self.shaper = Shaper(session)
+        self.mover = Mover(session, view, self.shaper)
         self.tools: list[Tool] = [
             GrabTool(session, view, self.mover),
             PinTool(session, view),
             ScissorsTool(session, view),
             FanTool(session, view),
             BallTool(session, view),
-            ColliderTool(session, view, self.mover),
+            ColliderTool(session, view, self.mover, self.shaper),
         ]
         self.tool = self.tools[0]
         self.dialog: Dialog | None = None
@@ -88,6 +90,7 @@ class Workspace:
         with self.reporting():
             self.files.poll()
             self.mover.settle()
+            self.shaper.settle()
         if isinstance(comparison := self.dialog, Comparison) and self.survey.finished:
             comparison.rows = comparison.rows or [Row(*one) for one in self.survey.useful_targets()]
             comparison.poll()

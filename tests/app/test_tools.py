@@ -130,13 +130,10 @@ def test_the_gizmo_turns_and_resizes_a_collider(launch, sheet):
     lines = app.until("handles()")
     assert app.ask(farthest) > -0.01
 
-    # Ten points of the ring are 57°, which swings the box's foot through where the cloth hangs.
+    # Ten points of the ring are 57°. In one jump, the box's foot would land behind the cloth.
     ring = lines["turn", 0]
-    app.move(*ring[5])
-    with app.holding():
-        for point in ring[7:16:2]:
-            app.move(*point)
-    app.until(f"abs({box}.rotate[0] - 57) < 3 and {farthest} < -0.08")
+    app.drag(ring[5], ring[15])
+    app.until(f"not shaper.busy and abs({box}.rotate[0] - 57) < 3 and {farthest} < -0.08")
     assert app.ask(f"{box}.rotate[1:], {box}.position") == ((0, 0), (0, -0.1, 0.2))
 
     centre, square = lines["move", 1][0], lines["resize", 0][1]

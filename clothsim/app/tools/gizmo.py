@@ -27,10 +27,9 @@ class ColliderTool(Tool):
     name, help = "colliders", "Colliders: add, move, turn and resize"
     icon, key = theme.Icon.CUBE, imgui.Key.c
 
-    def __init__(self, session: Session, view: View, mover: Mover) -> None:
+    def __init__(self, session: Session, view: View, mover: Mover, shaper: Shaper) -> None:
         super().__init__(session, view)
-        self._mover = mover
-        self._shaper: Shaper | None = None
+        self._mover, self._shaper = mover, shaper
         self._held: Handle | None = None
         """None while it is the collider itself that is held, or nothing."""
         self._centre = self._anchor = np.zeros(3)
@@ -52,7 +51,7 @@ class ColliderTool(Tool):
             return False
         if handle.kind != "move":
             self._mover.settle(now=True)
-            self._shaper = Shaper(self._session, view.selected)
+            self._shaper.take(view.selected, handle.axis)
         else:
             self._waits = not self._mover.take(view.selected)
         self._held, self._anchor = handle, anchor
@@ -65,32 +64,30 @@ class ColliderTool(Tool):
         if self._waits or (point := self._point(pointer, held)) is None:
             return
         before, after = self._anchor - self._centre, point - self._centre
-        if held is None or self._shaper is None:
+        if held is None or held.kind == "move":
             self._mover.shift(after - before)
         elif held.kind == "turn":
             angle = math.degrees(math.atan2(np.cross(before, after)[held.axis], before @ after))
             step = _SNAP_DEGREES if imgui.get_io().key_ctrl else 1
             degrees = step * round(angle / step)
             self._reading = f"{degrees}°"
-            self._shaper.ask(degrees * np.eye(3)[held.axis], 1.0)
+            self._shaper.ask(degrees, 1.0)
         else:
             factor = round(float(np.clip(math.hypot(*after) / math.hypot(*before), *_FACTORS)), 2)
             self._reading = f"× {factor:.2f}"
-            self._shaper.ask(np.zeros(3), factor)
+            self._shaper.ask(0, factor)
 
     def release(self) -> None:
-        shaper, self._shaper, self._held, self._reading = self._shaper, None, None, ""
-        self._waits = False
+        self._held, self._reading, self._waits = None, "", False
         self._mover.let_go()
-        if shaper:
-            shaper.apply()
+        self._shaper.let_go()
 
     def decorate(self, pointer: Pointer, canvas: imgui.ImDrawList) -> None:
         handles = self.handles(pointer)
         lit = self._held or handle_under(pointer.place, handles)
         for handle in handles:
             is_lit = lit is not None and (handle.kind, handle.axis) == (lit.kind, lit.axis)
-            if is_lit or not self._shaper:
+            if is_lit or not self._shaper.held:
                 handle.draw(canvas, is_lit)
         if self._reading and np.isfinite(centre := pointer.project(self._centre)).all():
             colour = imgui.get_color_u32(theme.TEXT)

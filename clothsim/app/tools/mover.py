@@ -5,6 +5,7 @@ import numpy as np
 from clothsim.app.edits import with_collider_moved
 from clothsim.app.picking import Hit, Ray, cast
 from clothsim.app.session import Session
+from clothsim.app.tools.shaper import Shaper
 from clothsim.app.view import View
 from clothsim.app.worker.messages import Frame, Shift
 from clothsim.model.collider import Collider
@@ -19,8 +20,8 @@ _CLOSE = 1e-6  # m
 class Mover:
     """A collider that is let go travels on to where it was left; the scene then takes that over."""
 
-    def __init__(self, session: Session, view: View) -> None:
-        self._session, self._view = session, view
+    def __init__(self, session: Session, view: View, shaper: Shaper) -> None:
+        self._session, self._view, self._shaper = session, view, shaper
         self._moving: tuple[int, Collider] | None = None
         self._start = self._offset = np.zeros(3)
         self._held = self._sent = False
@@ -40,9 +41,9 @@ class Mover:
         return min(hits, key=lambda found: found[1].distance, default=None)
 
     def take(self, number: int) -> bool:
-        """Take hold of a collider, unless the frame on show is behind the scene's colliders."""
+        """Take hold of a collider, unless the frame on show is behind the edits to colliders."""
         session = self._session
-        if session.shown_scene.collider != session.scene.collider:
+        if self._shaper.busy or session.shown_scene.collider != session.scene.collider:
             return False
         if session.scene.collider[number].mass:  # A ball follows no path to be moved from.
             return False
