@@ -17,7 +17,7 @@ from clothsim.simulation import Delivery
 
 SOLVER_CONTROLS = ("resolution", "substeps")
 _FULL_SHARE = 0.995
-_BULK = 0.95
+_BULK = 0.95  # of the stiffness; what is missing above this is taken for slivers
 
 
 def draw_solver(workspace: Workspace) -> None:

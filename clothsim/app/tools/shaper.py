@@ -8,11 +8,10 @@ from clothsim.app.edits import with_collider_reshaped
 from clothsim.app.session import Session
 from clothsim.model.collider import Collider
 
-_LEAST_STRIDE = 0.02
-"""Below this, a turn would trail the mouse by seconds."""
+_LEAST_STRIDE = 0.02  # With shorter ones, a turn would trail the mouse by seconds.
 
 
-def stride_of(collider: Collider) -> float:
+def _stride_of(collider: Collider) -> float:
     """How far one edit may move a collider's surface, as a share of its distance from the middle.
 
     Cloth leaves a solid by the nearest way, so it must not get as deep as the solid's core.
@@ -68,7 +67,7 @@ class Shaper:
         stepped = still or frame.simulation_seconds is not None
         ready = now or (stepped and session.shown_scene.collider == session.scene.collider)
         if ready and self._wanted != self._applied:
-            self._applied = self._wanted if now or still else self._nearer(stride_of(original))
+            self._applied = self._wanted if now or still else self._nearer(_stride_of(original))
             turn, factor = self._applied[0] * self._axis, self._applied[1]
             session.edit(
                 with_collider_reshaped(session.scene, number, original, turn, factor, frame.number)
