@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from clothsim.errors import ClothsimError
-    from clothsim.files.snapshots import load_snapshot, save_snapshot
-    from clothsim.model.loading import load_scene
-    from clothsim.model.mesh import Mesh
-    from clothsim.model.saving import save_scene
+    from clothsim.geometry.mesh import Mesh
     from clothsim.model.scene import Scene
+    from clothsim.model.scene_files.loading import load_scene
+    from clothsim.model.scene_files.saving import save_scene
     from clothsim.simulation import Simulation, Snapshot
+    from clothsim.storage.snapshots import load_snapshot, save_snapshot
 
 __all__ = [
     "ClothsimError",
@@ -27,14 +27,14 @@ __all__ = [
 # Imported on first use, so that `clothsim --help` starts at once.
 _HOMES = {
     "ClothsimError": "errors",
-    "Mesh": "model.mesh",
+    "Mesh": "geometry.mesh",
     "Scene": "model.scene",
     "Simulation": "simulation",
     "Snapshot": "simulation",
-    "load_scene": "model.loading",
-    "load_snapshot": "files.snapshots",
-    "save_scene": "model.saving",
-    "save_snapshot": "files.snapshots",
+    "load_scene": "model.scene_files.loading",
+    "load_snapshot": "storage.snapshots",
+    "save_scene": "model.scene_files.saving",
+    "save_snapshot": "storage.snapshots",
 }
 
 

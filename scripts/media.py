@@ -11,13 +11,13 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 import clothsim
-from clothsim.files.opening import open_source
 from clothsim.model.assembly import assemble
 from clothsim.model.cuts import UNCUT, cut_assembly
-from clothsim.model.loading import builtin_scenes
 from clothsim.model.scene import FRAME_SECONDS
-from clothsim.render.offscreen import offscreen_context
-from clothsim.render.staging import scripted_poses, stage_scene
+from clothsim.model.scene_files.loading import builtin_scenes
+from clothsim.render.gpu.offscreen import offscreen_context
+from clothsim.render.scenery.building import build_scenery, scripted_poses
+from clothsim.storage.opening import open_source
 
 ROOT = Path(__file__).resolve().parents[1]
 MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
@@ -50,16 +50,16 @@ def make_thumbnail(name: str, folder: Path) -> None:
     """Framed on the cloth as it then is, where a recording would keep its whole path in view."""
     scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
     cuts = (snapshot.hidden or {}).get("cuts", UNCUT)
-    stage, camera = stage_scene(scene, cut_assembly(assemble(scene), cuts))
+    scenery, camera = build_scenery(scene, cut_assembly(assemble(scene), cuts))
     shown = snapshot.positions
     if name == "shirt":  # With its wearer's head.
-        shown = np.vstack([shown, stage.reach[stage.reach[:, 1].argmax()]])
+        shown = np.vstack([shown, scenery.reach[scenery.reach[:, 1].argmax()]])
     camera.frame(shown, 1.6, fill=0.78)
     with offscreen_context():
         from clothsim.render.renderer import Renderer
 
         with Renderer(960, 600, "high") as renderer:
-            renderer.set_stage(stage)
+            renderer.set_scenery(scenery)
             poses = scripted_poses(scene, snapshot.frame * FRAME_SECONDS)
             renderer.set_positions(snapshot.positions, poses)
             renderer.draw(camera)

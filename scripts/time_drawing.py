@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from clothsim import load_scene
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution
-from clothsim.render.offscreen import offscreen_context
+from clothsim.render.gpu.offscreen import offscreen_context
 from clothsim.render.quality import QUALITIES
-from clothsim.render.staging import stage_scene
+from clothsim.render.scenery.building import build_scenery
 
 RADIUS = 0.253  # m: the `drape` scene's ball and a little
 
@@ -34,8 +34,8 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, default=200)
     arguments = parser.parse_args()
     scene = with_resolution(load_scene("drape"), arguments.resolution)
-    stage, camera = stage_scene(scene, assemble(scene), 16 / 9)
-    positions = draped(stage.positions)
+    scenery, camera = build_scenery(scene, assemble(scene), 16 / 9)
+    positions = draped(scenery.positions)
     camera.elevation = 15
     camera.frame(positions, 16 / 9, 0.8)
     with offscreen_context():
@@ -46,7 +46,7 @@ def main() -> None:
         print(*describe_context())
         for quality in QUALITIES:
             with Renderer(1920, 1080, quality) as renderer:
-                renderer.set_stage(stage)
+                renderer.set_scenery(scenery)
                 marks = []
                 # New positions and a moving camera, so that no picture can reuse the last.
                 for _ in range(arguments.pictures):

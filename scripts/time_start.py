@@ -49,7 +49,10 @@ class _Watcher:
     """Changes modules as they are imported: importing them first would change what is timed."""
 
     def find_spec(self, name, path, target=None):
-        watch = {"clothsim.app.display": _watch_display, "clothsim.app.window": _watch_window}
+        watch = {
+            "clothsim.app.platform.display": _watch_display,
+            "clothsim.app.window": _watch_window,
+        }
         if name not in watch:
             return None
         spec = importlib.machinery.PathFinder.find_spec(name, path)

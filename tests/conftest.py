@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from clothsim.backends import table
+from clothsim.backends import registry
 
 settings.register_profile(
     "quick",
@@ -20,17 +20,17 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # The other workers have the other core
     os.environ.setdefault("CLOTHSIM_THREADS", "1")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-# The optional backends have no contact and are slow; tests/core/test_frameworks.py covers them.
+# The optional backends have no contact and are slow; tests/backends/test_frameworks.py covers them.
 PAIRS = [
     (name, device)
-    for name, info in table.BACKENDS.items()
+    for name, info in registry.BACKENDS.items()
     if not info.optional
     for device in info.devices
 ]
 
 
 def _runs_here(pair):
-    found = table.availability(*pair)
+    found = registry.availability(*pair)
     if not found.available:
         pytest.skip(found.reason)
     return found
@@ -46,7 +46,7 @@ def any_target(request):
 @pytest.fixture
 def target(any_target):
     """Every (backend, device) that runs here at a useful speed."""
-    if any_target[1] != "cpu" and not table.availability(*any_target).accelerated:
+    if any_target[1] != "cpu" and not registry.availability(*any_target).accelerated:
         pytest.skip("a GPU emulated in software is too slow for this test")
     return any_target
 
@@ -54,7 +54,7 @@ def target(any_target):
 @pytest.fixture(scope="session")
 def fastest():
     """The one that "auto" picks, for long runs. The stages are the same source on all of them."""
-    return table.resolve()
+    return registry.resolve()
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,8 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from clothsim.app.theme import Icon
-from clothsim.app.view import MODES
+from clothsim.app.panels.theme import Icon
+from clothsim.app.viewport.view import MODES
 from clothsim.app.workspace import Workspace
 
 _SPEEDS = (1.0, 0.5, 0.25, 0.125)

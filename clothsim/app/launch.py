@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
-from clothsim.app.garbage import postpone_collection, resume_collection
+from clothsim.app.platform.garbage import postpone_collection, resume_collection
 from clothsim.app.worker.entry import start_worker
 from clothsim.app.worker.process import ChildProcess
 
 if TYPE_CHECKING:
-    from clothsim.files.opening import Opened
+    from clothsim.storage.opening import Opened
 
 
 @contextmanager
@@ -55,8 +55,8 @@ def play(
         if (backend, device) != ("auto", "auto"):
             # A refusal should not flash a window first.
             session.wait_until_resolved(interrupted)
-        from clothsim.app.display import open_window
-        from clothsim.app.preferences import load_preferences
+        from clothsim.app.documents.preferences import load_preferences
+        from clothsim.app.platform.display import open_window
 
         preferences = load_preferences()
         window = stack.enter_context(closing(open_window(preferences.window_size)))

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Protocol
 
-from clothsim.backends.table import BACKENDS
+from clothsim.backends.registry import BACKENDS
 
 _DEVICE_LABELS = {"cpu": "CPU", "cuda": "CUDA"}
 

@@ -50,7 +50,7 @@ class Session:
         self.pace = messages.Pace(running=True, lead=SLOTS)
         self.profile: dict[str, float] = {}
         """Milliseconds by stage, when last asked for."""
-        self.mesh: messages.Mesh | None = None
+        self.mesh: messages.Topology | None = None
         self.frame: messages.Frame | None = None
         self.worker: Worker | None = None
         """The one that runs the scene."""
@@ -67,7 +67,7 @@ class Session:
         self._accepted_scene = scene
         self.previous_frame: messages.Frame | None = None
         """The one that a step turned into `frame`, if a step made it."""
-        self._next_mesh: messages.Mesh | None = None
+        self._next_mesh: messages.Topology | None = None
         self.held = messages.Hold()
         self._revision = 0
         self._editing_since: float | None = None
@@ -218,7 +218,7 @@ class Session:
 
     def _hear(self, message: object) -> None:
         match message:
-            case messages.Mesh():
+            case messages.Topology():
                 self._next_mesh = message
             case messages.Edited(scene, revision, refusal):
                 self._accepted_scene = scene

@@ -8,18 +8,17 @@ import pyglet
 from imgui_bundle import imgui
 from pyglet import gl
 
-from clothsim.app import theme
 from clothsim.app.actions import obey_shortcuts
-from clothsim.app.display import dispatch_events, interface_scale
-from clothsim.app.garbage import Sweeper
-from clothsim.app.imgui_bridge import ImguiBridge
 from clothsim.app.naming import printable
-from clothsim.app.panels import sidebar
+from clothsim.app.panels import sidebar, theme
 from clothsim.app.panels.dialogs import draw_dialog
 from clothsim.app.panels.status import draw_status
 from clothsim.app.panels.toolbar import draw_toolbars
 from clothsim.app.panels.viewport import Viewport
 from clothsim.app.panels.widgets import Area
+from clothsim.app.platform.display import dispatch_events, interface_scale
+from clothsim.app.platform.garbage import Sweeper
+from clothsim.app.platform.imgui_bridge import ImguiBridge
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
 
@@ -67,7 +66,7 @@ class MainWindow:
             workspace.timings.drawing_seconds = time.perf_counter() - started
         self.window.flip()
         view = workspace.view
-        self._sweeper.sweep((view.size, view.quality, view.stage))
+        self._sweeper.sweep((view.size, view.quality, view.scenery))
         # The other backends can wait until the first has its cloth on screen, or has failed.
         if workspace.session.frame or workspace.session.stopped:
             workspace.survey.poll()

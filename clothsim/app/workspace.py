@@ -8,16 +8,16 @@ from typing import Literal
 
 import numpy as np
 
-from clothsim.app import edits
-from clothsim.app.browser import Browser
-from clothsim.app.capture import Capture
-from clothsim.app.documents import IMAGE_SUFFIXES, Documents, Errand
+from clothsim.app.documents.browser import Browser
+from clothsim.app.documents.capture import Capture
+from clothsim.app.documents.commands import IMAGE_SUFFIXES, Documents, Errand
+from clothsim.app.documents.preferences import Preferences, save_preferences
 from clothsim.app.naming import file_stem
 from clothsim.app.notices import Notices
-from clothsim.app.preferences import Preferences, save_preferences
+from clothsim.app.panels.thumbnails import Thumbnails
 from clothsim.app.session import Session
-from clothsim.app.thumbnails import Thumbnails
 from clothsim.app.timings import Timings
+from clothsim.app.tools import edits
 from clothsim.app.tools.ball import BallTool
 from clothsim.app.tools.fan import FanTool
 from clothsim.app.tools.gizmo import ColliderTool
@@ -28,14 +28,14 @@ from clothsim.app.tools.scissors import ScissorsTool
 from clothsim.app.tools.shaper import Shaper
 from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
-from clothsim.app.view import View
+from clothsim.app.viewport.view import View
 from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.worker.survey import Survey
-from clothsim.backends.table import BACKENDS, refusal
+from clothsim.backends.registry import BACKENDS, refusal
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.model.editing import with_values
-from clothsim.model.loading import builtin_scenes, load_scene
+from clothsim.model.scene_files.loading import builtin_scenes, load_scene
 
 Dialog = Literal["help", "gallery"] | Browser | Comparison | Path
 """A path is a dropped mesh, which could be cloth or a collider."""
@@ -147,9 +147,9 @@ class Workspace:
 
     def add_collider(self, shape: str) -> None:
         view, scene = self.view, self.session.scene
-        if stage := view.stage:
-            size = float(np.ptp(stage.positions, axis=0).max())
-            floor = stage.floor_height if stage.solid_floor else None
+        if scenery := view.scenery:
+            size = float(np.ptp(scenery.positions, axis=0).max())
+            floor = scenery.floor_height if scenery.solid_floor else None
             side = view.camera.axes[0]
             self.session.edit(
                 edits.with_new_collider(scene, shape, view.outline(), size, side, floor)

@@ -1,13 +1,13 @@
 """Scenes that a backend or this machine cannot take."""
 
-from clothsim.backends import table
+from clothsim.backends import registry
 from clothsim.backends.hardware import memory_bytes
 from clothsim.errors import ClothsimError
 from clothsim.model.scene import Scene
 
 
 def check_backend(backend: str, scene: Scene) -> None:
-    if refusal := table.refusal(backend, scene):
+    if refusal := registry.refusal(backend, scene):
         raise ClothsimError(refusal)
 
 

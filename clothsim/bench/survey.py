@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 
-from clothsim.backends.table import BACKENDS, DEVICES, Availability, probe
+from clothsim.backends.registry import BACKENDS, DEVICES, Availability, probe
 from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.errors import ClothsimError
 from clothsim.model.validation import suggest

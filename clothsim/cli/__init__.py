@@ -103,7 +103,7 @@ def _refuse_mistyped_command(word: str) -> None:
     """Catch `clothsim recrod`, which would otherwise be taken for a scene to play."""
     if not word.isalpha() or Path(word).is_file() or (ASSETS / f"scenes/{word}.toml").is_file():
         return
-    from clothsim.model.loading import builtin_scenes
+    from clothsim.model.scene_files.loading import builtin_scenes
 
     scenes = builtin_scenes()
     nearest = difflib.get_close_matches(word.lower(), [*COMMANDS, *scenes], n=1)

@@ -22,8 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
     from rich.table import Table
     from rich.text import Text
 
-    from clothsim.backends.table import BACKENDS, probe, resolve
-    from clothsim.model.loading import builtin_scenes
+    from clothsim.backends.registry import BACKENDS, probe, resolve
+    from clothsim.model.scene_files.loading import builtin_scenes
 
     checks: dict[str, tuple[Any, ...]] = {name: (probe, name) for name in BACKENDS}
     checks |= {"auto": (resolve, "auto", "auto"), "GL": (_renderer,), "video": (_video_formats,)}
@@ -87,7 +87,7 @@ def _in_children(checks: dict[str, tuple[Any, ...]]) -> tuple[dict[str, Any], di
 
 
 def _renderer() -> str:
-    from clothsim.render.offscreen import offscreen_context
+    from clothsim.render.gpu.offscreen import offscreen_context
 
     with offscreen_context():
         from clothsim.render.renderer import describe_context

@@ -42,11 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from clothsim.app.naming import unused_path
-    from clothsim.backends.table import resolve
+    from clothsim.backends.registry import resolve
     from clothsim.formats.output import check_writable, safe_output
     from clothsim.lab.experiments import Lab, named_fabric
     from clothsim.lab.plot import save_cantilever_plot
-    from clothsim.model.loading import parse_assignment
+    from clothsim.model.scene_files.loading import parse_assignment
 
     name, fabric = named_fabric(
         arguments.fabric, dict(map(parse_assignment, arguments.assignments))

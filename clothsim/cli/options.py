@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from clothsim.files.opening import Opened
+    from clothsim.storage.opening import Opened
 
 # Over four hours of cloth: more is a slip of the keyboard.
 _MOST_FRAMES = 1_000_000
@@ -53,7 +53,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
 
 def add_backend_options(group: argparse._ArgumentGroup) -> None:
     """Add --backend and --device."""
-    from clothsim.backends.table import BACKENDS, DEVICES
+    from clothsim.backends.registry import BACKENDS, DEVICES
 
     for flag, names in (("--backend", BACKENDS), ("--device", DEVICES)):
         group.add_argument(
@@ -68,8 +68,8 @@ def add_backend_options(group: argparse._ArgumentGroup) -> None:
 
 def opened_from(arguments: argparse.Namespace) -> Opened:
     """Open SCENE, apply the flags, and print on standard error what was done to its meshes."""
-    from clothsim.files.opening import open_source
-    from clothsim.model.loading import parse_assignment
+    from clothsim.model.scene_files.loading import parse_assignment
+    from clothsim.storage.opening import open_source
 
     values = dict(parse_assignment(text) for text in arguments.assignments)
     if arguments.substeps is not None:

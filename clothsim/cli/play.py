@@ -17,14 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from clothsim.app.display import missing_display
     from clothsim.app.launch import head_start, play
+    from clothsim.app.platform.display import missing_display
 
     if reason := missing_display():
         return _without_display(arguments, reason)
     shaped = any(word in text for text in arguments.assignments for word in _BOUND_TO_VERTICES)
     with head_start() as process:
-        from clothsim.model.loading import builtin_scenes
+        from clothsim.model.scene_files.loading import builtin_scenes
 
         fit = arguments.scene in builtin_scenes() and arguments.resolution is None and not shaped
         opened = opened_from(arguments)
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _without_display(arguments: argparse.Namespace, reason: str) -> int:
     """A newcomer gets something to look at; whoever asked for more is told how to get it."""
     from clothsim.app.naming import unused_path
-    from clothsim.backends.table import resolve
+    from clothsim.backends.registry import resolve
     from clothsim.cli.record import record
 
     scene = opened_from(arguments).scene

@@ -109,14 +109,14 @@ def record(
     style: Style = Style(),
 ) -> int:
     """Record `frames` pictures 1/60 s apart, the start state first; return the exit code."""
-    from clothsim.backends.table import resolve
+    from clothsim.backends.registry import resolve
     from clothsim.cli.filming import filming
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.formats.video import VideoWriter, check_video
     from clothsim.render.follow import Follower, centre_turntable
+    from clothsim.render.gpu.offscreen import offscreen_context
     from clothsim.render.maps import MAPS, StrainGauge
-    from clothsim.render.offscreen import offscreen_context
-    from clothsim.render.staging import recut_stage, stage_scene
+    from clothsim.render.scenery.building import build_scenery, recut_scenery
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
@@ -142,14 +142,14 @@ def record(
             filming(simulation, frames, style.view) as shots,
         ):
             mesh = simulation.assembly
-            stage, camera = stage_scene(scene, mesh, width / height)
-            for problem in renderer.set_stage(stage):
+            scenery, camera = build_scenery(scene, mesh, width / height)
+            for problem in renderer.set_scenery(scenery):
                 print(f"clothsim: {problem}", file=sys.stderr)
             automatic = scene.camera.target is None and scene.camera.distance is None
             if automatic and style.turntable:
-                centre_turntable(camera, stage, width / height)
-            follower = Follower(stage, camera, width / height)
-            gauge = StrainGauge(stage) if style.view == "strain" else None
+                centre_turntable(camera, scenery, width / height)
+            follower = Follower(scenery, camera, width / height)
+            gauge = StrainGauge(scenery) if style.view == "strain" else None
 
             def write_frame(video: VideoWriter) -> None:
                 nonlocal gauge, mesh
@@ -158,8 +158,8 @@ def record(
                     camera.orbit(style.turntable * 360 / frames, 0)
                 if shot.assembly is not mesh:  # It has torn.
                     mesh = shot.assembly
-                    torn = recut_stage(stage, scene, mesh)
-                    renderer.set_stage(torn)
+                    torn = recut_scenery(scenery, scene, mesh)
+                    renderer.set_scenery(torn)
                     gauge = gauge and StrainGauge(torn)
                 if automatic:
                     follower.follow(shot.positions)

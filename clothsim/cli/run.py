@@ -33,14 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.cli.interrupts import deferred_interrupt
-    from clothsim.files.exporting import (
+    from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
+    from clothsim.storage.exporting import (
         AnimationWriter,
         check_animation,
         open_animation,
         surfaces_of,
     )
-    from clothsim.files.snapshots import check_snapshot_path, save_snapshot
-    from clothsim.model.loading import SNAPSHOT_SUFFIX
+    from clothsim.storage.snapshots import check_snapshot_path, save_snapshot
 
     opened = opened_from(arguments)
     is_animation = Path(arguments.out).suffix.lower() != SNAPSHOT_SUFFIX
@@ -97,7 +97,7 @@ class _LastFrame(FrameWriter):
         self.frames += 1
 
     def close(self) -> None:
-        from clothsim.files.snapshots import save_snapshot
+        from clothsim.storage.snapshots import save_snapshot
 
         if self._is_open:
             self._is_open = False

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from clothsim.errors import ClothsimError
-from clothsim.files.opening import open_source
 from clothsim.lab import specimens, theory
 from clothsim.model.editing import with_values
 from clothsim.model.fabrics import Fabric
-from clothsim.model.loading import builtin_scenes
 from clothsim.model.scene import FRAME_SECONDS
+from clothsim.model.scene_files.loading import builtin_scenes
 from clothsim.model.validation import validate_scene
 from clothsim.simulation import Simulation
+from clothsim.storage.opening import open_source
 
 GRAVITY = 9.81  # m/s²
 CUSICK_SUPPORT, CUSICK_SPECIMEN = 0.09, 0.15  # radii, m

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import Delaunay
 
+from clothsim.geometry.mesh import Mesh
 from clothsim.model.grid import grid_positions, grid_triangles
-from clothsim.model.mesh import Mesh
 from clothsim.model.motion import euler_rotation
 from clothsim.model.scene import Grid
 

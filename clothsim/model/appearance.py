@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from clothsim.model.locating import locate
+from clothsim.model.scene_files.locating import locate
 from clothsim.model.schema import Colour, Section, Share
 
 Pattern = Literal["plain", "check", "stripes", "tartan", "dots"]

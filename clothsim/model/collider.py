@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
-from clothsim.model.mesh import Mesh
+from clothsim.geometry.mesh import Mesh
 from clothsim.model.motion import Moving, Placed, rotation_about
 from clothsim.model.schema import Colour, Length, Triple
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.topology import Indices, components, edge_keys, unique_edges
 from clothsim.model.assembly import Assembly, Part
-from clothsim.model.topology import Indices, components, edge_keys, unique_edges
 
 # Cuts are (moved corners, 2): the corner, `3 * face + k`, and its copy, numbered from 0.
 UNCUT: Indices = np.empty((0, 2), np.int32)

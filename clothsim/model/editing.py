@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clothsim.errors import ClothsimError
-from clothsim.model.mesh import MAXIMUM_VERTICES
+from clothsim.geometry.mesh import MAXIMUM_VERTICES
 from clothsim.model.scene import Scene
 from clothsim.model.schema import Section
 from clothsim.model.validation import validate_scene

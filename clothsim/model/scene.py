@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from clothsim.geometry.mesh import MAXIMUM_VERTICES, Mesh
 from clothsim.model.appearance import Appearance
 from clothsim.model.collider import Collider
 from clothsim.model.fabrics import Fabric, Stiffness
-from clothsim.model.mesh import MAXIMUM_VERTICES, Mesh
 from clothsim.model.motion import Moving, Placed
 from clothsim.model.schema import Colour, Length, OneOrTwo, Section, Share, Triple
 

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from clothsim.errors import ClothsimError
-from clothsim.model.references import with_meshes_loaded
 from clothsim.model.scene import FORMAT_VERSION, Scene
+from clothsim.model.scene_files.references import with_meshes_loaded
 from clothsim.model.schema import Section
 
 _PLAIN_WORDS = {

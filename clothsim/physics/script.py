@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly
 from clothsim.model.scene import FRAME_SECONDS, Scene
-from clothsim.physics.contact.colliders import ColliderNodes, balls_of
-from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
+from clothsim.physics.tables.contact.colliders import ColliderNodes, balls_of
+from clothsim.physics.tables.stability import Floats
 
 DRAG_SPEED = 3.0  # m/s at most, of a dragged pin or collider
 

@@ -8,25 +8,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.topology import Indices
 from clothsim.model.assembly import Assembly, assemble
 from clothsim.model.cuts import UNCUT, cut_assembly
 from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene
-from clothsim.model.topology import Indices
-from clothsim.physics import wind
-from clothsim.physics.bodies import Body, Constants, Shape, make_body
-from clothsim.physics.contact.colliders import collider_nodes
-from clothsim.physics.contact.tables import Contact
-from clothsim.physics.elements import ElementTables, needs_triangles
 from clothsim.physics.plan import Contents
-from clothsim.physics.pressure import gas_pressures
 from clothsim.physics.script import Script
-from clothsim.physics.settings import Settings, set_stencil, set_world, settings_table
-from clothsim.physics.sewing import Sewing, calmed
-from clothsim.physics.stability import Floats
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.structure import spare_vertices, structure_of
-from clothsim.physics.tethers import find_tethers, tether_tables
+from clothsim.physics.tables import wind
+from clothsim.physics.tables.bodies import Body, Constants, RestShape, make_body
+from clothsim.physics.tables.contact.builder import Contact
+from clothsim.physics.tables.contact.colliders import collider_nodes
+from clothsim.physics.tables.elements import ElementTables, needs_triangles
+from clothsim.physics.tables.pressure import gas_pressures
+from clothsim.physics.tables.settings import Settings, set_stencil, set_world, settings_table
+from clothsim.physics.tables.sewing import Sewing, calmed
+from clothsim.physics.tables.stability import Floats
+from clothsim.physics.tables.tethers import find_tethers, tether_tables
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ class System:
         self._spare = spare_vertices(count - copies, copies) if copies or scene.can_tear else 0
         self._vertices = count + self._spare
         self._cloths = cloths = scene.cloth
-        self._shapes: list[Shape] = [
-            Shape(cloth, assembly, part, earlier.whole._shapes[number] if earlier else None)
+        self._shapes: list[RestShape] = [
+            RestShape(cloth, assembly, part, earlier.whole._shapes[number] if earlier else None)
             for number, (cloth, part) in enumerate(zip(cloths, assembly.parts, strict=True))
         ]
         self._structure = structure_of(scene)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.render.camera import Camera
-from clothsim.render.stage import Stage, outline_indices
+from clothsim.render.scenery.parts import Scenery, outline_indices
 
 _FILL = 0.9
 _HARD_FILL = 0.98
@@ -16,20 +16,20 @@ _EASING = 0.1
 _LOOK_AHEAD_FRAMES = 12
 
 
-def centre_turntable(camera: Camera, stage: Stage, aspect: float) -> None:
-    """Aim at the middle of the stage, from far enough to see all of it from every side."""
-    camera.target = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
+def centre_turntable(camera: Camera, scenery: Scenery, aspect: float) -> None:
+    """Aim at the middle of the scenery, from far enough to see all of it from every side."""
+    camera.target = (scenery.reach.min(axis=0) + scenery.reach.max(axis=0)) / 2
     sides = (replace(camera, azimuth=azimuth) for azimuth in range(0, 360, 15))
-    camera.distance = max(side.distance_to_see(stage.reach, aspect) for side in sides)
+    camera.distance = max(side.distance_to_see(scenery.reach, aspect) for side in sides)
 
 
 class Follower:
     """Eases a camera back and across when the cloth nears the picture's edge, and only then."""
 
-    def __init__(self, stage: Stage, camera: Camera, aspect: float) -> None:
+    def __init__(self, scenery: Scenery, camera: Camera, aspect: float) -> None:
         self._camera, self._aspect = camera, aspect
-        self._count, self._outline = len(stage.positions), outline_indices(stage.positions)
-        self._previous = stage.positions[self._outline].astype(np.float64)
+        self._count, self._outline = len(scenery.positions), outline_indices(scenery.positions)
+        self._previous = scenery.positions[self._outline].astype(np.float64)
         self._goal = Camera(camera.target, camera.distance, camera.azimuth, camera.elevation)
         self._goal.field_of_view = camera.field_of_view
         self._aim = replace(self._goal)

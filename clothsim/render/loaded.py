@@ -1,23 +1,23 @@
-"""A stage on the GPU, where it is now, and its bounds."""
+"""Scenery on the GPU, where it is now, and its bounds."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.render.camera import Vector
-from clothsim.render.images import read_image
-from clothsim.render.mesh import ClothMesh
-from clothsim.render.program import Program
-from clothsim.render.props import PropSet
-from clothsim.render.resources import Resources
-from clothsim.render.smoothing import Smoothing
-from clothsim.render.stage import Stage, outline_indices
+from clothsim.render.gpu.images import read_image
+from clothsim.render.gpu.mesh import ClothMesh
+from clothsim.render.gpu.program import Program
+from clothsim.render.gpu.resources import Resources
+from clothsim.render.passes.props import PropSet
+from clothsim.render.scenery.parts import Scenery, outline_indices
+from clothsim.render.scenery.smoothing import Smoothing
 
 _SHADOW_RANGE = 2.5  # of the cloth's size: a huge prop must not take all of the map's pixels
 _SAMPLE = 1024  # vertices. The clip planes and the shadow map have margins for what it misses.
 
 
-class LoadedStage:
+class LoadedScenery:
     """With `exact`, bounds come from every vertex instead of a sample."""
 
     def __init__(self, resources: Resources, smooth_vertices: int, exact: bool) -> None:
@@ -25,62 +25,62 @@ class LoadedStage:
         self._for_mesh, self._for_props, self._for_images = (
             resources.enter_context(Resources()) for _ in range(3)
         )
-        self._stage: Stage | None = None
+        self._scenery: Scenery | None = None
         self._smooth: tuple[Smoothing, ClothMesh] | None = None
         self._image_sources: set[str | bytes] = set()
         self.images: dict[str | bytes, int] = {}
 
     @property
-    def stage(self) -> Stage:
-        if self._stage is None:
-            raise ValueError("there is nothing to draw before set_stage")
-        return self._stage
+    def scenery(self) -> Scenery:
+        if self._scenery is None:
+            raise ValueError("there is nothing to draw before set_scenery")
+        return self._scenery
 
-    def continues(self, stage: Stage) -> bool:
+    def continues(self, scenery: Scenery) -> bool:
         """Whether it is the same studio, as after a tear or an edit, so that nothing may jump."""
-        return self._stage is not None and self._stage.reach is stage.reach
+        return self._scenery is not None and self._scenery.reach is scenery.reach
 
-    def load(self, stage: Stage) -> list[str]:
-        """Upload what differs from the last stage. Returns why any picture cannot be shown."""
-        sunk_floor = self.floor if self.continues(stage) and not stage.solid_floor else None
-        earlier, self._stage = self._stage, None
-        if earlier is None or _mesh_inputs(earlier) != _mesh_inputs(stage):
+    def load(self, scenery: Scenery) -> list[str]:
+        """Upload what differs from the last scenery. Returns why any picture cannot be shown."""
+        sunk_floor = self.floor if self.continues(scenery) and not scenery.solid_floor else None
+        earlier, self._scenery = self._scenery, None
+        if earlier is None or _mesh_inputs(earlier) != _mesh_inputs(scenery):
             self._for_mesh.close()
-            self._plain = ClothMesh(self._for_mesh, stage)
+            self._plain = ClothMesh(self._for_mesh, scenery)
             self._smooth = None
-            if Smoothing.depth(stage, self._smooth_vertices):
-                smoothing = Smoothing(stage, self._smooth_vertices)
-                self._smooth = smoothing, ClothMesh(self._for_mesh, smoothing.stage)
+            if Smoothing.depth(scenery, self._smooth_vertices):
+                smoothing = Smoothing(scenery, self._smooth_vertices)
+                self._smooth = smoothing, ClothMesh(self._for_mesh, smoothing.scenery)
         self._for_props.close()
-        self.props = PropSet(self._for_props, stage.props, 16384 if self._exact else _SAMPLE // 2)
+        self.props = PropSet(self._for_props, scenery.props, 16384 if self._exact else _SAMPLE // 2)
         self._outline = outline_indices(
-            stage.positions, len(stage.positions) if self._exact else _SAMPLE
+            scenery.positions, len(scenery.positions) if self._exact else _SAMPLE
         )
-        self.size = max(float(np.ptp(stage.positions[self._outline], axis=0).max()), 1e-6)
-        self.middle = (stage.reach.min(axis=0) + stage.reach.max(axis=0)) / 2
-        self.floor: float = stage.floor_height
-        self._stage = stage
-        self.move(stage.positions, stage.poses)
+        self.size = max(float(np.ptp(scenery.positions[self._outline], axis=0).max()), 1e-6)
+        self.middle = (scenery.reach.min(axis=0) + scenery.reach.max(axis=0)) / 2
+        self.floor: float = scenery.floor_height
+        self._scenery = scenery
+        self.move(scenery.positions, scenery.poses)
         if sunk_floor is not None:
             self.floor = sunk_floor
-        return self._load_images(stage)
+        return self._load_images(scenery)
 
     def move(self, positions: NDArray[np.float32], poses: Vector | None) -> None:
-        stage = self.stage
-        if positions.shape != stage.positions.shape:
-            raise ValueError("the positions do not belong to the stage that was set")
+        scenery = self.scenery
+        if positions.shape != scenery.positions.shape:
+            raise ValueError("the positions do not belong to the scenery that was set")
         positions = np.asarray(positions, dtype=np.float32)
         self._plain.move(positions)
         if self._smooth:
             smoothing, mesh = self._smooth
             with np.errstate(all="ignore"):  # A cloth that is not finite draws nothing.
                 mesh.move(smoothing.positions(positions))
-        self.props.poses = stage.poses if poses is None else poses
-        self.pins = positions[stage.pinned]
+        self.props.poses = scenery.poses if poses is None else poses
+        self.pins = positions[scenery.pinned]
         # By columns, NumPy finds bounds ten times faster.
         cloth = positions.take(self._outline, axis=0).astype(np.float64, order="F")
         if not np.isfinite(cloth).all():
-            cloth = stage.positions[self._outline].astype(np.float64)
+            cloth = scenery.positions[self._outline].astype(np.float64)
         low, high = cloth.min(axis=0), cloth.max(axis=0)
         outlines = self.props.outlines()
         self.points = np.concatenate([cloth, *outlines.values()])
@@ -88,13 +88,13 @@ class LoadedStage:
         margin = _SHADOW_RANGE * self.size
         casters = [points for prop, points in outlines.items() if not prop.endless]
         self.casters = np.concatenate([cloth, *casters]).clip(low - margin, high + margin)
-        if not stage.solid_floor:
-            # The floor is only scenery: it gives way to a cloth that stretches or falls to it,
+        if not scenery.solid_floor:
+            # The floor is only for show: it gives way to a cloth that stretches or falls to it,
             # and comes back only once the cloth is well clear, so that it does not bob.
             self.floor = min(
                 max(self.floor, low[1] - 1.6 * self.size),
                 low[1] - 0.01 * self.size,
-                stage.floor_height,
+                scenery.floor_height,
             )
 
     def paint(self, values: NDArray[np.float32]) -> None:
@@ -113,8 +113,8 @@ class LoadedStage:
         mesh.whole.draw()
         self.props.cast_shadows(program, world_to_light)
 
-    def _load_images(self, stage: Stage) -> list[str]:
-        wanted = (stage.looks[one.cloth].image or one.texture for one in stage.surfaces)
+    def _load_images(self, scenery: Scenery) -> list[str]:
+        wanted = (scenery.looks[one.cloth].image or one.texture for one in scenery.surfaces)
         sources = {source for source in wanted if source}
         if sources == self._image_sources:
             return []
@@ -128,6 +128,6 @@ class LoadedStage:
         return problems
 
 
-def _mesh_inputs(stage: Stage) -> object:
+def _mesh_inputs(scenery: Scenery) -> object:
     """Surfaces compare by identity."""
-    return stage.surfaces, [look.slack for look in stage.looks], stage.pinned.tobytes()
+    return scenery.surfaces, [look.slack for look in scenery.looks], scenery.pinned.tobytes()

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.render.stage import Colour, Stage
+from clothsim.render.scenery.parts import Colour, Scenery
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def contact_kinds(state: Mapping[str, NDArray[Any]], vertices: int) -> NDArray[n
     return kinds
 
 
-def speeds(positions: Floats, earlier: Floats | None, seconds: float) -> Floats:
+def speeds(positions: Singles, earlier: Singles | None, seconds: float) -> Singles:
     """(vertices,) mean speed since the `earlier` positions, m/s; 0 without any."""
     moved = positions - (positions if earlier is None else earlier)
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", moved, moved)) / seconds, np.float32)
@@ -65,12 +65,12 @@ def speeds(positions: Floats, earlier: Floats | None, seconds: float) -> Floats:
 class StrainGauge:
     """Measures the largest stretch or squeeze among the edges at each vertex."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._starts = stage.triangles.ravel()
-        self._ends = np.roll(stage.triangles, -1, axis=1).ravel()
-        self._rest = np.maximum(self._lengths(stage.positions), 1e-12)
+    def __init__(self, scenery: Scenery) -> None:
+        self._starts = scenery.triangles.ravel()
+        self._ends = np.roll(scenery.triangles, -1, axis=1).ravel()
+        self._rest = np.maximum(self._lengths(scenery.positions), 1e-12)
 
-    def read(self, positions: Floats) -> Floats:
+    def read(self, positions: Singles) -> Singles:
         """(vertices,) change of length over rest length."""
         strain = np.abs(self._lengths(positions) / self._rest - 1)
         largest = np.zeros(len(positions), np.float32)
@@ -78,6 +78,6 @@ class StrainGauge:
             np.fmax.at(largest, vertices, strain)
         return largest
 
-    def _lengths(self, positions: Floats) -> Floats:
+    def _lengths(self, positions: Singles) -> Singles:
         edges = positions.take(self._ends, axis=0) - positions.take(self._starts, axis=0)
         return np.asarray(np.sqrt(np.einsum("ij,ij->i", edges, edges)), np.float32)

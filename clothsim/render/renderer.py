@@ -10,19 +10,19 @@ from pyglet import gl
 
 from clothsim.errors import ClothsimError
 from clothsim.render.camera import Camera, Vector
-from clothsim.render.cloth import ClothPass
-from clothsim.render.context import describe_context, in_software
-from clothsim.render.layer import Box, Layer
-from clothsim.render.legend import LegendPass
-from clothsim.render.loaded import LoadedStage
+from clothsim.render.gpu.context import describe_context, in_software
+from clothsim.render.gpu.resources import Resources, Target, copy_picture, integer
+from clothsim.render.loaded import LoadedScenery
 from clothsim.render.maps import ColourMap
-from clothsim.render.markers import MarkerPass
-from clothsim.render.props import PropPass
+from clothsim.render.passes.cloth import ClothPass
+from clothsim.render.passes.layer import Box, Layer
+from clothsim.render.passes.legend import LegendPass
+from clothsim.render.passes.markers import MarkerPass
+from clothsim.render.passes.props import PropPass
+from clothsim.render.passes.shadow import DEPTH_UNIT, ShadowPass
+from clothsim.render.passes.studio import StudioPass
 from clothsim.render.quality import QUALITIES
-from clothsim.render.resources import Resources, Target, copy_picture, integer
-from clothsim.render.shadow import DEPTH_UNIT, ShadowPass
-from clothsim.render.stage import Stage
-from clothsim.render.studio import StudioPass
+from clothsim.render.scenery.parts import Scenery
 
 __all__ = ["Renderer", "describe_context", "in_software"]
 
@@ -31,9 +31,9 @@ _HANDLE_COLOR, _HANDLE_RADIUS = (0.2, 0.75, 1.0), 0.013
 
 
 class Renderer:
-    """Draws a stage with the current OpenGL 3.3 context, which must stay current.
+    """Draws scenery with the current OpenGL 3.3 context, which must stay current.
 
-    Call `set_stage` when the mesh changes, `set_positions` when it moves, then `draw`, then
+    Call `set_scenery` when the mesh changes, `set_positions` when it moves, then `draw`, then
     `blit` or `read_pixels`. A `transparent` picture has the floor's shadow but no studio.
     """
 
@@ -54,7 +54,7 @@ class Renderer:
         self._studio = StudioPass(self._lasting, transparent)
         self._legend = LegendPass(self._lasting)
         # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
-        self._loaded = LoadedStage(self._lasting, level.smooth_vertices, exact=self.software)
+        self._loaded = LoadedScenery(self._lasting, level.smooth_vertices, exact=self.software)
         self._map: ColourMap | None = None
         self.width = self.height = 0
         self.resize(width, height)
@@ -73,12 +73,12 @@ class Renderer:
         self._studio.resize(self._sized, width, height)
         self.width, self.height = width, height
 
-    def set_stage(self, stage: Stage) -> list[str]:
-        """Upload a stage, at its start. Returns why any picture had to be left out."""
+    def set_scenery(self, scenery: Scenery) -> list[str]:
+        """Upload scenery, at its start. Returns why any picture had to be left out."""
         self._map = None
-        if not self._loaded.continues(stage):
+        if not self._loaded.continues(scenery):
             self._shadows.forget()
-        return self._loaded.load(stage)
+        return self._loaded.load(scenery)
 
     def set_positions(self, positions: NDArray[np.float32], poses: Vector | None = None) -> None:
         """Move the cloth to (vertices, 3) positions, and the colliders to (colliders, 3, 4)."""
@@ -89,7 +89,7 @@ class Renderer:
         self._map = colour_map
         if colour_map:
             shares = np.asarray(values, np.float32) / np.float32(colour_map.top)
-            self._loaded.paint(np.broadcast_to(shares, len(self._loaded.stage.positions)))
+            self._loaded.paint(np.broadcast_to(shares, len(self._loaded.scenery.positions)))
 
     def draw(
         self,
@@ -101,14 +101,14 @@ class Renderer:
         selected: int | None = None,
     ) -> None:
         """Draw a picture, marking a point (3,) as the `handle` and a collider as `selected`."""
-        loaded, stage = self._loaded, self._loaded.stage
+        loaded, scenery = self._loaded, self._loaded.scenery
         _enter_state()
         mesh = loaded.mesh(smooth=not wireframe)
         # A driver holds commands back until a flush. With these, the GPU works while Python does.
         self._layer.clear(self._screen_box(camera))
         gl.glFlush()
         light = self._shadows.draw(
-            partial(loaded.cast_shadows, mesh), loaded.casters, stage.light_azimuth
+            partial(loaded.cast_shadows, mesh), loaded.casters, scenery.light_azimuth
         )
         self._cloth.prepare(mesh, loaded.size)
         gl.glFlush()
@@ -118,9 +118,9 @@ class Renderer:
             gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
             gl.glPolygonOffset(1.0, 2.0)
         ramp = np.pad(self._map.ramp, ((0, 0), (0, 1))) if self._map else None
-        self._cloth.draw(mesh, stage.looks, loaded.images, view, ramp)
+        self._cloth.draw(mesh, scenery.looks, loaded.images, view, ramp)
         gl.glFlush()
-        self._props.draw(loaded.props, view, selected, stage)
+        self._props.draw(loaded.props, view, selected, scenery)
         if wireframe:
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             self._cloth.draw_edges(mesh, view, self._wire_opacity(camera))
@@ -183,8 +183,8 @@ class Renderer:
             "eye": eye,
             "pixel_size": (1 / self.width, 1 / self.height),
             "view_slopes": camera.slopes(aspect),
-            "stage_centre": (loaded.middle[0], loaded.floor, loaded.middle[2]),
-            "stage_size": loaded.size,
+            "scenery_centre": (loaded.middle[0], loaded.floor, loaded.middle[2]),
+            "scenery_size": loaded.size,
             "clip_planes": (near, far),
         }
 
@@ -203,7 +203,7 @@ class Renderer:
 
     def _wire_opacity(self, camera: Camera) -> float:
         """Fainter as the edges crowd together, so that a fine mesh does not turn white."""
-        edge = self._loaded.size / np.sqrt(len(self._loaded.stage.positions))
+        edge = self._loaded.size / np.sqrt(len(self._loaded.scenery.positions))
         pixels = edge * self.height / (2 * camera.distance * camera.slopes(1.0)[1])
         return float(np.clip(pixels / 30, 0.04, 0.4))
 

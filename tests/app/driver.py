@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 
 def main():
     from clothsim import cli
-    from clothsim.app import display
+    from clothsim.app.platform import display
 
     open_window = display.open_window
 
@@ -32,7 +32,7 @@ def observe():
 
     from clothsim.app.tools.tool import Pointer
     from clothsim.app.window import MainWindow
-    from clothsim.backends.table import BACKENDS
+    from clothsim.backends.registry import BACKENDS
 
     for name in BACKENDS.keys() - set(sys.argv[2].split(",")):
         del BACKENDS[name]

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 from app.desktop import App, x_server
 
-from clothsim.backends.table import BACKENDS, DEVICES
+from clothsim.backends.registry import BACKENDS, DEVICES
 
 _TOOL_KEYS = "gpxaocc"
 _KEYS = [*"trwmfh", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]

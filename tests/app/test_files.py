@@ -85,7 +85,7 @@ def test_saving_exporting_and_opening(launch, sheet):
     picture = app.folder / "grün 1.png"
     Image.new("RGB", (4, 4), "lime").save(picture)
     app.drop(picture)
-    app.until(f"view.stage.looks[0].image == {str(picture)!r}")
+    app.until(f"view.scenery.looks[0].image == {str(picture)!r}")
     app.press("s")
     app.until("was_shown('Saved sheet-001.png')")
     pixels = np.asarray(Image.open(app.folder / "sheet-001.png"), int)
@@ -97,11 +97,11 @@ def test_saving_exporting_and_opening(launch, sheet):
     app.drop(picture, mesh)
     app.click("as collider")
     app.until("len(session.frame.poses) == 1 and 'quad.OBJ: ' in text")
-    assert app.ask("len(view.stage.props[0].shape.triangles)") == 2
+    assert app.ask("len(view.scenery.props[0].shape.triangles)") == 2
     app.click("OK")
     app.drop(mesh)
     app.click("as cloth")
-    app.until("len(session.frame.positions) == 4 and view.stage.solid_floor and 'unused' in text")
+    app.until("len(session.frame.positions) == 4 and view.scenery.solid_floor and 'unused' in text")
 
     # The snapshot is among the recent files, and resumes with the same bits.
     app.click("File")

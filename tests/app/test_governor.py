@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from clothsim.app.timings import Timings
 from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.governor import FLOOR, Governor
-from clothsim.model.loading import builtin_scenes, load_scene
+from clothsim.model.scene_files.loading import builtin_scenes, load_scene
 
 BUDGET = 1 / 60
 

@@ -11,9 +11,10 @@ from imgui_bundle import imgui
 from scipy.spatial.transform import Rotation
 
 from clothsim import Mesh, Simulation, load_scene
-from clothsim.app import edits, theme
-from clothsim.app.picking import Ray, along_line
-from clothsim.app.preferences import Preferences, load_preferences, save_preferences
+from clothsim.app.documents.preferences import Preferences, load_preferences, save_preferences
+from clothsim.app.panels import theme
+from clothsim.app.tools import edits
+from clothsim.app.viewport.picking import Ray, along_line
 from clothsim.app.worker.timeline import Timeline
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clothsim.app.picking import Ray, cast
+from clothsim.app.viewport.picking import Ray, cast
 
 
 def solve(ray, corners):

@@ -8,7 +8,7 @@ import pytest
 _NEVER = "av matplotlib rich taichi torch trimesh"
 _STAGES = {
     "before the worker starts": (
-        "import argparse, clothsim.cli.play, clothsim.app.launch, clothsim.app.display\n"
+        "import argparse, clothsim.cli.play, clothsim.app.launch, clothsim.app.platform.display\n"
         "clothsim.cli.play.add_arguments(argparse.ArgumentParser())\n"
         "clothsim.cli._refuse_mistyped_command('flag')",
         "numpy pydantic pyglet.gl importlib.metadata",

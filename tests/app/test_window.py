@@ -12,7 +12,7 @@ from app.desktop import PATIENCE, read_video, running, wait_for
 from app.steps import open_sheet, pause, positions, resize, step
 from PIL import Image
 
-from clothsim.backends.table import BACKENDS
+from clothsim.backends.registry import BACKENDS
 
 CENTRE = 40
 """The middle vertex of the 9 × 9 sheet."""

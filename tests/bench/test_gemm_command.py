@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from clothsim.backends.table import Availability
+from clothsim.backends.registry import Availability
 from clothsim.bench import survey
 from clothsim.bench.gemm import measure, providers, runner
 from clothsim.bench.gemm.case import Case, Problem, Tile

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clothsim.backends.table import availability
+from clothsim.backends.registry import availability
 from clothsim.bench.gemm import providers
 from clothsim.bench.gemm.case import LAYOUTS, TYPES, Case, Problem, Tile
 from clothsim.bench.gemm.measure import measure

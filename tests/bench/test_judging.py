@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from clothsim.backends.table import Availability
+from clothsim.backends.registry import Availability
 from clothsim.bench import report, survey
 from clothsim.bench.cloth import plan, runner, workload
 from clothsim.bench.cloth.measure import Measurement, time_frames

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clothsim import ClothsimError
-from clothsim.backends.table import Availability, availability
+from clothsim.backends.registry import Availability, availability
 from clothsim.bench.isolation import CallFailed
 from clothsim.bench.scenes import runner
 from clothsim.bench.scenes.measure import Measurement, measure

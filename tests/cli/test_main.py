@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from clothsim.backends.table import BACKENDS
+from clothsim.backends.registry import BACKENDS
 from clothsim.cli import COMMANDS, info, main, options, play
 from clothsim.cli.interrupts import deferred_interrupt
 

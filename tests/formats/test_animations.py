@@ -13,10 +13,10 @@ import trimesh
 from mesh_files import dirty_patch, picture, read_obj
 
 from clothsim import ClothsimError, load_scene
-from clothsim.files.exporting import ANIMATION_FORMATS, check_animation, open_animation
 from clothsim.formats.animations import gltf_document
 from clothsim.model.assembly import assemble
 from clothsim.model.validation import validate_scene
+from clothsim.storage.exporting import ANIMATION_FORMATS, check_animation, open_animation
 
 OLD_NAMES = {suffix: f"a{suffix}" for suffix in ANIMATION_FORMATS} | {".obj": "a_0000.obj"}
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from clothsim import load_scene
 from clothsim.formats.meshes import obj
-from clothsim.model.repair import load_mesh
+from clothsim.geometry.repair import load_mesh
 
 POSITIONS, QUADS, UVS = patch()
 TRIANGLES = halves(QUADS)

@@ -11,7 +11,7 @@ from mesh_files import contents, halves, obj_text, patch, picture
 
 from clothsim import ClothsimError, Simulation, load_scene
 from clothsim.formats.meshes import read_polygons
-from clothsim.model.mesh import MAXIMUM_VERTICES
+from clothsim.geometry.mesh import MAXIMUM_VERTICES
 
 POSITIONS, QUADS, UVS = patch()
 TRIANGLES = halves(QUADS)

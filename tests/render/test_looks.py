@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from clothsim.geometry.mesh import Mesh
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values
-from clothsim.model.mesh import Mesh
 from clothsim.model.validation import validate_scene
 from clothsim.render.camera import Camera
 from clothsim.render.maps import MAPS
-from clothsim.render.staging import scripted_poses, stage_scene
+from clothsim.render.scenery.building import build_scenery, scripted_poses
 
 SIZE = (200, 160)
 FRONT = Camera(np.array([0, 0.5, 0]), distance=3, azimuth=0, elevation=10)
@@ -63,7 +63,7 @@ def scenes(folder):
 
 
 def draw_all(path):
-    from clothsim.render.offscreen import offscreen_context
+    from clothsim.render.gpu.offscreen import offscreen_context
 
     pictures, all_scenes = {}, scenes(path.parent)
     with offscreen_context():
@@ -72,10 +72,10 @@ def draw_all(path):
         from clothsim.render.renderer import Renderer
 
         def shoot(name, scene, time=0.0, values=None):
-            stage = stage_scene(scene, assemble(scene))[0]
-            problems = renderer.set_stage(stage)
+            scenery = build_scenery(scene, assemble(scene))[0]
+            problems = renderer.set_scenery(scenery)
             assert bool(problems) == (name == "lost print"), problems
-            positions = stage.positions.copy()
+            positions = scenery.positions.copy()
             if len(positions) == 24**2:  # Highlights and sheen need folds to show on.
                 positions[:, 2] = 0.06 * np.sin(15 * positions[:, 0])
             renderer.set_positions(positions, scripted_poses(scene, time))

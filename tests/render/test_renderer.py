@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from clothsim.render.camera import Camera
-from clothsim.render.stage import Look, Stage, Surface
+from clothsim.render.scenery.parts import Look, Scenery, Surface
 
 SIZE = (241, 181)
 RED, GREEN, BLUE = np.eye(3, dtype=np.float32) * 0.7 + 0.1
@@ -24,7 +24,7 @@ def two_squares(scale=1.0):
     square = np.array([[-1, -0.5, 0], [-0.1, -0.5, 0], [-0.1, 0.5, 0], [-1, 0.5, 0]], np.float32)
     positions = np.concatenate([square, square + np.float32([1.1, 0, 0])]) * np.float32(scale)
     faces = np.array([[0, 1, 2], [0, 2, 3]], np.int32)
-    return Stage(
+    return Scenery(
         positions=positions,
         triangles=np.concatenate([faces, faces + 4]),
         pinned=np.array([3], np.int32),
@@ -44,7 +44,7 @@ def view(azimuth=0.0, scale=1.0):
 
 
 def draw_all(path):
-    from clothsim.render.offscreen import offscreen_context
+    from clothsim.render.gpu.offscreen import offscreen_context
 
     pictures = {}
     with offscreen_context():
@@ -57,16 +57,16 @@ def draw_all(path):
             pictures[name] = renderer.read_pixels()
             assert gl.glGetError() == gl.GL_NO_ERROR, name
 
-        stage = two_squares()
+        scenery = two_squares()
         with Renderer(*SIZE, "low") as renderer:
-            renderer.set_stage(stage)
+            renderer.set_scenery(scenery)
             shoot("unsampled", view())
         with Renderer(64, 64, "medium") as renderer:
             renderer.resize(*SIZE)
             for scale in (0.05, 100.0):
-                renderer.set_stage(two_squares(scale))
+                renderer.set_scenery(two_squares(scale))
                 shoot(f"scale {scale}", view(scale=scale))
-            renderer.set_stage(stage)
+            renderer.set_scenery(scenery)
             shoot("front", view())
             shoot("back", view(180))
             shoot("wireframe", view(), wireframe=True)
@@ -74,29 +74,29 @@ def draw_all(path):
             shoot("handle", view(), handle=LEFT)
             renderer.software = False
             shoot("whole layer", view())
-            renderer.set_positions(np.full_like(stage.positions, np.nan))
+            renderer.set_positions(np.full_like(scenery.positions, np.nan))
             shoot("empty", view())
-            renderer.set_positions(stage.positions + np.float32([0, 0.4, 0]))
+            renderer.set_positions(scenery.positions + np.float32([0, 0.4, 0]))
             shoot("raised", view())
             for name in ("sunk", "sunk and restaged"):
                 drop = np.float32([0, 0.5, 0])
                 if name == "sunk":
-                    renderer.set_positions(stage.positions - 2 * drop)
+                    renderer.set_positions(scenery.positions - 2 * drop)
                 else:
-                    renderer.set_stage(replace(stage))
-                renderer.set_positions(stage.positions - drop)
+                    renderer.set_scenery(replace(scenery))
+                renderer.set_positions(scenery.positions - drop)
                 shoot(name, view())
             # The right square moves in front of the left one, towards the light.
-            positions = stage.positions.copy()
+            positions = scenery.positions.copy()
             positions[4:] += np.float32([-1.2, 0.6, 0.6])
-            renderer.set_stage(replace(stage, positions=positions, reach=stage.reach.copy()))
+            renderer.set_scenery(replace(scenery, positions=positions, reach=scenery.reach.copy()))
             shoot("shaded", view())
         # As on a GPU. The first picture is there to leave traces in the second.
         with (
-            patch("clothsim.render.pixels.in_software", lambda: False),
+            patch("clothsim.render.gpu.pixels.in_software", lambda: False),
             Renderer(*SIZE, "medium") as renderer,
         ):
-            renderer.set_stage(stage)
+            renderer.set_scenery(scenery)
             shoot("computed", view(40), wireframe=True)
             shoot("computed", view())
     np.savez(path, **pictures)

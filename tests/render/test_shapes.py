@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.mesh import Mesh
 from clothsim.model.assembly import assemble
 from clothsim.model.collider import Collider
-from clothsim.model.mesh import Mesh
 from clothsim.model.validation import validate_scene
-from clothsim.render.images import read_image
+from clothsim.render.gpu.images import read_image
 from clothsim.render.maps import StrainGauge, contact_kinds
-from clothsim.render.shapes import prop_of
-from clothsim.render.staging import stage_scene
+from clothsim.render.scenery.building import build_scenery
+from clothsim.render.scenery.shapes import prop_of
 
 lengths = st.floats(0.01, 10)
 
@@ -55,18 +55,20 @@ def test_the_view_holds_the_colliders_and_only_a_level_plane_is_the_floor():
         {"shape": "box", "position": [1.5, 0, 0]},
     ]
     scene = validate_scene({"cloth": [{"grid": {"vertices": 3}}], "collider": colliders})
-    stage, camera = stage_scene(scene, assemble(scene), 1.0)
-    assert (stage.floor_height, [prop.collider for prop in stage.props]) == (-0.7, [0, 2])
-    corners = camera.project(stage.props[1].shape.positions + np.array([1.5, 0, 0]), (1, 1))[:, :2]
+    scenery, camera = build_scenery(scene, assemble(scene), 1.0)
+    assert (scenery.floor_height, [prop.collider for prop in scenery.props]) == (-0.7, [0, 2])
+    corners = camera.project(scenery.props[1].shape.positions + np.array([1.5, 0, 0]), (1, 1))[
+        :, :2
+    ]
     assert ((corners > 0) & (corners < 1)).all()
 
 
 def test_strain_ignores_rigid_motion_and_reads_a_stretch():
     scene = validate_scene({"cloth": [{"grid": {"vertices": 4}}]})
-    stage = stage_scene(scene, assemble(scene))[0]
-    gauge = StrainGauge(stage)
-    np.testing.assert_allclose(gauge.read(stage.positions[:, ::-1] + 2), 0, atol=1e-5)
-    np.testing.assert_allclose(gauge.read(stage.positions * np.float32([1.07, 1, 1])), 0.07, 1e-4)
+    scenery = build_scenery(scene, assemble(scene))[0]
+    gauge = StrainGauge(scenery)
+    np.testing.assert_allclose(gauge.read(scenery.positions[:, ::-1] + 2), 0, atol=1e-5)
+    np.testing.assert_allclose(gauge.read(scenery.positions * np.float32([1.07, 1, 1])), 0.07, 1e-4)
 
 
 def test_contacts_with_cloth_are_told_from_those_with_a_collider():

@@ -4,18 +4,18 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clothsim.geometry.mesh import Mesh
+from clothsim.geometry.topology import facing_corners
 from clothsim.model.assembly import assemble
-from clothsim.model.mesh import Mesh
-from clothsim.model.topology import facing_corners
 from clothsim.model.validation import validate_scene
-from clothsim.render.smoothing import Smoothing
-from clothsim.render.staging import stage_scene
+from clothsim.render.scenery.building import build_scenery
+from clothsim.render.scenery.smoothing import Smoothing
 
 
 def smoothed(*cloths):
     scene = validate_scene({"cloth": cloths})
-    stage = stage_scene(scene, assemble(scene))[0]
-    return stage, Smoothing(stage, 50_000)
+    scenery = build_scenery(scene, assemble(scene))[0]
+    return scenery, Smoothing(scenery, 50_000)
 
 
 def face_normals(corners):
@@ -25,7 +25,7 @@ def face_normals(corners):
 @settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.integers(2, 7), st.integers(2, 7))
 def test_a_flat_sheet_keeps_its_area_side_and_print_and_gains_no_crack(columns, rows):
-    fine = smoothed({"grid": {"vertices": [columns, rows], "size": [1, 1]}})[1].stage
+    fine = smoothed({"grid": {"vertices": [columns, rows], "size": [1, 1]}})[1].scenery
     areas = face_normals(fine.positions[fine.triangles])[:, 1] / 2
     assert len(areas) == 32 * (columns - 1) * (rows - 1) and areas.min() > 0
     np.testing.assert_allclose(areas.sum(), 1, rtol=1e-5)
@@ -35,10 +35,10 @@ def test_a_flat_sheet_keeps_its_area_side_and_print_and_gains_no_crack(columns, 
 
 
 def test_a_roll_is_rounder_than_its_facets_and_its_pin_stays():
-    stage, smoothing = smoothed({"grid": {"vertices": 13}, "pins": [{"vertices": [84]}]})
-    x, _, z = stage.positions.T
+    scenery, smoothing = smoothed({"grid": {"vertices": 13}, "pins": [{"vertices": [84]}]})
+    x, _, z = scenery.positions.T
     rolled = np.column_stack([0.2 * np.sin(x / 0.2), 0.2 * np.cos(x / 0.2), z]).astype("f4")
-    (surface,) = smoothing.stage.surfaces
+    (surface,) = smoothing.scenery.surfaces
     points = smoothing.positions(rolled)[surface.vertices]
     errors = np.hypot(points[:, 0], points[:, 1]) - 0.2
     sag_of_a_facet = 0.2 * (1 - np.cos(1 / 12 / 0.2 / 2))
@@ -47,19 +47,19 @@ def test_a_roll_is_rounder_than_its_facets_and_its_pin_stays():
 
 
 def test_a_table_does_not_poke_through_a_sharp_fold():
-    stage, smoothing = smoothed({"grid": {"vertices": 21}})
-    x, _, z = stage.positions.T
+    scenery, smoothing = smoothed({"grid": {"vertices": 21}})
+    x, _, z = scenery.positions.T
     # The table fills x < 0 and y < 0, and the cloth rests half its thickness of 4 mm from it.
     folded = np.column_stack([0.002 + np.minimum(x, 0), 0.002 - np.maximum(x, 0), z])
-    points = smoothing.positions(folded.astype("f4"))[smoothing.stage.surfaces[0].vertices]
+    points = smoothing.positions(folded.astype("f4"))[smoothing.scenery.surfaces[0].vertices]
     assert points[:, :2].max(axis=1).min() > 0
 
 
 def test_a_mesh_and_a_fine_grid_are_drawn_as_they_are():
     tent = Mesh([[0, 1, 0], [1, 1, 0], [0, 2, 1], [0, 2, -1]], [[0, 1, 2], [1, 0, 3]])
-    stage, smoothing = smoothed({"mesh": tent}, {"grid": {"vertices": 3}})
-    fine = smoothing.stage
+    scenery, smoothing = smoothed({"mesh": tent}, {"grid": {"vertices": 3}})
+    fine = smoothing.scenery
     np.testing.assert_array_equal(
-        fine.positions[fine.triangles[:2]], stage.positions[stage.triangles[:2]]
+        fine.positions[fine.triangles[:2]], scenery.positions[scenery.triangles[:2]]
     )
-    assert Smoothing.depth(stage, 4 * len(stage.positions) - 1) == 0
+    assert Smoothing.depth(scenery, 4 * len(scenery.positions) - 1) == 0

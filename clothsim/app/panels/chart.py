@@ -2,10 +2,9 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import describe
-from clothsim.app.panels import widgets
-from clothsim.app.theme import em
+from clothsim.app.panels import theme, widgets
+from clothsim.app.panels.theme import em
 from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS

@@ -2,15 +2,14 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import printable
-from clothsim.app.panels import settings, sliders, widgets
+from clothsim.app.panels import settings, sliders, theme, widgets
 from clothsim.app.worker.messages import Profile
 from clothsim.app.workspace import Workspace
 from clothsim.model.collider import Collider
 from clothsim.model.controls import cloth_controls
 from clothsim.model.editing import with_values
-from clothsim.render.staging import floor_collider
+from clothsim.render.scenery.building import floor_collider
 
 _NEW_SHAPES = (
     widgets.Option("sphere", "Ball", "Add a ball beside the cloth."),

@@ -4,15 +4,14 @@ from pathlib import Path
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.actions import action_groups, tool_groups
-from clothsim.app.browser import Browser
+from clothsim.app.documents.browser import Browser
 from clothsim.app.naming import printable
-from clothsim.app.panels import widgets
+from clothsim.app.panels import theme, widgets
 from clothsim.app.panels.chart import draw_comparison
 from clothsim.app.panels.files import draw_browser
 from clothsim.app.panels.gallery import draw_gallery
-from clothsim.app.theme import em
+from clothsim.app.panels.theme import em
 from clothsim.app.worker.comparison import Comparison
 from clothsim.app.workspace import Workspace
 

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
-from clothsim.app.browser import Browser
+from clothsim.app.documents.browser import Browser
 from clothsim.app.naming import printable
-from clothsim.app.panels import widgets
-from clothsim.app.theme import Icon, em
+from clothsim.app.panels import theme, widgets
+from clothsim.app.panels.theme import Icon, em
 from clothsim.app.workspace import Workspace
 
 _WIDTH = 36.0

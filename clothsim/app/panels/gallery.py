@@ -2,11 +2,10 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import printable
-from clothsim.app.panels import widgets
-from clothsim.app.theme import em
-from clothsim.app.thumbnails import description
+from clothsim.app.panels import theme, widgets
+from clothsim.app.panels.theme import em
+from clothsim.app.panels.thumbnails import description
 from clothsim.app.workspace import Workspace
 
 _WIDTH, _PICTURE, _CAPTION = 12.8, 8.0, 1.9  # lines of text

@@ -5,13 +5,12 @@ from typing import Any, get_args
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import printable
-from clothsim.app.panels import settings, widgets
+from clothsim.app.panels import settings, theme, widgets
 from clothsim.app.workspace import Workspace
 from clothsim.model.appearance import Pattern, Weave
 from clothsim.model.editing import with_values
-from clothsim.render.looks import look_of
+from clothsim.render.scenery.looks import look_of
 
 _FINISHES = (
     ("sheen", "Sheen", "The glow of loose fibres where the cloth turns away."),

@@ -3,9 +3,8 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui, implot
 
-from clothsim.app import theme
-from clothsim.app.panels import widgets
-from clothsim.app.theme import em
+from clothsim.app.panels import theme, widgets
+from clothsim.app.panels.theme import em
 from clothsim.app.timings import HISTORY_FRAMES, STAGES, Timings
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS

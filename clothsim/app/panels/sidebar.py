@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import printable
-from clothsim.app.panels import contact, files, looks, performance, settings, solver, widgets
+from clothsim.app.panels import contact, files, looks, performance, settings, solver, theme, widgets
 from clothsim.app.workspace import Workspace
 
 WIDTH = 22.0

@@ -4,7 +4,7 @@ import math
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from clothsim.app import theme
+from clothsim.app.panels import theme
 from clothsim.app.panels.widgets import button, row_label, tooltip
 from clothsim.model.controls import Control
 

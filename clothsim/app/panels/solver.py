@@ -4,12 +4,11 @@ import dataclasses
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import device_label
-from clothsim.app.panels import sliders, widgets
+from clothsim.app.panels import sliders, theme, widgets
 from clothsim.app.session import Session
 from clothsim.app.workspace import Workspace
-from clothsim.backends.table import BACKENDS, DEVICES, refusal
+from clothsim.backends.registry import BACKENDS, DEVICES, refusal
 from clothsim.model.controls import Control, world_controls
 from clothsim.model.editing import with_values
 from clothsim.model.scene import MAXIMUM_SUBSTEPS

@@ -2,11 +2,10 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.naming import printable
-from clothsim.app.panels import widgets
+from clothsim.app.panels import theme, widgets
+from clothsim.app.panels.theme import em
 from clothsim.app.session import Session
-from clothsim.app.theme import em
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
 

@@ -2,10 +2,9 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from clothsim.app import theme
 from clothsim.app.actions import Action, action_groups, next_speed, tool_groups
-from clothsim.app.panels import sliders, widgets
-from clothsim.app.theme import em
+from clothsim.app.panels import sliders, theme, widgets
+from clothsim.app.panels.theme import em
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from clothsim.app import theme
-from clothsim.app.theme import em
+from clothsim.app.panels import theme
+from clothsim.app.panels.theme import em
 
 FIXED = (
     imgui.WindowFlags_.no_title_bar

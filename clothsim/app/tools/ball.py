@@ -3,10 +3,10 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from clothsim.app import theme
-from clothsim.app.edits import with_ball_thrown
-from clothsim.app.picking import meet_plane
+from clothsim.app.panels import theme
+from clothsim.app.tools.edits import with_ball_thrown
 from clothsim.app.tools.tool import Pointer, Tool
+from clothsim.app.viewport.picking import meet_plane
 
 
 class BallTool(Tool):
@@ -16,11 +16,11 @@ class BallTool(Tool):
     icon, key = theme.Icon.BALL, imgui.Key.o
 
     def press(self, pointer: Pointer) -> bool:
-        stage, camera, ray = self._view.stage, pointer.camera, pointer.ray
+        scenery, camera, ray = self._view.scenery, pointer.camera, pointer.ray
         hit = self._cloth_under(pointer)
         target = hit.point if hit else meet_plane(ray, camera.target, camera.axes[2])
-        if stage is None or target is None:
+        if scenery is None or target is None:
             return False
-        size = float(np.ptp(stage.positions, axis=0).max())
+        size = float(np.ptp(scenery.positions, axis=0).max())
         self._session.edit(with_ball_thrown(self._session.scene, ray.origin, target, size))
         return True

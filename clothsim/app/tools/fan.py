@@ -3,10 +3,10 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from clothsim.app import theme
+from clothsim.app.panels import theme
 from clothsim.app.session import Session
 from clothsim.app.tools.tool import Pointer, Tool, drawable
-from clothsim.app.view import View
+from clothsim.app.viewport.view import View
 from clothsim.app.worker.messages import Fan
 from clothsim.errors import ClothsimError
 

@@ -5,15 +5,15 @@ import math
 import numpy as np
 from imgui_bundle import imgui
 
-from clothsim.app import theme
-from clothsim.app.edits import middle_of
-from clothsim.app.picking import along_line, meet_plane
+from clothsim.app.panels import theme
 from clothsim.app.session import Session
+from clothsim.app.tools.edits import middle_of
 from clothsim.app.tools.handles import Handle, handle_under, handles_at
 from clothsim.app.tools.mover import Mover
 from clothsim.app.tools.shaper import Shaper
 from clothsim.app.tools.tool import Pointer, Tool, drawable
-from clothsim.app.view import View
+from clothsim.app.viewport.picking import along_line, meet_plane
+from clothsim.app.viewport.view import View
 from clothsim.model.motion import transformed
 from clothsim.render.camera import Vector
 

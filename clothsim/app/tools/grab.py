@@ -3,12 +3,12 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from clothsim.app import theme
-from clothsim.app.picking import meet_plane
+from clothsim.app.panels import theme
 from clothsim.app.session import Session
 from clothsim.app.tools.mover import Mover
 from clothsim.app.tools.tool import Pointer, Tool, drawable
-from clothsim.app.view import View
+from clothsim.app.viewport.picking import meet_plane
+from clothsim.app.viewport.view import View
 from clothsim.app.worker.messages import Hold
 from clothsim.render.camera import Vector
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from imgui_bundle import imgui
 
-from clothsim.app import theme
-from clothsim.app.theme import em
+from clothsim.app.panels import theme
+from clothsim.app.panels.theme import em
 from clothsim.app.tools.tool import Pointer, drawable
 from clothsim.render.camera import Vector
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from clothsim.app.edits import with_collider_moved
-from clothsim.app.picking import Hit, Ray, cast
 from clothsim.app.session import Session
+from clothsim.app.tools.edits import with_collider_moved
 from clothsim.app.tools.shaper import Shaper
-from clothsim.app.view import View
+from clothsim.app.viewport.picking import Hit, Ray, cast
+from clothsim.app.viewport.view import View
 from clothsim.app.worker.messages import Frame, Shift
 from clothsim.model.collider import Collider
 from clothsim.model.motion import transformed
@@ -30,11 +30,11 @@ class Mover:
 
     def under(self, ray: Ray, *, planes: bool = False) -> tuple[int, Hit] | None:
         """The nearest collider along a ray. The floor is never one."""
-        stage, frame = self._view.stage, self._session.frame
-        if stage is None or frame is None:
+        scenery, frame = self._view.scenery, self._session.frame
+        if scenery is None or frame is None:
             return None
         hits = []
-        for prop in stage.props:
+        for prop in scenery.props:
             points = transformed(prop.shape.positions, frame.poses[prop.collider])
             if (planes or not prop.endless) and (hit := cast(ray, points, prop.shape.triangles)):
                 hits.append((prop.collider, hit))

@@ -3,8 +3,8 @@
 import numpy as np
 from imgui_bundle import imgui
 
-from clothsim.app import theme
-from clothsim.app.edits import with_pin_toggled
+from clothsim.app.panels import theme
+from clothsim.app.tools.edits import with_pin_toggled
 from clothsim.app.tools.tool import Pointer, Tool, drawable
 
 _REACH = 0.7  # lines of text

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from clothsim.app.edits import with_collider_reshaped
 from clothsim.app.session import Session
+from clothsim.app.tools.edits import with_collider_reshaped
 from clothsim.model.collider import Collider
 
 _LEAST_STRIDE = 0.02  # With shorter ones, a turn would trail the mouse by seconds.

@@ -7,10 +7,10 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 from numpy.typing import ArrayLike
 
-from clothsim.app.picking import Hit, Ray, cast
+from clothsim.app.panels.theme import Icon
 from clothsim.app.session import Session
-from clothsim.app.theme import Icon
-from clothsim.app.view import View
+from clothsim.app.viewport.picking import Hit, Ray, cast
+from clothsim.app.viewport.view import View
 from clothsim.render.camera import Camera, Vector
 
 

@@ -59,7 +59,7 @@ class Worker:
                     self.failure = reason
                 case messages.FrameWritten():
                     received.append(self._take(message))
-                case messages.Mesh(_, assembly, ring):
+                case messages.Topology(_, assembly, ring):
                     self._close_ring()
                     self._ring = FrameRing(len(assembly.positions), ring)
                     received.append(message)

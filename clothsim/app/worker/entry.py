@@ -5,7 +5,7 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
-from clothsim.app.garbage import postpone_collection
+from clothsim.app.platform.garbage import postpone_collection
 from clothsim.app.worker.process import ChildProcess
 
 # A fork would inherit their contexts and lose their threads.

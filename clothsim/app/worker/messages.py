@@ -186,7 +186,7 @@ class Edited:
 
 
 @dataclass(frozen=True)
-class Mesh:
+class Topology:
     """The frames that follow belong to this mesh, and lie in the ring of this name."""
 
     scene: Scene

@@ -5,20 +5,20 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from clothsim.app.garbage import Sweeper, resume_collection
+from clothsim.app.platform.garbage import Sweeper, resume_collection
 from clothsim.app.worker import messages
 from clothsim.app.worker.fitting import fitted_scene, leave_a_core_for_drawing
 from clothsim.app.worker.governor import FLOOR, STRUCK_FLOOR, Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
-from clothsim.backends.driver import crowding
 from clothsim.backends.progress import watching_compiles
-from clothsim.backends.table import resolve
+from clothsim.backends.registry import resolve
 from clothsim.errors import ClothsimError
-from clothsim.files.snapshots import save_snapshot
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.render.maps import contact_kinds
 from clothsim.simulation import Simulation, Snapshot
+from clothsim.simulation.driver import crowding
+from clothsim.storage.snapshots import save_snapshot
 
 _CALIBRATION_SECONDS = 0.5
 # A held key repeats faster than a slow scene steps.
@@ -59,7 +59,7 @@ class _Server:
         """When the next frame should start, on the `perf_counter` clock."""
         self._single_steps = 0
         self._held: int | None = None
-        self._mesh: messages.Mesh | None = None
+        self._mesh: messages.Topology | None = None
         self._rings: list[FrameRing] = []
         """The last is in use. Windows frees an earlier one if it is closed before it is opened."""
         self._written = 0
@@ -237,7 +237,7 @@ class _Server:
         scene, assembly, mesh = simulation.scene, simulation.assembly, self._mesh
         if mesh is None or mesh.assembly is not assembly or mesh.scene.name != scene.name:
             self._rings.append(FrameRing(len(assembly.positions)))
-            self._mesh = messages.Mesh(scene, assembly, self._rings[-1].name)
+            self._mesh = messages.Topology(scene, assembly, self._rings[-1].name)
             self._connection.send(self._mesh)
         started = time.perf_counter()
         slot = self._written % SLOTS

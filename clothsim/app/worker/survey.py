@@ -5,7 +5,7 @@ import sys
 from multiprocessing.connection import Connection
 
 from clothsim.app.worker.process import ChildProcess
-from clothsim.backends.table import BACKENDS, Availability, probe
+from clothsim.backends.registry import BACKENDS, Availability, probe
 
 
 class Survey:

@@ -21,8 +21,8 @@ from clothsim.physics.stages.layout import POSITION, Data
 PLACES = {name: 2 * number for number, name in enumerate(FIELDS)}
 DIRECTORY_SIZE = 2 * len(FIELDS)
 
-Floats: Any = ti.types.ndarray(ti.f32, ndim=1)
-Integers: Any = ti.types.ndarray(ti.i32, ndim=1)
+FloatArena: Any = ti.types.ndarray(ti.f32, ndim=1)
+IntegerArena: Any = ti.types.ndarray(ti.i32, ndim=1)
 
 _translate = Translator(
     vocabulary,
@@ -57,8 +57,8 @@ def stage_kernel(stage: Stage, repeats: int, gated: bool) -> Any:
     counters = PLACES["counters"]
 
     def direct(
-        floats: Floats,
-        integers: Integers,
+        floats: FloatArena,
+        integers: IntegerArena,
         items: ti.i32,
         first: ti.i32,
         gate: ti.i32,
@@ -73,8 +73,8 @@ def stage_kernel(stage: Stage, repeats: int, gated: bool) -> Any:
 
     # A bound that is read from memory costs a launch of its own.
     def limited(
-        floats: Floats,
-        integers: Integers,
+        floats: FloatArena,
+        integers: IntegerArena,
         items: ti.i32,
         first: ti.i32,
         gate: ti.i32,
@@ -89,7 +89,7 @@ def stage_kernel(stage: Stage, repeats: int, gated: bool) -> Any:
 
 
 @ti.kernel
-def interleave_positions(floats: Floats, start: ti.i32, nodes: ti.i32, positions: Floats):
+def interleave_positions(floats: FloatArena, start: ti.i32, nodes: ti.i32, positions: FloatArena):
     for index in positions:
         positions[index] = floats[start + (POSITION + index % 3) * nodes + index // 3]
 
@@ -112,4 +112,4 @@ def _copy_kernels(array_type: Any) -> tuple[Any, Any]:
     return ti.kernel(upload), ti.kernel(download)
 
 
-COPY_KERNELS = {"f": _copy_kernels(Floats), "i": _copy_kernels(Integers)}
+COPY_KERNELS = {"f": _copy_kernels(FloatArena), "i": _copy_kernels(IntegerArena)}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.model.topology import Indices
-from clothsim.physics.contact.primitives import spatial_order
+from clothsim.geometry.topology import Indices
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays
+from clothsim.physics.tables.contact.primitives import spatial_order
 
 # Words of shared memory. Odd strides keep neighbouring threads on different banks.
 STATE_WORDS = 9  # for a vertex

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.backends.table import resolve
+from clothsim.backends.registry import resolve
 from clothsim.bench.cloth import peers, workload
 from clothsim.bench.cloth.plan import Provider
 from clothsim.bench.cloth.reference import last_checkable_frame
 from clothsim.bench.timing import Timing, summarise
 from clothsim.model.editing import with_resolution
-from clothsim.model.loading import load_scene
+from clothsim.model.scene_files.loading import load_scene
 from clothsim.simulation import Simulation
 
 Step = Callable[[], NDArray[np.float32]]

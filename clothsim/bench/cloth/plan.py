@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from clothsim.backends.table import Availability
+from clothsim.backends.registry import Availability
 from clothsim.bench.cloth import peers
 
 OURS = "clothsim"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clothsim.backends.hardware import memory_bytes, processor_name
-from clothsim.backends.table import Availability
+from clothsim.backends.registry import Availability
 from clothsim.bench.gemm.case import LAYOUTS, TYPES, Case, Problem, Tile, size_label
 from clothsim.bench.gemm.providers import PROVIDERS, VENDOR
 from clothsim.bench.survey import refuse_unknown, survey

@@ -4,7 +4,14 @@ import importlib.util
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from clothsim.backends.table import BACKENDS, DEVICES, Availability, availability, refusal, resolve
+from clothsim.backends.registry import (
+    BACKENDS,
+    DEVICES,
+    Availability,
+    availability,
+    refusal,
+    resolve,
+)
 from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.bench.scenes.peers import PEERS
 from clothsim.bench.scenes.workloads import WORKLOADS, Workload, build_scene

@@ -17,8 +17,8 @@ from clothsim.bench.scenes.workloads import (
     hem_extension,
 )
 from clothsim.bench.timing import summarise
+from clothsim.geometry.measures import crossings, edge_strains
 from clothsim.model.assembly import assemble
-from clothsim.model.measures import crossings, edge_strains
 
 _TORN = 10.0  # A strain past this is an explosion, whose crossings would take minutes to count.
 _PATIENCE_SECONDS = 1800  # for compiling, and for profiling a slow backend

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.model.editing import with_resolution, with_values
-from clothsim.model.loading import load_scene
 from clothsim.model.scene import Scene
+from clothsim.model.scene_files.loading import load_scene
 from clothsim.model.validation import validate_scene
 
 SMALLEST_SIZE, LARGEST_SIZE = 4, 1024

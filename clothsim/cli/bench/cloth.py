@@ -23,13 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from clothsim.backends.table import BACKENDS
+    from clothsim.backends.registry import BACKENDS
     from clothsim.bench.cloth import runner
     from clothsim.bench.cloth.plan import plan
     from clothsim.bench.cloth.rows import with_speedups
     from clothsim.bench.survey import survey
     from clothsim.model.editing import with_resolution
-    from clothsim.model.loading import load_scene
+    from clothsim.model.scene_files.loading import load_scene
 
     outputs = checked_outputs(arguments)
     sizes = integers("--sizes", arguments.sizes)

@@ -22,7 +22,7 @@ class Data:
     pin_starts: Table  # (3, scripted nodes), m
     pin_motions: Table  # (12, motions): the four columns of the affine map at the frame's end
 
-    # A vertex's springs and triangles are listed as entries; see `physics/gather.py`.
+    # A vertex's springs and triangles are listed as entries; see `physics/tables/gather.py`.
     spring_ends: IndexTable  # (1, entries): the other vertex
     springs: Table  # (SPRING_ROWS, entries)
     force_slots: IndexTable  # (1, entries): a column of `triangle_forces`

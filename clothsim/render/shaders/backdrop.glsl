@@ -11,13 +11,13 @@ vec4 shade(vec2 pixel) {
     float rise = clamp(ray.y * 2.5, 0.0, 1.0);
     vec3 color = mix(HORIZON, ZENITH, rise * (2.0 - rise));
 
-    float height = max(eye.y - stage_centre.y, 0.0);
+    float height = max(eye.y - scenery_centre.y, 0.0);
     float fall = max(-ray.y, 1e-4);
     vec3 point = eye + ray * (height / fall);
     float presence = ray.y < 0.0 ? floor_presence(point) : 0.0;
 
     // Faint lines give the scale and make the camera's motion legible.
-    float spacing = exp2(floor(log2(stage_size * 0.3)));
+    float spacing = exp2(floor(log2(scenery_size * 0.3)));
     vec2 cell = point.xz / spacing;
     vec2 sweep = abs(camera_axes[0].xz) + abs(camera_axes[1].xz + ray.xz * camera_axes[1].y / fall);
     vec2 width = sweep * (2.0 * view_slopes.y * pixel_size.y * height / (fall * spacing)) + 1e-6;  // of a pixel

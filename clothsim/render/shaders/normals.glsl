@@ -15,8 +15,8 @@ vec4 shade(vec2 pixel) {
     float spread = 1e-30;
     for (int corner = fan.x; corner < fan.y; ++corner) {
         ivec2 others = texelFetch(corners, corner).xy;
-        vec3 first = (position_of(others.x) - point) / stage_size;
-        vec3 second = (position_of(others.y) - point) / stage_size;
+        vec3 first = (position_of(others.x) - point) / scenery_size;
+        vec3 second = (position_of(others.y) - point) / scenery_size;
         normal += cross(first, second);
         pull += first + second;
         spread += dot(first, first) + dot(second, second);

@@ -19,14 +19,14 @@ float nearness(vec2 pixel, vec3 floor_plane, int number) {
 }
 
 vec4 shade(vec2 pixel) {
-    float height = eye.y - stage_centre.y;
+    float height = eye.y - scenery_centre.y;
     vec3 falls = -vec3(view_slopes, -1.0) * transpose(camera_axes)[1];
     vec3 plane = vec3(2.0 * pixel_size * falls.xy, falls.z - falls.x - falls.y);
     plane = height > 0.0 ? plane / height : vec3(0.0);
     // Neighbours read different samples, so the average has smooth edges too.
     int number = int(pixel.x + pixel.y) % max(SAMPLES, 1);
     float here = nearness(pixel, plane, number);
-    float radius = RADIUS * stage_size;
+    float radius = RADIUS * scenery_size;
     float pixels = min(radius * here / (2.0 * view_slopes.y), 0.01 * REACH_PERCENT) / pixel_size.y;
     if (pixels <= 2.0) return vec4(0.0);
     // Each pixel of a 4 × 4 block looks in other directions; laying the layer down averages them.

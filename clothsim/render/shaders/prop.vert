@@ -14,6 +14,6 @@ void main() {
     point = (to_world * vec4(position, 1.0)).xyz;
     front_normal = normal_to_world * own_normal;
     // The floor has no depth of its own to hide what is sunk into it.
-    gl_ClipDistance[0] = point.y - stage_centre.y + 1e-4 * stage_size;
+    gl_ClipDistance[0] = point.y - scenery_centre.y + 1e-4 * scenery_size;
     gl_Position = world_to_clip * vec4(point + setback * normalize(point - eye), 1.0);
 }

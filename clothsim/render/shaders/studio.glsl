@@ -6,8 +6,8 @@ uniform vec3 eye;
 uniform vec2 view_slopes;  // half the view's width and height at unit depth
 uniform vec2 pixel_size;   // in widths and heights of the picture
 
-uniform vec3 stage_centre;  // the point of the floor under the cloth
-uniform float stage_size;   // the cloth's longest side, m
+uniform vec3 scenery_centre;  // the point of the floor under the cloth
+uniform float scenery_size;   // the cloth's longest side, m
 
 uniform vec3 key_light;  // unit vector towards it
 uniform mat4 world_to_light;
@@ -20,9 +20,9 @@ vec3 light_coordinates(vec3 point) {
 // How much of the floor shows at a point of it: a pool of light around the cloth. It melts away as
 // the eye comes down to it, instead of vanishing at once.
 float floor_presence(vec3 point) {
-    vec2 offset = (point.xz - stage_centre.xz) / stage_size;
+    vec2 offset = (point.xz - scenery_centre.xz) / scenery_size;
     float pool = 1.0 / (1.0 + 0.11 * dot(offset, offset));
-    return pool * pool * clamp((eye.y - stage_centre.y) / stage_size * 4.0, 0.0, 1.0);
+    return pool * pool * clamp((eye.y - scenery_centre.y) / scenery_size * 4.0, 0.0, 1.0);
 }
 
 // Linear light to sRGB, with a shoulder that keeps highlights from clipping and gold from turning

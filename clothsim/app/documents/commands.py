@@ -1,0 +1,135 @@
+"""Opening and saving files. Whatever is refused leaves the open scene as it was."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from clothsim.app.documents.exporting import Export
+from clothsim.app.documents.preferences import Preferences
+from clothsim.app.naming import printable
+from clothsim.app.notices import Notices
+from clothsim.app.session import Session
+from clothsim.app.worker.messages import SaveSnapshot
+from clothsim.errors import ClothsimError
+from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.model.editing import with_values
+from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX, repair_report
+from clothsim.model.scene_files.references import read_mesh
+from clothsim.model.scene_files.saving import save_scene
+from clothsim.render.gpu.images import read_image
+from clothsim.storage.exporting import ANIMATION_FORMATS
+from clothsim.storage.opening import OPENABLE_SUFFIXES, open_source
+from clothsim.storage.snapshots import check_snapshot_path
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff")
+
+
+@dataclass(frozen=True)
+class Errand:
+    """Something to do with a file that the user has yet to choose."""
+
+    title: str
+    suffixes: tuple[str, ...]
+    perform: Callable[[Path], None]
+    saves: bool = False
+
+
+class Documents:
+    def __init__(self, session: Session, notices: Notices, preferences: Preferences) -> None:
+        self._session, self._notices, self._preferences = session, notices, preferences
+        self.export = Export(session, notices)
+        self.report: tuple[str, ...] = ()
+        """What was repaired in the last file, until the user dismisses it."""
+        self.folder = Path()
+        """Where the user last chose a file."""
+        self._loading: tuple[Path, float, queue.SimpleQueue[Callable[[], None]]] | None = None
+        self.errands = {
+            "open": Errand("Open", OPENABLE_SUFFIXES, self.open),
+            "collider": Errand("Add a mesh as a collider", tuple(MESH_SUFFIXES), self.add_collider),
+            "scene": Errand("Save the scene", (".toml",), self._save_scene, saves=True),
+            "snapshot": Errand("Save a snapshot", (SNAPSHOT_SUFFIX,), self._snapshot, saves=True),
+            "export": Errand(
+                "Export the animation", tuple(ANIMATION_FORMATS), self.export.start, saves=True
+            ),
+        }
+
+    @property
+    def activity(self) -> tuple[str, float] | None:
+        if self._loading is None:
+            return None
+        path, started, _ = self._loading
+        return f"Reading {printable(path.name)}", time.monotonic() - started
+
+    def open(self, path: Path) -> None:
+        """A scene, a snapshot, or a mesh as the cloth of a new scene."""
+
+        def read() -> Callable[[], None]:
+            opened = open_source(path.absolute())
+
+            def show() -> None:
+                self._session.edit(opened.scene, restart=True, start=opened.snapshot)
+                self._preferences.remember(path)
+                self.report = opened.report
+
+            return show
+
+        self._in_background(path, read)
+
+    def add_collider(self, path: Path) -> None:
+        """The mesh keeps its own place and size, and the scene restarts around it."""
+
+        def read() -> Callable[[], None]:
+            collider = {"shape": "mesh", "mesh": read_mesh(path.absolute())}
+
+            def add() -> None:
+                before = self._session.scene
+                scene = with_values(before, {"collider": [*before.collider, collider]})
+                self._session.edit(scene, restart=True)
+                known = repair_report(before)
+                self.report = tuple(line for line in repair_report(scene) if line not in known)
+
+            return add
+
+        self._in_background(path, read)
+
+    def print_image(self, cloth: int, path: Path) -> None:
+        def read() -> Callable[[], None]:
+            read_image(path)
+            values = {f"cloth.{cloth}.appearance.image": str(path.absolute())}
+            return lambda: self._session.edit(with_values(self._session.scene, values))
+
+        self._in_background(path, read)
+
+    def poll(self) -> None:
+        """Use a file that has been read, or raise what was wrong with it."""
+        if self._loading and not self._loading[2].empty():
+            finish, self._loading = self._loading[2].get(), None
+            finish()
+
+    def _in_background(self, path: Path, read: Callable[[], Callable[[], None]]) -> None:
+        """A large mesh takes seconds. A later file replaces one that is still being read."""
+        outcome = queue.SimpleQueue[Callable[[], None]]()
+
+        def work() -> None:
+            try:
+                outcome.put(read())
+            except Exception as error:  # Nothing that a file holds may end the window.
+                text = str(error) if isinstance(error, ClothsimError) else f"{path}: {error!r}"
+                outcome.put(lambda: self._notices.warn(text))
+
+        self._loading = path, time.monotonic(), outcome
+        threading.Thread(target=work, daemon=True).start()
+
+    def _save_scene(self, path: Path) -> None:
+        save_scene(self._session.scene, path)
+        self._preferences.remember(path)
+        self._notices.tell(f"Saved {path.name}", echo=True)
+
+    def _snapshot(self, path: Path) -> None:
+        check_snapshot_path(path)
+        if not self._session.send(SaveSnapshot(path.absolute())):
+            raise ClothsimError("A snapshot needs a running simulation; try again once it starts")
+        self._preferences.remember(path)

@@ -1,0 +1,1 @@
+"""The window's dealings with the operating system, pyglet and ImGui."""

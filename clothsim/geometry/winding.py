@@ -1,0 +1,56 @@
+"""Which way the faces of a mesh should point."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.geometry.topology import components
+from clothsim.geometry.welding import Integers, Points, pair_keys, sides
+
+_DOUBT = 0.05  # The share of faces that are more than a few strays.
+_HOLLOW = 0.02  # Volume over area^1.5: 0.094 for a sphere, 0.055 for a T-shirt, 0 for a sheet.
+_OPEN = 0.3  # Length of the mean normal: 0 for a tube, 0.5 for a bowl, 1 for a sheet.
+
+
+def faces_to_turn(positions: Points, triangles: Integers) -> tuple[NDArray[np.bool_], int]:
+    """The faces to turn over for neighbours to agree; and the count of non-manifold edges.
+
+    Each piece follows its majority, unless that is in doubt and would leave it inside out.
+    """
+    count, edges = len(triangles), sides(triangles)
+    keys = pair_keys(edges)
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    uses = np.diff(starts, append=len(keys))
+    one, other = order[starts[uses == 2]], order[starts[uses == 2] + 1]
+    clash = edges[one, 0] == edges[other, 0]
+    branching = int(np.sum(uses > 2))
+    if not clash.any():
+        return np.zeros(count, bool), branching
+    # Node 2f is face f as it is, and 2f + 1 turned over. Each sheet has two components, one for
+    # each side; a Möbius strip has one, and is left alone.
+    links = np.column_stack([one // 3 * 2, other // 3 * 2 + clash])
+    as_is, turned = components(2 * count, np.concatenate([links, links ^ 1])).reshape(-1, 2).T
+    votes = np.bincount(as_is, minlength=2 * count)
+    ties = (votes[turned] == votes[as_is]) & (turned < as_is)
+    outvoted = (votes[turned] > votes[as_is]) | ties
+    in_doubt = np.minimum(votes[as_is], votes[turned]) > _DOUBT * (votes[as_is] + votes[turned])
+    agreed = np.where(outvoted[:, None], triangles[:, ::-1], triangles)
+    inside_out = _inside_out(positions[agreed], np.minimum(as_is, turned))
+    return outvoted ^ (in_doubt & inside_out & (as_is != turned)), branching
+
+
+def _inside_out(corners: Points, pieces: Integers) -> NDArray[np.bool_]:
+    """For (faces, 3, 3) corners, whether each face's piece is hollow and points inwards."""
+
+    def total(values: Points) -> Points:
+        return np.asarray(np.bincount(pieces, values)[pieces], np.float64)
+
+    first, second, third = corners.swapaxes(0, 1)
+    normals, centres = np.cross(second - first, third - first) / 2, corners.mean(axis=1)
+    areas = np.linalg.norm(normals, axis=1)
+    area = total(areas)
+    # Measured from its own middle, a piece with openings still has about the volume that it wraps.
+    middles = np.column_stack([total(areas * column) / area for column in centres.T])
+    volume = total(((centres - middles) * normals).sum(axis=1)) / 3
+    opening = np.linalg.norm([total(column) for column in normals.T], axis=0)
+    return np.asarray((volume < -_HOLLOW * area**1.5) & (opening < _OPEN * area))

@@ -1,0 +1,1 @@
+"""Scenes from files and back, with the meshes that they name."""

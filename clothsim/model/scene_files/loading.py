@@ -1,0 +1,116 @@
+"""Scenes from names and files."""
+
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.formats.text import decode_text
+from clothsim.model.editing import with_values
+from clothsim.model.scene import Scene
+from clothsim.model.scene_files.mesh_scene import mesh_scene
+from clothsim.model.scene_files.references import is_built_in, mesh_sources, read_mesh
+from clothsim.model.validation import suggest, validate_scene
+from clothsim.resources import ASSETS
+
+SNAPSHOT_SUFFIX = ".snapshot"
+# TOML has no way to unset a key. Elsewhere "none" may be a real choice, as of a pattern.
+_OPTIONAL_KEYS = ("breaking_strain", "pressure", "mass", "sewing_time")
+_LARGEST_SCENE_BYTES = 64 * 2**20
+
+
+def builtin_scenes() -> list[str]:
+    """The names that `load_scene` takes in place of a file."""
+    return sorted(path.stem for path in (ASSETS / "scenes").glob("*.toml"))
+
+
+def load_scene(source: str | Path | Mapping[str, Any] = "default") -> Scene:
+    """Load a built-in name, a `.toml` file or its keys, or a mesh file as cloth on a floor."""
+    if isinstance(source, Mapping):
+        return validate_scene(dict(source))
+    if not isinstance(source, str | os.PathLike):
+        raise ClothsimError(f"load_scene needs a name, a path or a dictionary, not {source!r:.60}")
+    return load_with_report(source, {})[0]
+
+
+def load_with_report(
+    source: str | Path, values: Mapping[str, Any], bodies: Sequence[Path] = ()
+) -> tuple[Scene, list[str]]:
+    """Load a scene, add mesh colliders and set dotted keys; say what was done to its meshes."""
+    path = _locate(source)
+    if path.suffix.lower() in MESH_SUFFIXES:
+        scene, decisions = mesh_scene(path, bodies, values)
+    else:
+        scene, decisions = amended(_read_scene(path), path, values, bodies), []
+    return scene, [*repair_report(scene), *decisions]
+
+
+def amended(scene: Scene, path: Path, values: Mapping[str, Any], bodies: Sequence[Path]) -> Scene:
+    """The scene from `path`, with mesh colliders added as they lie and then dotted keys set."""
+    if bodies:
+        added = [{"shape": "mesh", "mesh": read_mesh(body)} for body in bodies]
+        scene = with_values(scene, {"collider": [*scene.collider, *added]})
+    # A mesh named here is looked for from the working folder, then beside the scene.
+    return with_values(scene, values, [Path(), path.parent]) if values else scene
+
+
+def repair_report(scene: Scene) -> list[str]:
+    """A line for each of the user's mesh files that was not simply taken as it is."""
+    lines = [
+        f"{source.path.name}: {', '.join(source.report)}"
+        for source in mesh_sources(scene)
+        if source.report and not is_built_in(source)
+    ]
+    return list(dict.fromkeys(lines))
+
+
+def _read_scene(path: Path) -> Scene:
+    try:
+        if path.stat().st_size > _LARGEST_SCENE_BYTES:
+            raise ClothsimError(f"{path} is too large to be a scene file")
+        data = tomllib.loads(decode_text(path.read_bytes()))
+    except OSError as error:
+        raise ClothsimError(f"cannot read {path}: {error.strerror}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ClothsimError(f"{path} is not valid TOML: {error}") from None
+    for key in ("cloth", "collider"):
+        if isinstance(data.get(key), dict):  # [cloth] for [[cloth]] can only mean one thing.
+            data[key] = [data[key]]
+    return validate_scene({"name": path.stem} | data, str(path), [path.parent])
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """Split `KEY=VALUE`. The value is TOML, except that a bare word needs no quotes."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise ClothsimError(f"{text!r} is not KEY=VALUE; write for example world.drag=0.5")
+    if value.lower() == "none" and key.endswith(_OPTIONAL_KEYS):
+        return key, None
+    for spelling in (value, f"[{value}]"):
+        try:
+            return key, tomllib.loads(f"value = {spelling}")["value"]
+        except tomllib.TOMLDecodeError:
+            if "," not in value:
+                break
+    return key, value
+
+
+def _locate(source: str | Path) -> Path:
+    if isinstance(source, str) and source in builtin_scenes():
+        return ASSETS / "scenes" / f"{source}.toml"
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's version raises on "~draft.obj"
+    if path.suffix.lower() in (".toml", *MESH_SUFFIXES):
+        return path
+    if path.suffix.lower() == SNAPSHOT_SUFFIX:
+        raise ClothsimError(f"{path} is a snapshot; open it with clothsim.load_snapshot")
+    if path.suffix or len(path.parts) > 1:
+        raise ClothsimError(
+            f"{path} is not a scene; give a built-in scene's name, a .toml file, a "
+            f"{SNAPSHOT_SUFFIX} or a mesh ({', '.join(MESH_SUFFIXES)})"
+        )
+    raise ClothsimError(
+        f"no scene is called {str(source)!r}; {suggest(path.name, builtin_scenes())}"
+    )

@@ -1,0 +1,121 @@
+"""The scene that a bare mesh file stands for: the cloth above a floor, or around bodies on one."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.collider import Collider
+from clothsim.model.editing import with_values
+from clothsim.model.motion import transformed
+from clothsim.model.scene import Cloth, Scene
+from clothsim.model.scene_files.references import read_mesh
+from clothsim.model.validation import validate_scene
+
+_PLAUSIBLE_SIZES = (0.05, 5.0)  # m, the longest side of the bounding box
+_SMALLEST_FITTED_SIZE = 0.25  # m; a power of ten brings any size to between this and ten times it
+_DROP = 0.25  # the fall to the floor, over the size
+_FURTHEST = 20.0  # sizes from the origin, beyond which float32 gets too coarse for contact
+_THICKNESS = 0.5  # at most, over the length of a short edge
+_THINNEST = 1e-4  # m, the schema's limit
+
+
+def mesh_scene(
+    path: Path, bodies: Sequence[Path], values: Mapping[str, Any]
+) -> tuple[Scene, list[str]]:
+    """Return the scene, and what was decided for it. The dotted keys in `values` always win."""
+    cloth, *meshes = (read_mesh(file) for file in (path, *bodies))
+    colliders = [*({"shape": "mesh", "mesh": mesh} for mesh in meshes), {"shape": "plane"}]
+    cloths = [{"mesh": cloth, "fabric": "cotton"}]
+    plain = validate_scene({"name": path.stem, "cloth": cloths, "collider": colliders})
+    if "collider" in values:  # The user's own list replaces the bodies too.
+        bodies, meshes = (), []
+    scene, given = with_values(plain, values), set(_spelt_out(values))
+    if "cloth" in values:  # A whole list of the user's own.
+        return scene, []
+    floor, report = len(bodies), []
+
+    def settle(table: str, number: int, key: str, value: Any) -> bool:
+        """Set a key unless the user has."""
+        nonlocal scene
+        if table in values:
+            return False
+        # Where there are bodies, `collider.up` means them and not the floor.
+        is_floor = bool(bodies) and (table, number) == ("collider", floor)
+        if f"{table}.{number}.{key}" in given or (f"{table}.{key}" in given and not is_floor):
+            return False
+        scene = with_values(scene, {f"{table}.{number}.{key}": value})
+        return True
+
+    size = float(np.ptp(np.vstack([mesh.positions for mesh in (cloth, *meshes)]), axis=0).max())
+    if (factor := _fitting_factor(size)) != 1 and settle("cloth", 0, "scale", factor):
+        report.append(
+            f"{path.name}: {size:.4g} units across, so it was scaled by {factor:g} to "
+            f"{size * factor:.3g} m; set cloth.scale to choose"
+        )
+    for number, key in itertools.product(range(floor), ("up", "scale")):
+        settle("collider", number, key, getattr(scene.cloth[0], key))
+    for key in ("up", "scale", "rotate"):
+        settle("collider", floor, key, getattr(plain.collider[floor], key))
+
+    thickness = _fitting_thickness(scene)
+    if thickness < scene.cloth[0].fabric.thickness and settle(
+        "cloth", 0, "fabric.thickness", thickness
+    ):
+        report.append(f"{path.name}: its edges are short, so it is {thickness * 1e3:g} mm thick")
+
+    low, high = _bounds(scene, floor)
+    size, centre = float((high - low).max()), (low + high) / 2
+    # Cloth on a body stays where it is, so that its animation lines up with that body elsewhere.
+    if not bodies or np.abs(centre).max() > _FURTHEST * size:
+        offset = np.array([-centre[0], (0 if bodies else _DROP * size) - low[1], -centre[2]])
+        if settle("cloth", 0, "position", (offset := offset.round(6) + 0.0)):
+            for number in range(floor):
+                settle("collider", number, "position", offset)
+    lowest = _bounds(scene, 0)[0][1] - scene.cloth[0].fabric.thickness
+    level = min(lowest, _bounds(scene, floor)[0][1] if bodies else 0.0)
+    settle("collider", floor, "position", (0.0, round(float(level), 6), 0.0))
+    return scene, report
+
+
+def _spelt_out(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in values.items():
+        yield prefix + key
+        if isinstance(value, Mapping):
+            yield from _spelt_out(value, f"{prefix}{key}.")
+
+
+def _fitting_factor(size: float) -> float:
+    """A power of ten, so that a garment in centimetres or millimetres gets its true size."""
+    if _PLAUSIBLE_SIZES[0] <= size <= _PLAUSIBLE_SIZES[1]:
+        return 1.0
+    exponent = math.ceil(math.log10(_SMALLEST_FITTED_SIZE / size))
+    return float(f"1e{min(max(exponent, -5), 5)}")
+
+
+def _fitting_thickness(scene: Scene) -> float:
+    """m. Cloth thicker than its edges are long would push on its own neighbourhood."""
+    cloth = scene.cloth[0]
+    if cloth.mesh is None:
+        return cloth.fabric.thickness
+    triangles = cloth.mesh.triangles
+    corners = cloth.mesh.positions[triangles[:: len(triangles) // 100_000 + 1]]
+    lengths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
+    return max(float(f"{_THICKNESS * cloth.scale * np.quantile(lengths, 0.25):.2g}"), _THINNEST)
+
+
+def _bounds(scene: Scene, bodies: int) -> NDArray[np.float64]:
+    """(2, 3), m: the box around the cloth and the first `bodies` colliders."""
+    parts: list[Cloth | Collider] = [scene.cloth[0], *scene.collider[:bodies]]
+    placed = [
+        transformed(part.mesh.positions, part.placement())
+        if part.mesh is not None
+        else np.array([part.position])
+        for part in parts
+    ]
+    points = np.vstack(placed)
+    return np.array([points.min(axis=0), points.max(axis=0)])

@@ -1,0 +1,63 @@
+"""Replacing the file names in a scene's data with the meshes that they name."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from clothsim.errors import ClothsimError
+from clothsim.geometry.mesh import Mesh, MeshSource
+from clothsim.model.scene import Scene
+from clothsim.model.scene_files import stored_mesh
+from clothsim.model.scene_files.locating import locate
+from clothsim.resources import ASSETS
+
+_TABLES_WITH_MESHES = ("cloth", "collider")
+
+
+def read_mesh(path: Path) -> Mesh:
+    """A user's mesh file, repaired; or a mesh stored with a scene, as it was."""
+    if path.suffix.lower() == stored_mesh.SUFFIX:
+        return stored_mesh.load_stored_mesh(path)
+    from clothsim.geometry.repair import load_mesh  # SciPy is slow to import.
+
+    return load_mesh(path)
+
+
+def mesh_sources(scene: Scene) -> list[MeshSource]:
+    """The files that the scene's cloths and colliders were read from."""
+    meshes = [cloth.mesh for cloth in scene.cloth] + [collider.mesh for collider in scene.collider]
+    return [mesh.source for mesh in meshes if mesh is not None and mesh.source is not None]
+
+
+def is_built_in(source: MeshSource) -> bool:
+    """Whether the file is one of those that ship with clothsim."""
+    return source.path.is_relative_to(ASSETS)
+
+
+def replace_meshes(data: dict[str, Any], replace: Callable[[Any], Any]) -> dict[str, Any]:
+    """A copy of a scene's data in which every plain table's `mesh` has gone through `replace`."""
+    data = dict(data)
+    for key in _TABLES_WITH_MESHES:
+        if not isinstance(data.get(key), list | tuple):
+            continue
+        data[key] = tables = list(data[key])
+        for number, table in enumerate(tables):
+            if isinstance(table, dict) and table.get("mesh") is not None:
+                try:
+                    tables[number] = table | {"mesh": replace(table["mesh"])}
+                except ClothsimError as error:
+                    raise ClothsimError(f"{key}.{number}.mesh: {error}") from None
+    return data
+
+
+def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
+    """Load each `mesh = "name"` from the first of `folders` that has it."""
+
+    @cache
+    def load(name: str) -> Mesh:
+        if not name or "\0" in name:
+            raise ClothsimError(f"{name!r} is not a file name")
+        return read_mesh(locate(name, folders))
+
+    return replace_meshes(data, lambda m: load(str(m)) if isinstance(m, str | Path) else m)

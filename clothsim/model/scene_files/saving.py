@@ -1,0 +1,102 @@
+"""Scenes as TOML."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.output import check_writable, safe_output
+from clothsim.geometry.mesh import Mesh
+from clothsim.model.fabrics import Fabric
+from clothsim.model.scene import FORMAT_VERSION, Scene
+from clothsim.model.scene_files.references import is_built_in, read_mesh
+from clothsim.model.scene_files.stored_mesh import store_mesh
+from clothsim.model.schema import Section
+
+# tomli_w gives every number of a list its own line. Strings hold no raw line break to confuse this.
+_LIST_OF_NUMBERS = re.compile(r"\[\n((?: +[-+.\de]+,\n)+) *\]")
+
+
+def save_scene(scene: Scene, path: str | Path) -> None:
+    """Write a `.toml` file that `load_scene` reads back as the same scene.
+
+    Mesh files are named relative to it. A mesh built from arrays, or whose file has gone or
+    changed, is stored beside it.
+    """
+    if not isinstance(scene, Scene):
+        raise ClothsimError(f"expected a scene and then a path, not {scene!r:.60}")
+    if Path(path).suffix.lower() != ".toml":
+        raise ClothsimError(f"cannot save a scene as {path}; end the name in .toml")
+    target = check_writable(path)
+
+    @cache
+    def name_of(mesh: Mesh, source: object) -> str:
+        return _name_of_source(mesh, target.parent) or store_mesh(mesh, target).name
+
+    text = scene_text(scene, target.parent, lambda mesh: name_of(mesh, mesh.source))
+    with safe_output(target) as partial:
+        partial.write_bytes(text.encode(errors="replace"))
+
+
+def scene_text(
+    scene: Scene, folder: Path, name_of: Callable[[Mesh], str], *, complete: bool = False
+) -> str:
+    """TOML for a file in `folder`: the keys that are not at their default, or if `complete` all."""
+
+    def entry(key: str, value: Any) -> Any:
+        if key == "image":
+            return _relative(Path(value), folder)
+        if key.endswith("color") and all(round(part * 255) / 255 == part for part in value):
+            return "#" + bytes(round(part * 255) for part in value).hex()
+        return plain(value)
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mesh):
+            return name_of(value)
+        if isinstance(value, tuple):
+            return [plain(item) for item in value]
+        if not isinstance(value, Section):
+            return value
+        defaults = {} if complete else _defaults(value)
+        leading = sorted(value, key=lambda pair: pair[0] not in ("shape", "mesh"))
+        return {
+            key: entry(key, item)
+            for key, item in leading
+            if item is not None and (key not in defaults or item != defaults[key])
+        }
+
+    text = tomli_w.dumps({"version": FORMAT_VERSION, "name": scene.name} | plain(scene))
+    return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())[:-1]}]", text)
+
+
+def _defaults(section: Section) -> dict[str, Any]:
+    if isinstance(section, Fabric) and section.preset is not None:
+        return dict(Fabric.model_validate(section.preset)) | {"preset": None}
+    return {key: field.default for key, field in type(section).model_fields.items()}
+
+
+def _name_of_source(mesh: Mesh, folder: Path) -> str | None:
+    """The mesh's file as seen from `folder`, if reading it would give this mesh again."""
+    if mesh.source is None or is_built_in(mesh.source):  # An installation's folder does not last.
+        return None
+    try:
+        if read_mesh(mesh.source.path) != mesh:
+            return None
+    except ClothsimError:
+        return None
+    name = _relative(mesh.source.path, folder)
+    return name if name.encode(errors="replace").decode() == name else None  # Can TOML spell it?
+
+
+def _relative(path: Path, folder: Path) -> str:
+    path = path.parent.resolve() / path.name
+    with suppress(ValueError):  # On Windows, another drive.
+        path = Path(os.path.relpath(path, folder.resolve()))
+    name = path.as_posix()
+    return f"./{name}" if name.startswith("~") else name

@@ -1,0 +1,1 @@
+"""Builds, on the host, the tables that the stages read."""

@@ -1,0 +1,227 @@
+"""One cloth's masses and element constants, under either model, for a given substep."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.geometry.topology import facing_corners, mesh_springs
+from clothsim.model.assembly import Assembly, Part
+from clothsim.model.cuts import cut_springs, joined
+from clothsim.model.grid import grid_springs
+from clothsim.model.scene import Cloth
+from clothsim.physics.cutting.region import CutRegion, find_cut_region
+from clothsim.physics.stages import layout
+from clothsim.physics.tables import stability
+from clothsim.physics.tables.lattice import Placement, place_triangles
+from clothsim.physics.tables.shell_rest import ShellRest, shell_rest, triangle_areas
+from clothsim.physics.tables.stability import Elements, Floats, Limited
+
+# The largest eigenvalue of the graph Laplacian of a grid's twelve-spring stencil.
+_STENCIL_EIGENVALUE = 49 / 3
+
+
+class RestShape:
+    """What is known of a cloth before its material is. Indices count from its first vertex."""
+
+    def __init__(
+        self, cloth: Cloth, assembly: Assembly, part: Part, whole: "RestShape | None" = None
+    ) -> None:
+        """`whole` is the same cloth before any cut."""
+        self._cloth, self._whole = cloth, whole
+        self.part = part
+        self.positions = assembly.positions[part.vertices]
+        self.triangles = assembly.triangles[part.triangles] - np.int32(part.vertices.start)
+        self.free = np.ones(len(self.positions), bool)
+        for pin in part.pins:
+            self.free[pin - part.vertices.start] = False
+        self.origins = assembly.origins[part.vertices] - assembly.origins[part.vertices.start]
+        self.is_cut = whole is not None and len(self.positions) > len(whole.positions)
+
+    @cached_property
+    def facing(self) -> NDArray[np.int32]:
+        """(faces, 3), as from `facing_corners`."""
+        if self._whole:
+            return joined(self.triangles, self._whole.facing, self.origins)
+        return facing_corners(self.triangles)
+
+    @cached_property
+    def areas(self) -> Floats:
+        """(faces,), m²."""
+        return self._whole.areas if self._whole else triangle_areas(self.positions, self.triangles)
+
+    @cached_property
+    def area(self) -> float:
+        grid = self._cloth.grid
+        return math.prod(grid.extent) * self._cloth.scale**2 if grid else float(self.areas.sum())
+
+    @cached_property
+    def _thirds(self) -> Floats:
+        return self._whole._thirds if self._whole else np.repeat(self.areas / 3, 3)
+
+    @cached_property
+    def vertex_areas(self) -> Floats:
+        """(vertices,), m². Never zero, so that a stray vertex still has a mass."""
+        areas = np.bincount(self.triangles.ravel(), self._thirds, len(self.positions))
+        mean = areas.sum() / len((self._whole or self).positions)  # A cut must not lower it.
+        return np.maximum(areas, max(1e-4 * mean, 1e-14), dtype=np.float64)
+
+    @cached_property
+    def springs(self) -> NDArray[np.int32]:
+        """(springs, 2)."""
+        if self._whole and self.is_cut:
+            return cut_springs(self._whole.springs, self.triangles, self.origins)
+        return grid_springs(self._cloth.grid) if self._cloth.grid else mesh_springs(self.triangles)
+
+    @cached_property
+    def placement(self) -> Placement:
+        if self._whole:
+            return self._whole.placement
+        return place_triangles(self._cloth.grid, len(self.triangles))
+
+    @cached_property
+    def cut_region(self) -> CutRegion | None:
+        """None for the whole cloth itself."""
+        whole = self._whole
+        return (
+            find_cut_region(whole.shell, self.triangles, self.facing, self.origins)
+            if whole
+            else None
+        )
+
+    @cached_property
+    def shell(self) -> ShellRest:
+        """Of the triangles of the cut region, if there is one."""
+        if self.cut_region:
+            return self.cut_region.rest
+        uvs = self._cloth.mesh.uvs if self._cloth.mesh else None
+        warp = self._cloth.placement()[:, 0] / self._cloth.scale
+        return shell_rest(self.positions, self.triangles, uvs, warp)
+
+
+@dataclass(frozen=True)
+class Constants:
+    """A cloth's elements, cut to what the substep carries."""
+
+    values: Floats  # the `triangle_materials` of a shell; or stiffness and damping of each spring
+    stiffness_share: float
+    damping_share: float
+    limits: Sequence[Limited] = ()  # of a shell's membrane and bending
+
+
+class SpringBody:
+    """The `springs` model."""
+
+    def __init__(self, cloth: Cloth, shape: RestShape) -> None:
+        self._shape, self._is_grid = shape, cloth.grid is not None and not shape.is_cut
+        self.stiffness = cloth.spring_stiffness
+        self._lag = cloth.spring_damping / self.stiffness
+        count = cloth.vertex_count
+        self.masses: Floats  # (vertices,), kg
+        if cloth.springs.vertex_mass or cloth.grid:
+            mass = cloth.springs.vertex_mass or cloth.fabric.density * shape.area / count
+            self.masses = np.broadcast_to(mass, count)
+            if shape.is_cut:  # Copies share their vertex's mass.
+                areas = shape.vertex_areas
+                self.masses = mass * areas / np.bincount(shape.origins, areas)[shape.origins]
+        else:
+            self.masses = cloth.fabric.density * shape.vertex_areas
+
+    @cached_property
+    def _load(self) -> float:
+        if self._is_grid:
+            return float(_STENCIL_EIGENVALUE * self.stiffness / self.masses[0])
+        return stability.bulk_load([self._elements], self.masses)
+
+    @cached_property
+    def _elements(self) -> Elements:
+        ends = self._shape.springs.T
+        return Elements(
+            ends, (2 * self.stiffness * self._shape.free / self.masses)[ends], self._lag
+        )
+
+    @property
+    def needed_substeps(self) -> int:
+        return stability.substeps_for(self._load, self._lag)
+
+    def constants(self, seconds: float, whole: Constants | None = None) -> Constants:
+        """`values` is (2, springs), or (2, 1) for a grid, whose springs are all alike."""
+        if self._is_grid:
+            share, lag = np.array(stability.limit_uniform(self._load, self._lag, seconds))[:, None]
+        else:
+            (limited,) = stability.limit([self._elements], len(self.masses), seconds)
+            share, lag = limited.share, limited.lag
+        damping_share = np.minimum(share * lag / self._lag, 1).mean() if self._lag else 1
+        values = self.stiffness * np.array([share, share * lag])
+        return Constants(values, float(share.mean()), float(damping_share))
+
+
+class ShellBody:
+    """The `shell` model."""
+
+    def __init__(self, cloth: Cloth, shape: RestShape) -> None:
+        self._shape, self._fabric = shape, cloth.fabric
+        fabric, rest = cloth.fabric, shape.shell
+        self.stiffness = min(fabric.stretch)
+        self.masses: Floats = fabric.density * shape.vertex_areas
+        mobility = (shape.free / self.masses)[rest.corners]
+        stiffest = max(*fabric.stretch, 2 * fabric.shear)
+        self._elements = [
+            Elements(
+                rest.corners[:3], stiffest * rest.membrane_loads * mobility[:3], fabric.damping
+            ),
+            Elements(rest.corners, fabric.bending * rest.bending_loads * mobility, fabric.damping),
+        ]
+
+    @cached_property
+    def needed_substeps(self) -> int:
+        """For the stiffness. In-plane damping takes what is left: in full it costs 100 times."""
+        return stability.substeps_for(stability.bulk_load(self._elements, self.masses))
+
+    def constants(self, seconds: float, whole: Constants | None = None) -> Constants:
+        """`values` is the elastic rows of `triangle_materials`, for the triangles of `shell`.
+
+        The damping share is that of bending. A cut cloth needs the constants of the `whole` one,
+        and reports its shares.
+        """
+        fabric, rest, cut_region = self._fabric, self._shape.shell, self._shape.cut_region
+        limits = stability.limit(self._elements, len(self.masses), seconds)
+        if cut_region and whole:
+            # Affected vertices have had all their loads counted. The rest stay safe if none rises.
+            limits = [
+                Limited(
+                    np.minimum(own.share, before.share[cut_region.faces]),
+                    np.minimum(own.lag, before.lag[cut_region.faces]),
+                )
+                for own, before in zip(limits, whole.limits, strict=True)
+            ]
+        membrane, bending = limits
+        areas = rest.shapes[layout.SHAPE_AREA]
+        values = np.zeros((layout.MATERIAL_INVERSE_DENSITY, len(areas)))
+        moduli = [*fabric.stretch, fabric.shear]
+        values[layout.MATERIAL_WARP :][:3] = np.outer(moduli, areas * membrane.share)
+        values[layout.MATERIAL_STRETCH_DAMPING] = membrane.lag
+        values[layout.MATERIAL_BENDING :][:6] = fabric.bending * bending.share * rest.bending
+        values[layout.MATERIAL_BENDING_DAMPING] = bending.lag
+        if whole:
+            return replace(whole, values=values, limits=limits)
+        weights = areas.astype(np.float64) + 1e-100
+        damped = (
+            np.minimum(bending.share * bending.lag / fabric.damping, 1) if fabric.damping else None
+        )
+        return Constants(
+            values,
+            float(np.average(np.minimum(membrane.share, bending.share), weights=weights)),
+            1.0 if damped is None else float(np.average(damped, weights=weights)),
+            limits,
+        )
+
+
+Body = SpringBody | ShellBody
+
+
+def make_body(cloth: Cloth, shape: RestShape) -> Body:
+    return (SpringBody if cloth.model == "springs" else ShellBody)(cloth, shape)

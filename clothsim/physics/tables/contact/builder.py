@@ -1,0 +1,231 @@
+"""A scene's contact as tables."""
+
+import copy
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.errors import ClothsimError
+from clothsim.geometry.topology import Indices
+from clothsim.model.assembly import Assembly
+from clothsim.model.cuts import numbers_after
+from clothsim.model.motion import transformed
+from clothsim.model.scene import Scene
+from clothsim.physics.plan import ContactContents
+from clothsim.physics.stages.contact import rows
+from clothsim.physics.state import Arrays
+from clothsim.physics.tables.contact import primitives
+from clothsim.physics.tables.contact.colliders import (
+    BALL_SKIN,
+    FEATURE_SHARE,
+    balls_of,
+    collider_nodes,
+    solid_table,
+    solids_of,
+)
+from clothsim.physics.tables.contact.neighbours import lone_radii
+
+# A pair is listed within 2.5 slacks. This keeps that under a triangle's height, so that smooth
+# cloth lists no pairs with itself.
+_SLACK_SHARE = 0.34
+_LEAST_SLACK = 0.002  # m; cloth that starts to fall goes 1.4 mm in a frame
+# A pair takes 170 bytes.
+MOST_PAIRS = 2**25
+_MOST_NEAR = 2**28
+
+
+class Contact:
+    """What is constant of a scene's contact, and the room in its lists, which grows."""
+
+    def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
+        self._uncut: Contact | None = None
+        self._sewn = assembly.seams.ravel()
+        self._grids = [cloth.grid is not None for cloth in scene.cloth]
+        triangles = assembly.triangles
+        sides = assembly.positions[triangles] - assembly.positions[np.roll(triangles, 1, axis=1)]
+        longest = np.linalg.norm(sides, axis=2).max(axis=1) + 1e-12
+        heights = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / longest
+        self._height = float(np.quantile(heights, 0.3))
+        self._span = float(longest.max())
+        self._sharp_radius = self.sharp_radius(scene)
+        self.colliders = collider_nodes(scene.collider, self._sharp_radius)
+        self._solid_count = len(solids_of(scene.collider))
+        self._self_collision = scene.world.self_collision
+
+        self._collider_starts = self.colliders.points.copy()
+        for number, collider in enumerate(scene.collider):
+            own = self.colliders.owners == number
+            self._collider_starts[own] = transformed(self.colliders.points[own], collider.pose())
+        self._number_nodes(assembly, spare)
+        self.extent = float(np.ptp(self.start, axis=0).max())  # m
+
+        has_pairs = self._self_collision or len(self.colliders.corners) > 0
+        self.contents = ContactContents(
+            collider_nodes=len(self.colliders.points),
+            balls=len(balls_of(scene.collider)),
+            cloth_primitives=len(triangles) * has_pairs,
+            level_sizes=primitives.level_sizes(len(self._corners)) if has_pairs else (),
+            near_capacity=(16 * len(triangles) + 4096) * has_pairs,
+            pair_capacity=(8 * len(triangles) + 4096) * has_pairs,
+        )
+
+    def cut(self, assembly: Assembly, spare: int) -> "Contact":
+        """The same, with the same tree and room, for the same triangles on other vertices."""
+        other = copy.copy(self)
+        other._uncut = self._uncut or self
+        other._number_nodes(assembly, spare)
+        return other
+
+    def _number_nodes(self, assembly: Assembly, spare: int) -> None:
+        self._assembly = assembly
+        self._spare = slice(len(assembly.positions), len(assembly.positions) + spare)
+        # (nodes, 3), m
+        self.start = np.vstack([assembly.positions, np.zeros((spare, 3)), self._collider_starts])
+        owners = self.colliders.owners + len(assembly.parts)
+        self._bodies = np.append(np.pad(assembly.vertex_cloth, (0, spare)), owners)
+        self._corners = np.vstack(
+            [assembly.triangles, self.colliders.corners + np.int32(self._spare.stop)]
+        )
+
+    @property
+    def has_joins(self) -> bool:
+        """Whether some cloth is sewn or cut, and so exempt from meeting its other side."""
+        return bool(len(self._sewn) or self._assembly.origins.max() < self._spare.start - 1)
+
+    def sharp_radius(self, scene: Scene) -> float:
+        """The radius, m, below which a ball could reach too far between the vertices."""
+        allowed = (1 - FEATURE_SHARE) * min(cloth.fabric.thickness for cloth in scene.cloth) / 2
+        # No point of a triangle is farther from a corner than this, with a tenth of stretch.
+        farthest = 1.1 * self._span / 3**0.5
+        return farthest**2 / (2 * allowed)
+
+    def suits(self, scene: Scene) -> bool:
+        """Whether these primitives still serve, now that the thickness may have changed."""
+        radius = self.sharp_radius(scene)
+        if radius == self._sharp_radius:
+            return True
+        return len(collider_nodes(scene.collider, radius).points) == len(self.colliders.points)
+
+    def slacks(self, scene: Scene) -> tuple[float, float]:
+        """The settings SLACK and RESTING_SLACK, m."""
+        thickest = max(cloth.fabric.thickness for cloth in scene.cloth)
+        slack = max(_SLACK_SHARE * self._height, min(0.25 * thickest, self._height), 1e-5)
+        return slack, min(slack, max(thickest / 2, _LEAST_SLACK))
+
+    def sizes(self) -> dict[str, int]:
+        return {
+            "solid_count": self._solid_count,
+            "primitive_count": len(self._corners),
+            "first_partner": 0 if self._self_collision else self.contents.cloth_primitives,
+            "top_level": len(self.contents.level_sizes) - 1,
+            "near_capacity": self.contents.near_capacity,
+            "pair_capacity": self.contents.pair_capacity,
+        }
+
+    def starting_tables(self) -> Arrays:
+        """Scratch space, and what no cut changes."""
+        nodes = len(self.start)
+        tables: Arrays = {
+            "tallies": np.zeros((rows.TALLY_ROWS, nodes), np.int32),
+            "buckets": np.zeros((2, nodes), np.int32),
+            "start_state": np.zeros((rows.START_ROWS, nodes), np.float32),
+        }
+        if self.contents.balls:
+            tables["ball_places"] = self._collider_starts[: self.contents.balls].T
+        return tables | ((self._uncut or self)._tree[1] if self.contents.level_sizes else {})
+
+    def constant_tables(self) -> Arrays:
+        nodes, vertices = len(self.start), self._spare.start
+        labels = np.zeros((rows.LABEL_ROWS, nodes), np.int32)
+        labels[rows.LABEL_BODY] = self._bodies
+        labels[rows.LABEL_SEWN, :vertices] = np.isin(self._assembly.origins, self._sewn)
+        labels[rows.LABEL_ORIGIN] = np.arange(nodes)
+        labels[rows.LABEL_ORIGIN, :vertices] = self._assembly.origins
+        if not self.contents.level_sizes:
+            return {"node_labels": labels}
+        whole = self._uncut or self
+        order, _, table = whole._tree
+        if whole is not self:
+            spare = np.zeros(whole._spare.stop - whole._spare.start, int)
+            others = np.arange(self._spare.stop, nodes)
+            numbers = np.hstack([numbers_after(self._assembly), spare, others])
+            corners = self._corners.take(order, axis=0)
+            table = primitives.cut_table(table, numbers, corners, labels[rows.LABEL_ORIGIN])
+        return {"node_labels": labels, "primitives": table}
+
+    @cached_property
+    def _tree(self) -> tuple[NDArray[np.intp], Arrays, Indices]:
+        """Before any cut: the order of the primitives, the tables of the tree, and `primitives`."""
+        centres = self.start[self._corners].mean(axis=1)
+        bodies = self._bodies[self._corners[:, 0]]
+        # Balls look for partners as cloth does, so they come straight after it.
+        is_scripted = self._corners[:, 0] >= self._spare.stop + self.contents.balls
+        order = primitives.spatial_order(centres, bodies + is_scripted * bodies.max())
+        facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
+        facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, bodies
+        for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
+            triangles = self._assembly.triangles[part.triangles]
+            facets[rows.FACET_ALONE, part.triangles] = (
+                lone_radii(self.start, triangles, is_grid) ** 2
+            )
+        tree = {"facets": facets[:, order], **primitives.tree_tables(self.contents.level_sizes)}
+        corners = self._corners[order]
+        return order, tree, primitives.primitive_table(corners, corners)
+
+    def list_tables(self) -> Arrays:
+        """Scratch space whose size follows the capacities."""
+        width = self.contents.pair_capacity + 1
+        return {
+            "near": np.zeros((2, self.contents.near_capacity + 1), np.int32),
+            "kept_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
+            "kept_impulses": np.zeros((rows.IMPULSE_ROWS, width), np.float32),
+            "kept_ranks": np.zeros((1, width), np.int32),
+            "start_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
+            "start_impulses": np.zeros((rows.IMPULSE_ROWS, width), np.float32),
+            "pair_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
+            "pairs": np.zeros((rows.PAIR_ROWS, width), np.float32),
+        }
+
+    def material_tables(self, scene: Scene) -> Arrays:
+        cloths, colliders = len(scene.cloth), scene.collider
+        skins = [cloth.fabric.thickness / 2 for cloth in scene.cloth] + [0.0] * len(colliders)
+        shares = [1.0] * cloths + [
+            1.0 if each.mesh or each.mass else FEATURE_SHARE for each in colliders
+        ]
+        frictions = [cloth.fabric.friction for cloth in scene.cloth]
+        frictions += [collider.friction for collider in colliders]
+        nodes = np.zeros((rows.NODE_ROWS, len(self.start)), np.float32)
+        nodes[rows.NODE_REST :][:3] = self.start.T
+        nodes[rows.NODE_SKIN] = np.take(skins, self._bodies)
+        nodes[rows.NODE_SKIN, self._spare] = -1e9  # so that they touch nothing
+        nodes[rows.NODE_RADIUS, self._spare.stop :] = self.colliders.radii
+        balls = nodes[:, self._spare.stop :][:, : self.contents.balls]
+        balls[rows.NODE_SKIN] = BALL_SKIN * balls[rows.NODE_RADIUS]
+        balls[rows.NODE_RADIUS] -= balls[rows.NODE_SKIN]
+        nodes[rows.NODE_SKIN_SHARE] = np.take(shares, self._bodies)
+        nodes[rows.NODE_GRIP] = np.sqrt(frictions)[self._bodies]
+        return {"nodes": nodes, "solids": solid_table(colliders)}
+
+    def has_room(self, near: int, pairs: int) -> bool:
+        contents = self.contents
+        return 0 <= near <= contents.near_capacity and 0 <= pairs <= contents.pair_capacity
+
+    def make_room(self, near: int, pairs: int) -> bool:
+        """Grow the lists if these do not fit, and say whether they grew."""
+        contents = self.contents
+        if self.has_room(near, pairs):
+            return False
+        # A count below zero has overflowed its integer.
+        if not (0 <= near <= _MOST_NEAR and 0 <= pairs <= MOST_PAIRS):
+            raise ClothsimError(
+                f"the cloth is so crowded that over {MOST_PAIRS:,} pairs of its parts could touch; "
+                "lower the thickness or the resolution, or set world.self_collision=false"
+            )
+        self.contents = replace(
+            contents,
+            near_capacity=min(max(2 * near, contents.near_capacity), _MOST_NEAR),
+            pair_capacity=min(max(2 * pairs, contents.pair_capacity), MOST_PAIRS),
+        )
+        return True

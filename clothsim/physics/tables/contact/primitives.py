@@ -1,0 +1,99 @@
+"""The primitives' order, the tree over them, and which of them owns each vertex and edge."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.geometry.topology import Indices, edge_keys
+from clothsim.model.cuts import faces_at, renumbered, split_vertices
+from clothsim.physics.stages.contact import rows
+
+
+def spatial_order(centres: NDArray[np.float64], groups: Indices) -> NDArray[np.intp]:
+    """An order in which every aligned run of 2ᵏ items is compact, and groups stay in sequence."""
+    count = len(centres)
+    order, places = np.argsort(groups, kind="stable"), np.arange(count)
+    for bits in range((count - 1).bit_length(), rows.BRANCH_BITS, -1):
+        points, runs = centres[order], places >> bits
+        starts = places[:: 1 << bits]
+        extents = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
+        along = points[places, extents.argmax(axis=1)[runs]]
+        order = order[np.lexsort((along, groups[order], runs))]
+    return order
+
+
+def primitive_table(corners: Indices, origins: Indices) -> Indices:
+    """`primitives`, from (primitives, 3) nodes. An edge or a point repeats its last node.
+
+    `origins` is the same nodes before any cut.
+    """
+    table = np.zeros((rows.PRIMITIVE_ROWS, len(corners)), np.int32)
+    ends = np.roll(corners, -1, axis=1)
+    table[rows.PRIMITIVE_NODES :][:3] = corners.T
+    table[rows.PRIMITIVE_IS_FACE] = (corners != ends).all(axis=1)
+
+    # Nearly all then own at most one vertex and two edges. Lanes wait for the one with most.
+    is_lowest = origins == origins.min(axis=1, keepdims=True)
+    is_rising = origins < np.roll(origins, -1, axis=1)
+    counts, order = _owned(corners, np.ones(corners.shape, bool), is_lowest)
+    table[rows.PRIMITIVE_VERTEX_COUNT] = counts
+    table[rows.PRIMITIVE_VERTICES :][:3] = np.take_along_axis(corners, order, axis=1).T
+
+    counts, order = _owned(edge_keys(corners, ends), corners != ends, is_rising)
+    table[rows.PRIMITIVE_EDGE_COUNT] = counts
+    table[rows.PRIMITIVE_EDGE_STARTS :][:3] = np.take_along_axis(corners, order, axis=1).T
+    table[rows.PRIMITIVE_EDGE_ENDS :][:3] = np.take_along_axis(ends, order, axis=1).T
+    return table
+
+
+def cut_table(
+    whole: Indices, numbers: NDArray[np.integer], corners: Indices, origins: Indices
+) -> Indices:
+    """`primitive_table`, worked out only where it differs from that of the `whole` cloth.
+
+    `numbers` is each of that one's nodes now, and `origins` each present node's label.
+    """
+    table = renumbered(whole, numbers)
+    counts = [rows.PRIMITIVE_IS_FACE, rows.PRIMITIVE_VERTEX_COUNT, rows.PRIMITIVE_EDGE_COUNT]
+    table[counts] = whole[counts]
+    changed = faces_at(split_vertices(origins), corners)
+    is_near = np.zeros(len(origins), bool)
+    is_near[corners[changed]] = True
+    rivals = faces_at(is_near, corners)
+    found = primitive_table(corners[rivals], origins[corners[rivals]])
+    table[:, changed] = found[:, np.searchsorted(rivals, changed)]
+    return table
+
+
+def _owned(
+    keys: NDArray[np.integer], valid: NDArray[np.bool_], preferred: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """How many of its three keys each primitive owns, and their slots first.
+
+    A key goes to the first primitive that has it in a `preferred` slot, or else to the first.
+    """
+    turns = np.argsort(~preferred.ravel(), kind="stable")
+    owns = np.zeros(keys.shape, bool)
+    owns.flat[turns[np.unique(keys.ravel()[turns], return_index=True)[1]]] = True
+    owns &= valid
+    return owns.sum(axis=1), np.argsort(~owns, axis=1, kind="stable")
+
+
+def level_sizes(primitives: int) -> tuple[int, ...]:
+    sizes = [primitives]
+    while sizes[-1] > rows.BRANCHES:
+        sizes.append(-(-sizes[-1] // rows.BRANCHES))
+    return tuple(sizes)
+
+
+def tree_tables(sizes: tuple[int, ...]) -> dict[str, NDArray[np.generic]]:
+    starts = np.cumsum([0, *sizes])
+    children = np.zeros((2, starts[-1]), np.int32)
+    for level in range(1, len(sizes)):
+        first = starts[level - 1] + rows.BRANCHES * np.arange(sizes[level])
+        last = np.minimum(first + rows.BRANCHES, starts[level]) - 1
+        children[:, starts[level] : starts[level + 1]] = first, last
+    return {
+        "boxes": np.zeros((6, starts[-1]), np.float32),
+        "box_children": children,
+        "level_starts": starts[None],
+    }

@@ -1,0 +1,47 @@
+"""The `settings` table: the values that are the same for every item."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.model.scene import FRAME_SECONDS, Cloth, Scene, World
+from clothsim.physics.plan import check_interval
+from clothsim.physics.stages import layout
+from clothsim.physics.tables.bodies import Constants
+from clothsim.physics.tables.contact.builder import Contact
+
+Settings = NDArray[np.float32]  # (SETTING_ROWS, 1)
+
+_BALL_RANGE = 20  # times the span of the scene, with a metre to spare
+
+
+def settings_table(scene: Scene, substeps: int, contact: Contact | None) -> Settings:
+    seconds = FRAME_SECONDS / substeps
+    settings = np.zeros((layout.SETTING_ROWS, 1), np.float32)
+    settings[layout.SUBSTEP_SECONDS] = seconds
+    settings[layout.SEWN] = 1
+    set_world(settings, scene.world)
+    if contact:
+        settings[layout.SLACK], settings[layout.RESTING_SLACK] = contact.slacks(scene)
+        settings[layout.HAS_JOINS] = contact.has_joins
+        settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
+        settings[layout.BALL_RANGE] = _BALL_RANGE * (contact.extent + 1)
+    return settings
+
+
+def set_world(settings: Settings, world: World) -> None:
+    seconds = float(settings[layout.SUBSTEP_SECONDS, 0])
+    settings[layout.GRAVITY :][:3, 0] = world.gravity
+    settings[layout.DRAG_LOSS] = -math.expm1(-world.drag * seconds)
+    settings[layout.AIR_DENSITY] = world.air_density
+    settings[layout.WIND :][:3, 0] = world.wind
+
+
+def set_stencil(settings: Settings, cloth: Cloth, constants: Constants) -> None:
+    """For a scene that is one grid of springs."""
+    assert cloth.grid
+    spacing = np.divide(cloth.grid.extent, np.subtract(cloth.grid.vertices, 1))
+    across, down = spacing * cloth.scale
+    settings[layout.GRID_STIFFNESS :][:2] = constants.values
+    settings[layout.GRID_ACROSS :][:3, 0] = across, down, math.hypot(across, down)

@@ -1,0 +1,117 @@
+"""The cloth's mesh on the GPU: its buffers, its normals, and the order of its triangles."""
+
+import ctypes
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pyglet import gl
+
+from clothsim.errors import ClothsimError
+from clothsim.render.gpu.pixels import PixelPass
+from clothsim.render.gpu.resources import Resources, bind_texture, integer, upload
+from clothsim.render.scenery.parts import Scenery, Surface
+
+MESH_UNITS = {"positions": 2, "fans": 3, "corners": 4, "values": 5, "normals": 10}
+NORMALS_A_ROW = 1024
+_PATCH_TRIANGLES = 512
+_MOST_PATCHES_A_SIDE = 16
+
+
+class SurfaceMesh:
+    """A surface in patches. The nearest are drawn first, so what they hide is never shaded."""
+
+    def __init__(self, resources: Resources, surface: Surface) -> None:
+        # Float32 counts exactly to twice the largest number of vertices.
+        numbers = resources.buffer(surface.vertices.astype(np.float32))
+        mapping = resources.buffer(np.hstack([surface.weave, surface.uvs], dtype=np.float32))
+        triangles, starts = _in_patches(surface)
+        self._triangles = resources.indexed(triangles, (numbers, 1), (mapping, 4))
+        self._counts = 3 * np.diff(starts).astype(np.int32)
+        self._offsets = 12 * starts[:-1].astype(np.uintp)
+        self._middles = surface.vertices[triangles[(starts[:-1] + starts[1:]) // 2, 0]]
+        self._places = np.zeros((len(self._middles), 3), np.float32)
+
+    def move(self, positions: NDArray[np.float32]) -> None:
+        self._places = positions[self._middles]
+
+    def draw(self, eye: ArrayLike) -> None:
+        order = np.linalg.norm(self._places - np.asarray(eye), axis=1).argsort()
+        counts, offsets = self._counts[order], self._offsets[order]
+        gl.glBindVertexArray(self._triangles.vertex_array)
+        gl.glMultiDrawElements(
+            gl.GL_TRIANGLES,
+            counts.ctypes.data_as(ctypes.POINTER(gl.GLsizei)),
+            gl.GL_UNSIGNED_INT,
+            offsets.ctypes.data_as(ctypes.POINTER(ctypes.c_void_p)),
+            len(order),
+        )
+
+
+class ClothMesh:
+    """Scenery's mesh. Only positions are sent each frame; a shader makes the normals."""
+
+    def __init__(self, resources: Resources, scenery: Scenery) -> None:
+        if max(scenery.triangles.size, scenery.positions.size) > integer(
+            gl.GL_MAX_TEXTURE_BUFFER_SIZE
+        ):
+            raise ClothsimError(
+                f"the graphics driver cannot draw {len(scenery.positions):,} vertices; "
+                "use a lower resolution"
+            )
+        self._positions = resources.buffer(scenery.positions.astype(np.float32))
+        self._values = resources.buffer(np.zeros(len(scenery.positions), np.float32))
+        fans, corners = _fans(scenery)
+        self._tables = {
+            "positions": resources.buffer_texture(self._positions, gl.GL_R32F),
+            "values": resources.buffer_texture(self._values, gl.GL_R32F),
+            "fans": resources.buffer_texture(resources.buffer(fans), gl.GL_RG32I),
+            "corners": resources.buffer_texture(resources.buffer(corners), gl.GL_RG32I),
+        }
+        rows = -(-len(scenery.positions) // NORMALS_A_ROW)
+        self._normals = resources.texture_target(NORMALS_A_ROW, rows, gl.GL_RGBA16F)
+        self.whole = resources.indexed(scenery.triangles, (self._positions, 3))
+        self.surfaces = {surface: SurfaceMesh(resources, surface) for surface in scenery.surfaces}
+        self._is_stale = True
+
+    def move(self, positions: NDArray[np.float32]) -> None:
+        upload(self._positions, positions, gl.GL_STREAM_DRAW)
+        for surface in self.surfaces.values():
+            surface.move(positions)
+        self._is_stale = True
+
+    def paint(self, values: NDArray[np.float32]) -> None:
+        upload(self._values, values, gl.GL_STREAM_DRAW)
+
+    def bind(self, normals: PixelPass, size: float) -> None:
+        """Put the tables in `MESH_UNITS`, with fresh normals if the mesh has moved."""
+        for name, table in self._tables.items():
+            bind_texture(MESH_UNITS[name], table, gl.GL_TEXTURE_BUFFER)
+        if self._is_stale:
+            normals.run(self._normals, **MESH_UNITS, scenery_size=size)
+            self._is_stale = False
+        bind_texture(MESH_UNITS["normals"], self._normals.texture)
+
+
+def _in_patches(surface: Surface) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """The triangles by squares of the weave, and where each square starts and the last one ends."""
+    side = min(int(np.sqrt(len(surface.triangles) / _PATCH_TRIANGLES)) + 1, _MOST_PATCHES_A_SIDE)
+    cells = ((surface.weave + 0.5) * side).clip(0, side - 1).astype(np.uint8)
+    patches = (cells[:, 0] + side * cells[:, 1])[surface.triangles[:, 0]]
+    sizes = np.bincount(patches)
+    order = patches.argsort(kind="stable")  # Of bytes, so it is a quick radix sort.
+    return surface.triangles.take(order, axis=0), np.append(0, sizes[sizes > 0].cumsum())
+
+
+def _fans(scenery: Scenery) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The triangles around each vertex.
+
+    Returns (vertices, 2) rows of first corner and end corner, and the (corners, 2) other two
+    vertices of each corner's triangle, in winding order.
+    """
+    owners = scenery.triangles.ravel()
+    # Sorting plain integers is several times faster than argsort.
+    grouped = np.sort(owners.astype(np.int64) << 32 | np.arange(len(owners))) & 0xFFFFFFFF
+    counts = np.bincount(owners, minlength=len(scenery.positions))
+    others = scenery.triangles[:, [1, 2, 2, 0, 0, 1]].reshape(-1, 2)
+    fans = np.column_stack([counts.cumsum() - counts, counts.cumsum()]).astype(np.int32)
+    return fans, others.take(grouped, axis=0).astype(np.int32, copy=False)

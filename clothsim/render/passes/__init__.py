@@ -1,0 +1,1 @@
+"""The passes that make up a picture, one a file."""

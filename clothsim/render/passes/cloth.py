@@ -1,0 +1,98 @@
+"""The ways in which the cloth is drawn."""
+
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pyglet import gl
+
+from clothsim.model.appearance import Pattern, Weave
+from clothsim.render.gpu.mesh import MESH_UNITS, NORMALS_A_ROW, ClothMesh
+from clothsim.render.gpu.pixels import PixelPass
+from clothsim.render.gpu.program import Program
+from clothsim.render.gpu.resources import Resources, bind_texture
+from clothsim.render.quality import Quality
+from clothsim.render.scenery.parts import Colour, Look
+
+_UNITS = MESH_UNITS | {"image": 8, "fibres": 9}
+
+
+def linear(colour: Colour) -> NDArray[np.float64]:
+    return np.power(colour, 2.2)
+
+
+class ClothPass:
+    """Draws a mesh as lit fabric or as a colour map, and its edges."""
+
+    def __init__(self, resources: Resources, quality: Quality) -> None:
+        self._resources, self._quality = resources, quality
+        self._programs: dict[tuple[int, ...], Program] = {}
+        self._lines = resources.program("flat.vert", "flat.frag")
+        self._normals = PixelPass(
+            resources, "normals.glsl", floats=True, NORMALS_A_ROW=NORMALS_A_ROW
+        )
+        self._fibres = 0
+        if quality.fibres:
+            noise = np.random.default_rng(0).integers(256, size=(128, 128, 4), dtype=np.uint8)
+            self._fibres = resources.picture(noise)
+
+    def prepare(self, mesh: ClothMesh, size: float) -> None:
+        """Call this before `draw`, and before binding the target: it may bind another."""
+        mesh.bind(self._normals, size)
+
+    def draw(
+        self,
+        mesh: ClothMesh,
+        looks: tuple[Look, ...],
+        images: dict[str | bytes, int],
+        view: dict[str, ArrayLike],
+        ramp: ArrayLike | None,
+    ) -> None:
+        """With a `ramp` of four sRGB colours, the mesh's values take the place of its looks."""
+        bind_texture(_UNITS["fibres"], self._fibres)
+        for surface, triangles in mesh.surfaces.items():
+            look = looks[surface.cloth]
+            image = images.get(look.image or surface.texture or "", 0)
+            bind_texture(_UNITS["image"], image)
+            if ramp is not None:
+                self._program(Look(look.front, look.back), False, True).use(
+                    **view, **_UNITS, ramp=np.transpose(ramp)
+                )
+            else:
+                self._program(look, bool(image), False).use(**view, **_UNITS, **_uniforms(look))
+            triangles.draw(view["eye"])
+
+    def draw_edges(self, mesh: ClothMesh, view: dict[str, ArrayLike], opacity: float) -> None:
+        self._lines.use(transform=view["world_to_clip"], color=[opacity] * 4)
+        gl.glEnable(gl.GL_BLEND)
+        gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE)
+        mesh.whole.draw()
+        gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_FILL)
+        gl.glDisable(gl.GL_BLEND)
+
+    def _program(self, look: Look, printed: bool, mapped: bool) -> Program:
+        defines = {
+            "PATTERN": get_args(Pattern).index(look.pattern),
+            "WEAVE": get_args(Weave).index(look.weave),
+            "GLOSSY": look.gloss > 0,
+            "PRINTED": printed,
+            "MAPPED": mapped,
+            "NORMALS_A_ROW": NORMALS_A_ROW,
+            "FIBRES": self._quality.fibres,
+            "SHADOW_TAPS": self._quality.shadow_taps,
+        }
+        key = tuple(defines.values())
+        if key not in self._programs:
+            fragment = "map.frag" if mapped else "cloth.frag"
+            self._programs[key] = self._resources.program("cloth.vert", fragment, **defines)
+        return self._programs[key]
+
+
+def _uniforms(look: Look) -> dict[str, ArrayLike]:
+    return {
+        "front_color": linear(look.front),
+        "back_color": linear(look.back),
+        "pattern_color": (*linear(look.pattern_color or look.front), bool(look.pattern_color)),
+        "repeats": (look.repeats, look.repeats if look.image else 1.0),
+        "finish": (look.sheen, look.gloss, look.translucency),
+    }

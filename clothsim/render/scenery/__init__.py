@@ -1,0 +1,1 @@
+"""What is drawn: built from a scene as plain arrays, with no OpenGL."""

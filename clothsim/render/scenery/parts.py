@@ -1,0 +1,105 @@
+"""What the renderer is given: plain arrays that stay the same from frame to frame."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+Colour = tuple[float, float, float]
+"""sRGB, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one cloth is shaded. The fields are those of `model.appearance`, all decided."""
+
+    front: Colour
+    back: Colour
+    pattern: str = "plain"
+    pattern_color: Colour | None = None
+    repeats: float = 8.0
+    image: str | None = None
+    weave: str = "plain"
+    sheen: float = 0.3
+    gloss: float = 0.0
+    translucency: float = 0.35
+    slack: float = 0.0
+    """How far, m, smoothing may move the cloth off its vertices. With 0 it is drawn as it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Faces of one cloth that share a texture. A vertex on a UV seam is there once a side."""
+
+    cloth: int
+    vertices: NDArray[np.int32]
+    """(points,) the scenery's vertex that each point follows."""
+    triangles: NDArray[np.int32]
+    """(faces, 3) indices of points."""
+    weave: NDArray[np.float32]
+    """(points, 2) centred on the cloth, in lengths of its longest side."""
+    uvs: NDArray[np.float32]
+    """(points, 2) from the bottom left of a picture."""
+    texture: bytes | None = None
+    """The contents of a picture file."""
+
+
+@dataclass(frozen=True, eq=False)
+class PropMesh:
+    """A rigid surface in its own frame."""
+
+    positions: NDArray[np.float32]
+    normals: NDArray[np.float32]
+    triangles: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Prop:
+    """A collider as it is drawn."""
+
+    collider: int
+    """Which of the poses places it."""
+    shape: PropMesh
+    color: Colour
+    marked: bool = False
+    """Whether it has sectors painted on it, so that its turning shows."""
+    endless: bool = False
+    """A piece of a plane: it casts no shadow."""
+    one_sided: bool = False
+    """Whether the backs of its faces need no drawing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scenery:
+    """The cloths to draw, all in one mesh, and the studio around them. Lengths are in metres."""
+
+    positions: NDArray[np.float32]
+    """(vertices, 3), at the start."""
+    triangles: NDArray[np.int32]
+    """(faces, 3); the front is the side from which they run anticlockwise."""
+    pinned: NDArray[np.int32]
+    """(pins,) vertex indices."""
+    surfaces: tuple[Surface, ...]
+    looks: tuple[Look, ...]
+    """One a cloth."""
+    reach: NDArray[np.float64]
+    """(points, 3) places that the cloth and the props are expected to pass through."""
+    floor_height: float
+    light_azimuth: float
+    """Degrees, as for the camera."""
+    solid_floor: bool = False
+    """Whether the floor is a collider. If not, it gives way to the cloth."""
+    props: tuple[Prop, ...] = ()
+    poses: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3, 4)))
+    """(colliders, 3, 4) from each collider's frame to the world, at the start."""
+
+
+def outline_indices(positions: NDArray[np.float32], most: int = 4096) -> NDArray[np.intp]:
+    """About `most` vertices that stand for the shape, so that bounds stay cheap."""
+    count = len(positions)
+    if count <= most:
+        return np.arange(count)
+    # At random, because any regular stride picks one column of some grid.
+    scattered = np.random.default_rng(0).integers(count, size=most)
+    diagonals = np.array([[1, 1, 1], [1, 1, -1], [1, -1, 1], [1, -1, -1]], np.float32) @ positions.T
+    return np.unique([*scattered, *diagonals.argmin(axis=1), *diagonals.argmax(axis=1)])

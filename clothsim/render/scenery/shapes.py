@@ -1,0 +1,99 @@
+"""Colliders as triangles. Every vertex is on the true surface, so no face lies outside it."""
+
+import itertools
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from clothsim.geometry.mesh import Mesh
+from clothsim.model.collider import Collider
+from clothsim.render.scenery.parts import Prop, PropMesh
+
+_SECTORS, _BANDS = 64, 28
+_CREASE = np.cos(np.radians(35))  # between a face and the mean of those around its corner
+_PLANE_SPAN = 1.5  # from the middle to the rim, in lengths of the cloth's longest side
+_PLANE_SHADE = 0.65  # All of a plane takes the full light, and would outshine the cloth.
+
+
+def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop:
+    """A plane is drawn only near the (vertices, 3) `cloth`."""
+    if collider.mesh is not None:
+        shape = _mesh(collider.mesh)
+    elif collider.shape == "box":
+        shape = _box(collider.size)
+    elif collider.shape == "plane":
+        pose, low, high = collider.pose(), cloth.min(axis=0), cloth.max(axis=0)
+        x, _, z = np.linalg.solve(pose[:, :3], (low + high) / 2 - pose[:, 3])
+        radius = _PLANE_SPAN * float((high - low).max()) / collider.scale
+        shape = _disc(radius + float(np.hypot(x, z)))
+    else:
+        shape = _capsule(collider.radius, collider.length * (collider.shape == "capsule"))
+    turns = any(collider.spin) or any(any(key.rotate) for key in collider.keyframes)
+    # Swinging about a pivot, as a limb does, is plain to see without marks.
+    marked = turns and collider.pivot is None and collider.shape != "mesh"
+    endless = collider.shape == "plane"
+    red, green, blue = (part * (_PLANE_SHADE if endless else 1) for part in collider.color)
+    return Prop(number, shape, (red, green, blue), marked, endless, not collider.mesh)
+
+
+def _shape(positions: ArrayLike, normals: ArrayLike, triangles: ArrayLike) -> PropMesh:
+    return PropMesh(
+        np.asarray(positions, np.float32).reshape(-1, 3),
+        np.asarray(normals, np.float32).reshape(-1, 3),
+        np.asarray(triangles, np.int32).reshape(-1, 3),
+    )
+
+
+@lru_cache(maxsize=16)
+def _capsule(radius: float, length: float) -> PropMesh:
+    half = np.linspace(0, np.pi / 2, _BANDS // 2 + 1)
+    latitudes = np.concatenate([-half[::-1], half])[:, None]  # The equator twice.
+    longitudes = np.linspace(0, 2 * np.pi, _SECTORS, endpoint=False)
+    ring = np.cos(latitudes)
+    parts = ring * np.sin(longitudes), np.sin(latitudes), ring * np.cos(longitudes)
+    normals = np.stack(np.broadcast_arrays(*parts), axis=-1)
+    positions = radius * normals
+    positions[..., 1] += np.repeat([-length / 2, length / 2], len(half))[:, None]
+    here = np.arange((len(latitudes) - 1) * _SECTORS).reshape(-1, _SECTORS)
+    beside = np.roll(here, -1, axis=1)
+    corners = here, beside, beside + _SECTORS, here, beside + _SECTORS, here + _SECTORS
+    return _shape(positions, normals, np.stack(corners, axis=-1))
+
+
+@lru_cache(maxsize=16)
+def _box(size: tuple[float, float, float]) -> PropMesh:
+    positions, normals = [], []
+    for axis, sign in itertools.product(range(3), (1, -1)):
+        normal, across, along = np.roll(np.eye(3), -axis, axis=0)
+        for first, second in ((-1, -1), (1, -1), (1, 1), (-1, 1)):
+            positions.append((sign * (normal + first * across) + second * along) * size / 2)
+            normals.append(sign * normal)
+    return _shape(positions, normals, 4 * np.arange(6)[:, None] + (0, 1, 2, 0, 2, 3))
+
+
+def _disc(radius: float) -> PropMesh:
+    angles, rim = np.linspace(0, 2 * np.pi, _SECTORS, endpoint=False), np.arange(_SECTORS)
+    positions = radius * np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
+    triangles = np.column_stack([np.full(_SECTORS, _SECTORS), rim, np.roll(rim, -1)])
+    return _shape([*positions, (0, 0, 0)], [(0, 1, 0)] * (_SECTORS + 1), triangles)
+
+
+@lru_cache(maxsize=4)
+def _mesh(mesh: Mesh) -> PropMesh:
+    """Smooth, except that a corner at a crease gets a vertex of its own with its face's normal."""
+    first, second, third = mesh.positions[mesh.triangles].transpose(1, 0, 2)
+    faces = _unit(np.cross(second - first, third - first))
+    corners = mesh.triangles.ravel().copy()
+    edges = _unit(np.stack([second - first, third - second, first - third], axis=1))
+    angles = np.arccos(np.clip(-(edges * np.roll(edges, 1, axis=1)).sum(axis=2), -1, 1)).ravel()
+    own = np.repeat(faces, 3, axis=0)
+    smooth = _unit(np.column_stack([np.bincount(corners, angles * n, len(mesh)) for n in own.T]))
+    sharp = np.flatnonzero((smooth[corners] * own).sum(axis=1) < _CREASE)
+    positions = np.concatenate([mesh.positions, mesh.positions[corners[sharp]]])
+    corners[sharp] = len(mesh) + np.arange(len(sharp))
+    return _shape(positions, np.concatenate([smooth, own[sharp]]), corners)
+
+
+def _unit(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))

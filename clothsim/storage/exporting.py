@@ -1,0 +1,79 @@
+"""A running scene's animation, in the format that a file name asks for."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.animations import ANIMATION_FORMATS, AnimationWriter, writer_for
+from clothsim.formats.animations.surface import Original, Surface
+from clothsim.model.assembly import Assembly, Part
+from clothsim.model.scene import Cloth, Scene
+from clothsim.model.scene_files.references import mesh_sources
+
+__all__ = [
+    "ANIMATION_FORMATS",
+    "AnimationWriter",
+    "check_animation",
+    "open_animation",
+    "surfaces_of",
+]
+
+
+def check_animation(path: str | Path, scene: Scene, frames: int = 0) -> Path:
+    """Refuse a name, or a number of steps, that could not be written. It writes nothing."""
+    kind = writer_for(path)
+    if scene.can_tear and not kind.carries_cuts:
+        raise ClothsimError(
+            f"this scene's cloth can tear, and {Path(path).suffix} keeps one mesh throughout; "
+            "export to NAME.obj, which has a mesh a frame, or stop it tearing with "
+            "--set cloth.fabric.breaking_strain=none"
+        )
+    vertices = sum(cloth.vertex_count for cloth in scene.cloth)
+    target = kind.check(path, frames + 1, vertices)
+    for source in mesh_sources(scene):
+        if kind.replaces(target, source.path):
+            raise ClothsimError(
+                f"writing {path} would replace {source.path.name}, which the scene is "
+                "made from; name another file"
+            )
+    return target
+
+
+def open_animation(
+    path: str | Path, scene: Scene, assembly: Assembly, start: NDArray[np.float32]
+) -> AnimationWriter:
+    """Begin an animation with the positions `start`, (vertices, 3) in m."""
+    target = check_animation(path, scene)
+    return writer_for(target)(target, start, surfaces_of(scene, assembly))
+
+
+def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
+    """The cloths as they are now, for `AnimationWriter.change_surfaces`."""
+    return [
+        _surface(number, cloth, part, assembly)
+        for number, (cloth, part) in enumerate(zip(scene.cloth, assembly.parts, strict=True))
+    ]
+
+
+def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surface:
+    name = f"cloth_{number}"
+    triangles = assembly.triangles[part.triangles] - np.int32(part.vertices.start)
+    if (mesh := cloth.mesh) is None:
+        metres = assembly.uvs[part.vertices]
+        uvs = (metres - metres.min(axis=0)) / np.ptp(metres, axis=0)
+        uvs[:, 1] = 1 - uvs[:, 1]  # So that a picture is not mirrored on the front.
+        return Surface(name, part.vertices, triangles, uvs[triangles], cloth.color)
+    # The numbering of the mesh's file has no place for the copies that a cut makes.
+    source = mesh.source if part.vertices.stop - part.vertices.start == len(mesh) else None
+    return Surface(
+        name,
+        part.vertices,
+        triangles,
+        mesh.uvs,
+        cloth.color,
+        mesh.textures,
+        mesh.face_textures,
+        Original(source.path, source.vertices, source.triangles, source.uvs) if source else None,
+    )

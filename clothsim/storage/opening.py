@@ -1,0 +1,61 @@
+"""Anything that a user can open: a built-in name, a scene file, a mesh or a snapshot."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.model.assembly import assemble
+from clothsim.model.editing import with_resolution
+from clothsim.model.scene import Scene
+from clothsim.model.scene_files.loading import (
+    SNAPSHOT_SUFFIX,
+    amended,
+    load_with_report,
+    repair_report,
+)
+from clothsim.simulation import Snapshot
+from clothsim.storage.snapshots import load_snapshot
+
+OPENABLE_SUFFIXES = (".toml", SNAPSHOT_SUFFIX, *MESH_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Opened:
+    scene: Scene
+    snapshot: Snapshot | None  # the state to resume from
+    report: tuple[str, ...]  # what was repaired or decided, a line each, for the user
+
+
+def open_source(
+    source: str | Path,
+    values: Mapping[str, Any] | None = None,
+    colliders: Sequence[str | Path] = (),
+    resolution: int | None = None,
+) -> Opened:
+    """Open `source`, add mesh files as `colliders`, set dotted keys, then set the resolution."""
+    bodies = [Path(os.path.expanduser(name)) for name in colliders]  # noqa: PTH111 - never raises
+    saved = snapshot = None
+    if Path(source).suffix.lower() == SNAPSHOT_SUFFIX:
+        saved, snapshot = load_snapshot(source)
+        scene = amended(saved, Path(source), values or {}, bodies)
+        report = repair_report(scene)
+    else:
+        scene, report = load_with_report(source, values or {}, bodies)
+    if resolution is not None:
+        scene = with_resolution(scene, resolution)
+    if saved is not None and scene is not saved and not _starts_alike(saved, scene):
+        raise ClothsimError(
+            f"{source} cannot resume with the cloth's shape, place or resolution changed; "
+            "leave those as they were saved"
+        )
+    return Opened(scene, snapshot, tuple(report))
+
+
+def _starts_alike(one: Scene, other: Scene) -> bool:
+    return np.array_equal(assemble(one).positions, assemble(other).positions)

@@ -1,0 +1,82 @@
+"""Snapshot files: a scene, its meshes and one moment of its simulation, all in one."""
+
+import os
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from clothsim.errors import ClothsimError
+from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
+from clothsim.formats.output import check_writable
+from clothsim.geometry.mesh import Mesh
+from clothsim.model.assembly import assemble
+from clothsim.model.cuts import checked_cuts
+from clothsim.model.scene import Scene
+from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
+from clothsim.model.scene_files.references import replace_meshes
+from clothsim.model.scene_files.saving import scene_text
+from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
+from clothsim.model.validation import validate_scene
+from clothsim.simulation import Snapshot
+
+_VERSION = 1
+
+
+def check_snapshot_path(path: str | Path) -> Path:
+    """Refuse a name that `save_snapshot` would refuse, without writing anything."""
+    if Path(path).suffix.lower() != SNAPSHOT_SUFFIX:
+        raise ClothsimError(f"cannot save a snapshot as {path}; end the name in {SNAPSHOT_SUFFIX}")
+    return check_writable(path)
+
+
+def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
+    """Write `simulation.scene` and `simulation.snapshot()` to a `.snapshot` file."""
+    if not isinstance(scene, Scene) or not isinstance(snapshot, Snapshot):
+        raise ClothsimError("expected a simulation's scene, its snapshot() and then a path")
+    path = check_snapshot_path(path)
+    _check_fit(scene, snapshot)
+    arrays: Arrays = {
+        "frame": np.array(snapshot.frame, np.int64),
+        "positions": snapshot.positions,
+        "velocities": snapshot.velocities,
+        **in_folder("hidden", snapshot.hidden or {}),
+    }
+    names: dict[int, str] = {}
+
+    def name_of(mesh: Mesh) -> str:
+        name = names.setdefault(id(mesh), f"mesh_{len(names)}")
+        arrays.update(in_folder(name, mesh_arrays(mesh)))
+        return name
+
+    # Every key is written, so that no later default or preset changes what is resumed.
+    text = scene_text(scene, path.parent, name_of, complete=True)
+    arrays["scene"] = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    write_archive(path, "snapshot", _VERSION, arrays)
+
+
+def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
+    """Return the scene for a new `Simulation`, and the state for its `restore`."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's version raises on "~a.snapshot"
+    with read_archive(path, "snapshot", _VERSION) as arrays:
+        mesh_named = cache(lambda name: mesh_from_arrays(from_folder(name, arrays), path.parent))
+        data = tomllib.loads(arrays["scene"].tobytes().decode())
+        scene = validate_scene(replace_meshes(data, mesh_named), folders=[path.parent])
+        snapshot = Snapshot(
+            int(arrays["frame"]),
+            arrays["positions"],
+            arrays["velocities"],
+            from_folder("hidden", arrays) or None,
+        )
+        _check_fit(scene, snapshot)
+        return scene, snapshot
+
+
+def _check_fit(scene: Scene, snapshot: Snapshot) -> None:
+    count = sum(cloth.vertex_count for cloth in scene.cloth)
+    if "cuts" in (hidden := snapshot.hidden or {}):
+        count += int(checked_cuts(assemble(scene), hidden["cuts"])[:, 1].max(initial=-1)) + 1
+    for values in (snapshot.positions, snapshot.velocities):
+        if np.shape(values) != (count, 3) or not np.isfinite(values).all():
+            raise ClothsimError(f"the state is not that of the scene's {count:,} vertices, finite")

@@ -1,0 +1,123 @@
+"""Warp's hand-written paths against the plain stages."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scenes import dome, fan, run, scene_of, sheet
+
+from clothsim import Simulation, load_scene
+from clothsim.backends import registry
+from clothsim.model.editing import with_values
+from clothsim.physics.stages import layout
+from clothsim.physics.system import System
+
+pytest.importorskip("warp")
+CUDA = ("warp", "cuda")
+CLOTHS = [
+    sheet(41, 23, pins=[{"vertices": [0, 40]}]),
+    {"mesh": dome(15), "position": (0, 1, 0)},
+    {"mesh": fan(), "position": (0, 2, 0)},
+]
+
+
+@pytest.fixture
+def cuda():
+    if not (found := registry.availability(*CUDA)).available:
+        pytest.skip(found.reason)
+
+
+def unpaired(words):
+    return np.stack([words & 0xFFFF, words >> 16 & 0xFFFF], axis=-1).reshape(*words.shape[:-1], -1)
+
+
+@pytest.mark.parametrize("size", [32, 512])
+def test_patches_gather_what_the_plain_tables_do(size):
+    from clothsim.backends.warp.patches import FORCE_WORDS, STATE_WORDS, Divider
+
+    system = System(scene_of(*CLOTHS))
+    tables, count = system.constant_tables(), system.contents.vertices
+    corners, shapes = tables["corners"], tables["triangle_shapes"]
+    acts = np.vstack([shapes[[layout.SHAPE_AREA] * 3] > 0] * 2)
+    acts[3:] &= shapes[layout.SHAPE_FLOORS :][:3] < layout.NO_HINGE
+    forces = np.random.default_rng(0).random(corners.shape) * acts
+    found = Divider(system.assembly.positions, tables).divide(size)
+    totals = np.full(count, np.nan)
+    borders = set()
+    for patch, (vertices, triangles, sums) in enumerate(
+        zip(found.vertices, found.triangles, found.sums, strict=True)
+    ):
+        memory = np.zeros((len(triangles) + 1, FORCE_WORDS))
+        memory[:-1, :18:3] = forces[:, triangles[:, 0]].T
+        places = unpaired(triangles[:, 1:]) // STATE_WORDS
+        assert (places[: found.inner] < size).all()
+        for vertex, entry in zip(vertices[:size], sums, strict=True):
+            if vertex >= 0:
+                slots = np.append(unpaired(entry[:6]), found.extra_slots[entry[6] : entry[7]])
+                totals[vertex] = memory.ravel()[slots].sum()
+                rows = slots[slots < FORCE_WORDS * len(triangles)] // FORCE_WORDS
+                columns = triangles[rows, 0]
+                assert (vertices[places[rows]] == corners[:, columns].T)[acts[:, columns].T].all()
+        senders = np.isin(found.vertices[:, :size], vertices[size:]).any(axis=1)
+        borders |= {(patch, other) for other in np.flatnonzero(senders) if other != patch}
+    assert np.allclose(totals, np.bincount(corners.ravel(), forces.ravel()))
+    assert tables["crowded"].size
+    # A patch that only listened could fall two substeps behind, and miss a letter.
+    assert borders == {(other, patch) for patch, other in borders}
+
+
+@pytest.mark.parametrize(
+    ("cloths", "world", "is_whole"),
+    [
+        (CLOTHS, {"substeps": 301}, True),
+        ([CLOTHS[1] | {"pressure": 20}], {"substeps": 30}, True),
+        ([sheet(250, 260, pins=[{"vertices": [0, 249]}])], {"air_density": 0}, True),
+        (CLOTHS, {"substeps": 31, "self_collision": True}, False),
+        ([sheet(300, 300)], {"substeps": 7}, False),
+    ],
+)
+def test_the_fused_shell_matches_the_plain_stages(cuda, monkeypatch, cloths, world, is_whole):
+    scene = scene_of(*cloths, **{"wind": (1, 2, 0), "air_density": 1.2} | world)
+    with Simulation(scene, *CUDA) as simulation:
+        engine = simulation._stepper.engine
+        if engine._device.sm_count == 132:
+            assert engine._fused.runs_whole(simulation._plan) == is_whole
+    fused = run(scene, CUDA, 5)
+    assert np.array_equal(fused, run(scene, CUDA, 5))
+    monkeypatch.setattr("clothsim.backends.warp.fused_shell.fuse", lambda *_: None)
+    assert np.abs(fused - run(scene, CUDA, 5)).max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("vertices", "substeps"), [((37, 5), 16), ((70, 131), 7), ((410, 333), 16)]
+)
+def test_the_tiled_grid_matches_the_plain_stencil(cuda, vertices, substeps):
+    scene = with_values(
+        load_scene("benchmark"), {"cloth.grid.vertices": vertices, "world.substeps": substeps}
+    )
+    assert np.abs(run(scene, CUDA, 5) - run(scene, ("numpy", "cpu"), 5)).max() < 5e-5
+
+
+@pytest.fixture
+def eight_lanes(monkeypatch):
+    """Compile as for AVX2. On a processor without AVX-512, every other test does."""
+    from clothsim.backends.warp.cpu import kernels
+
+    processor = Path("/proc/cpuinfo")
+    if not processor.exists() or "avx512f" not in processor.read_text():
+        pytest.skip("needs Linux and AVX-512")
+    flags = kernels._FLAGS.replace("-march=native", "-target-cpu x86-64-v3")
+    assert flags != kernels._FLAGS
+    monkeypatch.setattr(kernels, "_FLAGS", flags)
+    kernels._addresses.cache_clear()
+    yield
+    kernels._addresses.cache_clear()
+
+
+def test_eight_lanes_match_numpy(eight_lanes):
+    held = sheet(9, size=0.5, pins=[{"box": [(-1, -1, -1), (1, 1, 1)]}])
+    falling = {"mesh": dome(), "position": (0.01, 0.006, 0.02)}
+    scene = scene_of(held, falling, self_collision=True, substeps=20)
+    path = run(scene, ("warp", "cpu"), 4)
+    assert path[-1, 81:, 1].min() > 0  # In free fall it would be 16 mm below.
+    assert np.abs(path - run(scene, ("numpy", "cpu"), 4)).max() < 2e-4
