@@ -1,10 +1,8 @@
 """The order of a frame, written once for every backend."""
 
-import inspect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import ModuleType
 from typing import NamedTuple
 
 from clothsim.physics.stages import air, constraints, integration, pressure, seams, shell
@@ -18,10 +16,7 @@ from clothsim.physics.stages.contact import (
     solids,
     tree,
 )
-from clothsim.physics.stages.dialect import Index
-from clothsim.physics.stages.layout import Data
-
-Stage = Callable[[Index, Data], None]
+from clothsim.physics.stages.language import Stage
 
 UNGATED = -1
 _CHECKS_A_FRAME = 24  # at most, on whether contacts must be searched for again
@@ -37,17 +32,6 @@ class Launch(NamedTuple):
 
 
 Launches = tuple[Launch, ...]
-
-
-def stages_in(module: ModuleType) -> list[Stage]:
-    """The functions of a module that take an index and then the data."""
-    return [
-        function
-        for function in vars(module).values()
-        if inspect.isfunction(function)
-        and function.__module__ == module.__name__
-        and list(inspect.signature(function).parameters)[1:] == ["data"]
-    ]
 
 
 def check_interval(substeps: int) -> int:

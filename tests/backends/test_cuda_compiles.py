@@ -1,20 +1,9 @@
 """No GPU is needed to compile for one, so CI checks every kernel."""
 
-import importlib
-import pkgutil
-
 import pytest
-
-from clothsim.physics import stages
-from clothsim.physics.plan import stages_in
+from all_stages import STAGES
 
 wp = pytest.importorskip("warp")
-
-STAGES = [
-    stage
-    for found in pkgutil.walk_packages(stages.__path__, f"{stages.__name__}.")
-    for stage in stages_in(importlib.import_module(found.name))
-]
 
 
 def test_every_kernel_compiles_for_cuda(tmp_path):
@@ -28,7 +17,3 @@ def test_every_kernel_compiles_for_cuda(tmp_path):
     for kernel in [*found, kernels.interleave_positions]:
         (path,) = wp.compile_aot_module(kernel.module, arch=90, module_dir=tmp_path, use_ptx=True)
         assert "_cuda_kernel_forward" in path.read_text()
-
-
-def test_the_search_finds_the_stages():
-    assert {"advance_grid", "shell_forces", "find_pairs"} <= {stage.__name__ for stage in STAGES}

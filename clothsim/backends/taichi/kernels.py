@@ -13,8 +13,8 @@ from clothsim.backends.taichi import vocabulary
 from clothsim.backends.taichi.runtime import ti
 from clothsim.backends.taichi.vocabulary import TableView, builder, element
 from clothsim.backends.translation import Translator
-from clothsim.physics.plan import Stage
 from clothsim.physics.stages import dialect
+from clothsim.physics.stages.language import Stage
 from clothsim.physics.stages.layout import POSITION, Data
 
 # Where each field's start and width, or its value, lie in a directory.

@@ -8,8 +8,8 @@ import warp as wp
 from clothsim.backends.protocol import FIELDS
 from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
-from clothsim.physics.plan import Stage
 from clothsim.physics.stages import dialect
+from clothsim.physics.stages.language import Stage
 from clothsim.physics.stages.layout import POSITION, Data
 
 _TYPES = {

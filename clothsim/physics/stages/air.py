@@ -18,6 +18,7 @@ from clothsim.physics.stages.dialect import (
     store_vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # A flat plate's force coefficients. The normal force gives both drag, as sin² of the angle of
@@ -60,8 +61,9 @@ def fan_wind(data: Data, point: Vector) -> Vector:
     return axis * where(along > 0.0, speed, 0.0)
 
 
+@stage(reads="corners current gusts settings", writes="triangle_winds")
 def sample_wind(triangle: Index, data: Data) -> None:
-    """Stage, once a frame: the wind at each triangle."""
+    """Once a frame: the wind at each triangle."""
     centre = corner_mean(data, layout.POSITION, triangle)
     wind = load_vector(data.settings, layout.WIND, 0)
     for gust in range(layout.GUST_COUNT):
@@ -71,8 +73,12 @@ def sample_wind(triangle: Index, data: Data) -> None:
     store_vector(data.triangle_winds, 0, triangle, wind + fan_wind(data, centre))
 
 
+@stage(
+    reads="corners current settings triangle_materials triangle_shapes triangle_winds",
+    writes="triangle_forces",
+)
 def air_forces(triangle: Index, data: Data) -> None:
-    """Stage: air alone, for scenes of springs. `shell_forces` includes it."""
+    """Air alone, for scenes of springs. `shell_forces` includes it."""
     start = load_vector(data.current, layout.POSITION, load_index(data.corners, 0, triangle))
     normal = cross(
         load_vector(data.current, layout.POSITION, load_index(data.corners, 1, triangle)) - start,

@@ -19,6 +19,7 @@ from clothsim.physics.stages.dialect import (
     where,
 )
 from clothsim.physics.stages.integration import move
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 GRAB_RATE = 40.0  # 1/s at which the hand closes on its target; under one a frame, so no overshoot
@@ -41,8 +42,9 @@ def revise(data: Data, vertex: Index, velocity: Vector) -> None:
     move(data, vertex, where(load(data.inverse_mass, 0, vertex) > 0.0, velocity, before))
 
 
+@stage(reads="current following grab inverse_mass settings", writes="following")
 def follow_hand(vertex: Index, data: Data) -> None:
-    """Stage: steer towards the hand with a limited force, so that no drag can tear or tunnel."""
+    """Steer towards the hand with a limited force, so that no drag can tear or tunnel."""
     strength = load(data.grab, layout.GRAB_STRENGTH, vertex)
     if anywhere(strength > 0.0):
         target = load_vector(data.settings, layout.GRAB_TARGET, 0)
@@ -69,8 +71,12 @@ def tethered_velocity(
     return velocity - direction * maximum(excess, 0.0)
 
 
+@stage(
+    reads="current following inverse_mass settings tether_anchors tether_lengths",
+    writes="following",
+)
 def pull_tethers(vertex: Index, data: Data) -> None:
-    """Stage: keep softened cloth from sagging."""
+    """Keep softened cloth from sagging."""
     position = load_vector(data.current, layout.POSITION, vertex)
     velocity = load_vector(data.following, layout.VELOCITY, vertex)
     for tether in range(layout.TETHERS):
@@ -78,8 +84,9 @@ def pull_tethers(vertex: Index, data: Data) -> None:
     revise(data, vertex, velocity)
 
 
+@stage(reads="current pin_motions pin_starts pins", writes="current")
 def steer_pins(pin: Index, data: Data) -> None:
-    """Stage, once a frame: give each moving pin the velocity that takes it to its next place."""
+    """Once a frame: give each moving pin the velocity that takes it to its next place."""
     vertex = load_index(data.pins, 0, pin)
     motion = load_index(data.pins, 1, pin)
     target = load_vector(data.pin_motions, 9, motion)

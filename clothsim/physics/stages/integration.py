@@ -15,6 +15,7 @@ from clothsim.physics.stages.dialect import (
     vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 from clothsim.physics.stages.springs import entry_force, network_force, stencil_force
 
@@ -59,8 +60,13 @@ def triangles_force(data: Data, vertex: Index) -> Vector:
     return force
 
 
+@stage(
+    reads="current inverse_mass settings",
+    writes="following",
+    prefetches=False,  # It reads the same few rows many times over.
+)
 def advance_grid(vertex: Index, data: Data) -> None:
-    """Stage: a whole substep of one grid of springs. Memory traffic bounds it, so no remainder."""
+    """A whole substep of one grid of springs. Memory traffic bounds it, so no remainder."""
     velocity = next_velocity(data, vertex, stencil_force(data, vertex))
     step = velocity * setting(data.settings, layout.SUBSTEP_SECONDS)
     position = load_vector(data.current, layout.POSITION, vertex) + step
@@ -68,23 +74,36 @@ def advance_grid(vertex: Index, data: Data) -> None:
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
 
 
+@stage(reads="crowd_forces current inverse_mass settings spring_ends springs", writes="following")
 def advance_springs(vertex: Index, data: Data) -> None:
-    """Stage: a whole substep of any network of springs."""
+    """A whole substep of any network of springs."""
     advance(data, vertex, network_force(data, vertex))
 
 
+@stage(
+    reads="crowd_forces current force_slots inverse_mass settings triangle_forces",
+    writes="following",
+)
 def advance_triangles(vertex: Index, data: Data) -> None:
-    """Stage: move under the forces that the triangles stored."""
+    """Move under the forces that the triangles stored."""
     advance(data, vertex, triangles_force(data, vertex))
 
 
+@stage(
+    reads="crowd_forces current force_slots inverse_mass settings spring_ends springs "
+    "triangle_forces",
+    writes="following",
+)
 def advance_mixed(vertex: Index, data: Data) -> None:
-    """Stage: move under both springs and triangles."""
+    """Move under both springs and triangles."""
     advance(data, vertex, network_force(data, vertex) + triangles_force(data, vertex))
 
 
+@stage(
+    reads="crowded current force_slots spring_ends springs triangle_forces", writes="crowd_forces"
+)
 def sum_crowded(item: Index, data: Data) -> None:
-    """Stage: the forces that do not fit in the fixed-width gathers of a much-connected vertex."""
+    """The forces that do not fit in the fixed-width gathers of a much-connected vertex."""
     vertex = load_index(data.crowded, layout.CROWDED_VERTEX, item)
     position = load_vector(data.current, layout.POSITION, vertex)
     velocity = load_vector(data.current, layout.VELOCITY, vertex)
@@ -103,7 +122,8 @@ def sum_crowded(item: Index, data: Data) -> None:
     store_vector(data.crowd_forces, 0, vertex, force)
 
 
+@stage(reads="current", writes="following")
 def copy_state(vertex: Index, data: Data) -> None:
-    """Stage: after an odd number of substeps, put the state back where a frame expects it."""
+    """After an odd number of substeps, put the state back where a frame expects it."""
     for part in range(3):
         store_vector(data.following, 3 * part, vertex, load_vector(data.current, 3 * part, vertex))

@@ -17,6 +17,7 @@ from clothsim.physics.stages.dialect import (
     shifted,
     store_vector,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # The push grows as the square of the stretch and the tension only in proportion, so without this
@@ -27,8 +28,12 @@ LARGEST_AREA = 2.25  # of the area at rest
 GAS_SPEED = 40.0  # m/s
 
 
+@stage(
+    reads="corners current pressures settings triangle_forces triangle_shapes",
+    writes="triangle_forces",
+)
 def inflate(triangle: Index, data: Data) -> None:
-    """Stage: add the pressure to the forces that a triangle has stored for its corners."""
+    """Add the pressure to the forces that a triangle has stored for its corners."""
     start = load_vector(data.current, layout.POSITION, load_index(data.corners, 0, triangle))
     normal = cross(
         load_vector(data.current, layout.POSITION, load_index(data.corners, 1, triangle)) - start,

@@ -14,6 +14,7 @@ from clothsim.physics.stages.dialect import (
     vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 SEWING_SPEED = 0.4  # m/s at which the farthest member closes in
@@ -32,8 +33,12 @@ def member_state(data: Data, member: Index, origin: Vector) -> tuple[Vector, Vec
     return offset, load_vector(data.following, layout.VELOCITY, vertex)
 
 
+@stage(
+    reads="current following inverse_mass seam_groups seam_members seam_values settings",
+    writes="following",
+)
 def pull_seams(group: Index, data: Data) -> None:
-    """Stage. One rate and one share serve a whole group, so that it keeps its momentum."""
+    """One rate and one share serve a whole group, so that it keeps its momentum."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
     count = load_index(data.seam_groups, 1, group)
     first = load_index(data.seam_members, 0, load_index(data.seam_groups, 0, group))

@@ -23,6 +23,7 @@ from clothsim.physics.stages.dialect import (
     where,
     with_sign,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 HALF_TURN = 3.141592653589793
@@ -165,8 +166,12 @@ def store_force(data: Data, triangle: Index, slot: Index, force: Vector) -> None
     store_vector(data.triangle_forces, 0, shifted(triangle, slot * data.triangle_count), force)
 
 
+@stage(
+    reads="corners current settings triangle_materials triangle_shapes triangle_winds",
+    writes="triangle_forces",
+)
 def shell_forces(triangle: Index, data: Data) -> None:
-    """Stage: a triangle's forces on its corners and on the three vertices beyond its edges."""
+    """A triangle's forces on its corners and on the three vertices beyond its edges."""
     corner0 = load_index(data.corners, 0, triangle)
     corner1 = load_index(data.corners, 1, triangle)
     corner2 = load_index(data.corners, 2, triangle)

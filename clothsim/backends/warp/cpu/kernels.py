@@ -1,6 +1,5 @@
 """Compiles the stages of each source file into a loop apiece, and the kernel that calls them."""
 
-import importlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,8 @@ import warp as wp
 
 from clothsim.backends.protocol import FIELDS
 from clothsim.backends.warp.cpu.printer import source_of
-from clothsim.physics.plan import Stage, stages_in
-from clothsim.physics.stages import dialect, integration
-from clothsim.physics.stages.contact import schedule, solids
-
-# Neighbouring items take such different paths here that lanes would mostly idle.
-_DIVERGENT = {schedule.file_kept, schedule.save_pairs}
+from clothsim.physics.stages import dialect
+from clothsim.physics.stages.language import MARKED, Stage
 
 # The code is vectors already; the compiler's own attempts would only bring back gathers.
 _FLAGS = "-march=native -fno-vectorize -fno-slp-vectorize -Wno-parentheses-equality"
@@ -31,16 +26,14 @@ static void loop_{name}(const void* directory, int first, int end) {{
 
 def loop_address(stage: Stage, in_quads: frozenset[str]) -> int:
     """Of a C function that takes a directory of the tables, a first item and an end."""
-    return _addresses(stage.__module__, in_quads)[stage]
+    return _addresses(stage.__module__, MARKED[stage].fuses, in_quads)[stage]
 
 
 @cache
-def _addresses(module: str, in_quads: frozenset[str]) -> dict[Stage, int]:
-    stages = stages_in(importlib.import_module(module))
-    # Threads list pairs in any order, so a pair's bits must not depend on the lane that it gets.
-    # Only a fused multiply-add that the compiler is free to choose could make them.
-    has_pairs = ".contact." in module and module != solids.__name__
-    source = _source(stages, in_quads, has_pairs)
+def _addresses(module: str, fuses: bool, in_quads: frozenset[str]) -> dict[Stage, int]:
+    """Fusing is an option of the whole compilation, so a file's stages may need two."""
+    stages = [each for each in MARKED if (each.__module__, MARKED[each].fuses) == (module, fuses)]
+    source = _source(stages, in_quads, fuses)
     exports = "".join(
         f"addresses.data[{place}] = (long long)stages::loop_{stage.__name__};"
         for place, stage in enumerate(stages)
@@ -52,13 +45,13 @@ def _addresses(module: str, in_quads: frozenset[str]) -> dict[Stage, int]:
     def export_loops(addresses: wp.array[wp.int64]):
         export(addresses)
 
-    kernel = _kernel(export_loops, module.rpartition(".")[2], source, fuse_fp=not has_pairs)
+    kernel = _kernel(export_loops, module.rpartition(".")[2], source, fuse_fp=fuses)
     found = wp.zeros(len(stages), dtype=wp.int64, device="cpu")
     wp.launch(kernel, 1, [found], device="cpu")
     return dict(zip(stages, found.numpy().tolist(), strict=True))
 
 
-def _source(stages: list[Stage], in_quads: frozenset[str], has_pairs: bool) -> str:
+def _source(stages: list[Stage], in_quads: frozenset[str], fuses: bool) -> str:
     printed = source_of(stages)
     kinds = {dialect.Table: "Table", dialect.IndexTable: "IndexTable", dialect.Index: "int"}
     # How other tables lie must not show in the source, or it would be compiled again for each way.
@@ -67,16 +60,16 @@ def _source(stages: list[Stage], in_quads: frozenset[str], has_pairs: bool) -> s
         f"alignas(16) {'QuadTable' if name in used else kinds[kind]} {name};\n"
         for name, kind in FIELDS.items()
     )
-    source = f"#pragma clang fp contract({'on' if has_pairs else 'fast'})\n"
-    source += f"#define EXPECTS_RUNS {int(not has_pairs)}\n"
+    source = f"#pragma clang fp contract({'fast' if fuses else 'on'})\n"
+    # What keeps a stage from fusing, a list in no order, also leaves no runs to look for.
+    source += f"#define EXPECTS_RUNS {int(fuses)}\n"
     source += f"{_header('tables.h')}struct Data {{\n{fields}}};\n"
     body = _header("lanes.h") + _header("quads.h") + printed
     for name, lanes in (("wide", "WIDEST"), ("single", "1")):
         source += f"namespace {name} {{\n#define LANES {lanes}\n{body}\n#undef LANES\n}}\n"
     for stage in stages:
-        # A stencil reads the same few rows many times over, so prefetching would only double that.
-        ahead = int(stage is not integration.advance_grid)
-        source += _LOOP.format(name=stage.__name__, ahead=ahead, wide="// " * (stage in _DIVERGENT))
+        ahead, wide = int(MARKED[stage].prefetches), "// " * MARKED[stage].diverges
+        source += _LOOP.format(name=stage.__name__, ahead=ahead, wide=wide)
     return source
 
 

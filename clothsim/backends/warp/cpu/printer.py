@@ -5,12 +5,11 @@ branches or atomics. The dialect already means "many items at once", as NumPy ru
 """
 
 import ast
-from functools import cache
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 from clothsim.physics.stages import dialect
+from clothsim.physics.stages.language.source import definition
 from clothsim.physics.stages.layout import Data
 
 _TYPES = {
@@ -35,12 +34,6 @@ def source_of(functions: list[Any]) -> str:
     return "\n".join(printed.values())
 
 
-@cache
-def _definitions(path: str) -> dict[str, ast.FunctionDef]:
-    body = ast.parse(Path(path).read_text("utf-8")).body
-    return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
-
-
 class _Printer:
     def __init__(self, function: FunctionType, printed: dict[Any, str]) -> None:
         self._function, self._printed = function, printed
@@ -48,7 +41,7 @@ class _Printer:
     def define(self) -> None:
         if self._function in self._printed:
             return
-        node = _definitions(self._function.__code__.co_filename)[self._function.__name__]
+        node = definition(self._function)
         names = [argument.arg for argument in node.args.args]
         # An index may be one number, a run of them or any, and a table may lie in rows or in
         # quads, so their types are left to the caller.

@@ -20,6 +20,7 @@ from clothsim.physics.stages.dialect import (
     where,
 )
 from clothsim.physics.stages.integration import move
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 RESTITUTION = 0.55
@@ -33,6 +34,7 @@ def rebound(gap: Scalar, approach: Scalar, seconds: Scalar) -> Scalar:
     return where(hits, (1.0 + RESTITUTION) * approach, 0.0)
 
 
+@stage(reads="current inverse_mass nodes settings solids", writes="following", fuses=False)
 def advance_balls(node: Index, data: Data) -> None:
     """Stage: fall and bounce. `meet_solids` then sees to resting and friction."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
@@ -62,6 +64,7 @@ def advance_balls(node: Index, data: Data) -> None:
     move(data, node, velocity * where(dot(flown, flown) < farthest * farthest, 1.0, 0.0))
 
 
+@stage(reads="current", writes="ball_places", fuses=False)
 def report_balls(ball: Index, data: Data) -> None:
     """Stage, once a frame: copy the balls' places to a table that is quick to read."""
     place = load_vector(data.current, layout.POSITION, shifted(ball, data.vertex_count))

@@ -33,6 +33,7 @@ from clothsim.physics.stages.dialect import (
     store_index,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # Parts of one cloth that are close at rest keep only this share of that distance, so that a
@@ -163,6 +164,11 @@ def consider_vertices(data: Data, owner: Index, face: Index) -> None:
             consider(data, wanted, 0, node0, node1, node2, node3)
 
 
+@stage(
+    reads="motion near node_labels nodes primitives settings",
+    writes="counters pair_keys",
+    fuses=False,
+)
 def find_pairs(item: Index, data: Data) -> None:
     """Stage: try what one primitive owns against what a near one does."""
     one = load_index(data.near, 0, item)
@@ -185,6 +191,11 @@ def find_pairs(item: Index, data: Data) -> None:
                 consider(data, wanted, 1, node0, node1, node2, node3)
 
 
+@stage(
+    reads="buckets counters kept_impulses kept_keys node_labels nodes pair_keys",
+    writes="pairs",
+    fuses=False,
+)
 def describe_pairs(pair: Index, data: Data) -> None:
     """Stage: fill in a new list's constants and old impulses. Here no lane idles."""
     if anywhere(load_index(data.counters, rows.SEARCH_GATE, 0) > 0):

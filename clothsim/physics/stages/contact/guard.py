@@ -41,6 +41,7 @@ from clothsim.physics.stages.dialect import (
     where,
 )
 from clothsim.physics.stages.integration import move
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 FLOOR = 0.1  # of the reach: the gap that is never given up
@@ -121,6 +122,11 @@ def collider_velocity(data: Data, pair: Index, weights: Vector) -> Vector:
     )
 
 
+@stage(
+    reads="counters current motion pair_keys pairs progress settings",
+    writes="pairs tallies",
+    fuses=False,
+)
 def guard_pairs(pair: Index, data: Data) -> None:
     """Stage: share out a pair's gap between its sides, and hold back what exceeds its share."""
     travel = longest_travel(data)
@@ -181,6 +187,11 @@ def guard_pairs(pair: Index, data: Data) -> None:
         hold_back(data, at_risk, node3, normal, carried, advance3, behind3 + share_second)
 
 
+@stage(
+    reads="counters current following inverse_mass motion settings tallies",
+    writes="following tallies",
+    fuses=False,
+)
 def finish_substep(vertex: Index, data: Data) -> None:
     """Stage: take what the guard left of the step, and clear the tallies."""
     step = load_vector(data.motion, rows.MOTION_STEP, vertex)
@@ -198,6 +209,7 @@ def finish_substep(vertex: Index, data: Data) -> None:
         store_index(data.tallies, row, vertex, 0)
 
 
+@stage(reads="current settings", writes="following", fuses=False)
 def move_colliders(node: Index, data: Data) -> None:
     """Stage: colliders' nodes follow their script."""
     move(data, node, load_vector(data.current, layout.VELOCITY, node))

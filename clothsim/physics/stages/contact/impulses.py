@@ -39,6 +39,7 @@ from clothsim.physics.stages.dialect import (
     store_vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 RECOVERY = 0.05  # of a pair's overlap, a substep
@@ -68,6 +69,11 @@ def add_load(data: Data, node: Index, weight: Scalar) -> None:
         add_to(data.tallies, rows.TALLY_LOAD, node, integer(magnitude(weight) * 4096.0 + 0.499))
 
 
+@stage(
+    reads="current following motion pair_keys pairs progress settings",
+    writes="counters pairs tallies",
+    fuses=False,
+)
 def measure_pairs(pair: Index, data: Data) -> None:
     """Stage: find a pair's closest points, and whether it needs an impulse."""
     # Only the guard needs the range of the steps, so it can grow stale while there is no pair.
@@ -139,6 +145,7 @@ def kick(data: Data, node: Index, weight: Scalar, impulse: Vector) -> None:
             add_to(data.tallies, rows.TALLY_KICK + axis, node, integer(change[axis]))
 
 
+@stage(reads="inverse_mass pair_keys pairs settings tallies", writes="pairs tallies", fuses=False)
 def solve_pairs(pair: Index, data: Data) -> None:
     """Stage: update an active pair's impulses, and add them to its nodes."""
     active = load(data.pairs, rows.PAIR_ACTIVE, pair) > 0.0
@@ -184,6 +191,7 @@ def solve_pairs(pair: Index, data: Data) -> None:
         kick(data, node3, weights[2], impulse)
 
 
+@stage(reads="pairs", writes="counters", fuses=False)
 def count_contacts(item: Index, data: Data) -> None:
     """Stage, once a frame: count the pairs that push."""
     pushing = load(data.pairs, rows.PAIR_PUSH, item) > 0.0

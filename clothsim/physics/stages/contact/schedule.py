@@ -35,6 +35,7 @@ from clothsim.physics.stages.dialect import (
     store_vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # The horizon shrinks as speed grows, so that no box is swept over more than this many slacks.
@@ -57,6 +58,7 @@ def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
     return minimum(wanted, setting(data.settings, layout.SLACK))
 
 
+@stage(reads="current motion", writes="counters progress start_state", fuses=False)
 def open_frame(node: Index, data: Data) -> None:
     """Stage, once a frame: keep the state, in case the lists overflow, and ask for a search."""
     for part in range(3):
@@ -72,6 +74,9 @@ def open_frame(node: Index, data: Data) -> None:
             store_index(data.counters, counter, 0, 0)
 
 
+@stage(
+    reads="pair_keys pairs", writes="counters start_impulses start_keys", fuses=False, diverges=True
+)
 def save_pairs(pair: Index, data: Data) -> None:
     """Stage, once a frame: keep the impulses too."""
     kept = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
@@ -89,6 +94,7 @@ def copy_pair(data: Data, pair: Index, keys: IndexTable, impulses: Table, slot: 
         store(impulses, row, slot, load(data.pairs, row, pair))
 
 
+@stage(reads="current following motion progress settings", writes="counters", fuses=False)
 def watch_nodes(node: Index, data: Data) -> None:
     """Stage: ask for a search if this node will have strayed by the next check."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
@@ -112,6 +118,7 @@ def note_peak(data: Data, count: Index, peak: Index) -> None:
     raise_counter(data.counters, peak, load_index(data.counters, count, 0))
 
 
+@stage(reads="counters progress settings", writes="counters progress", fuses=False)
 def open_search(item: Index, data: Data) -> None:
     """Stage, one item: open or shut the gates of the stages that follow."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
@@ -142,6 +149,7 @@ def open_search(item: Index, data: Data) -> None:
         )
 
 
+@stage(reads="current following motion progress", writes="buckets motion", fuses=False)
 def mark_nodes(node: Index, data: Data) -> None:
     """Stage: fix the path that the search assumes, and empty this node's bucket."""
     drift = expected_velocity(data, node) * setting(data.progress, rows.HORIZON)
@@ -173,6 +181,7 @@ def pair_bucket(data: Data, pair: Index) -> Index:
     return bucket_of(data, node0, node1, node2, node3)
 
 
+@stage(reads="pair_keys pairs", writes="buckets kept_ranks", fuses=False)
 def count_kept(pair: Index, data: Data) -> None:
     kept = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
     if anywhere(kept):
@@ -180,12 +189,19 @@ def count_kept(pair: Index, data: Data) -> None:
         store_index(data.kept_ranks, 0, pair, rank)
 
 
+@stage(reads="buckets", writes="buckets counters", fuses=False)
 def place_buckets(bucket: Index, data: Data) -> None:
     size = load_index(data.buckets, 1, bucket)
     if anywhere(size > 0):
         store_index(data.buckets, 0, bucket, claim(data.counters, rows.KEPT_COUNT, 0, size))
 
 
+@stage(
+    reads="buckets kept_ranks pair_keys pairs",
+    writes="kept_impulses kept_keys",
+    fuses=False,
+    diverges=True,
+)
 def file_kept(pair: Index, data: Data) -> None:
     kept = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
     if anywhere(kept):

@@ -27,6 +27,7 @@ from clothsim.physics.stages.dialect import (
     vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 SLOP = 5e-6  # m either side of the resting distance that counts as touching; above float32's grain
@@ -86,6 +87,10 @@ def node_extent(data: Data, node: Index) -> Scalar:
     return load(data.nodes, rows.NODE_SKIN, node) + load(data.nodes, rows.NODE_RADIUS, node)
 
 
+@stage(
+    reads="current following inverse_mass nodes settings solids tallies",
+    writes="counters following motion",
+)
 def meet_solids(vertex: Index, data: Data) -> None:
     """Stage: exact Coulomb contact against each solid in turn."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
@@ -124,6 +129,7 @@ def meet_solids(vertex: Index, data: Data) -> None:
         raise_counter(data.counters, rows.STEP_LOW + axis, -units)
 
 
+@stage(reads="current nodes solids", writes="counters")
 def count_touching(vertex: Index, data: Data) -> None:
     """Stage, once a frame: count the vertices that rest on each solid."""
     position = load_vector(data.current, layout.POSITION, vertex)

@@ -31,6 +31,7 @@ from clothsim.physics.stages.dialect import (
     vector,
     where,
 )
+from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # Neighbours in a cloth cannot touch while they face the same way and keep most of their distance.
@@ -55,6 +56,7 @@ def store_facet(
     )
 
 
+@stage(reads="motion nodes primitives settings", writes="boxes facets", fuses=False)
 def bound_primitives(primitive: Index, data: Data) -> None:
     """Stage: the box that a primitive stays in until the next search."""
     node = load_index(data.primitives, 0, primitive)
@@ -77,6 +79,7 @@ def bound_primitives(primitive: Index, data: Data) -> None:
     store_facet(data, rows.FACET_END, primitive, end0, end1, end2)
 
 
+@stage(reads="box_children boxes", writes="boxes", fuses=False)
 def bound_branches(box: Index, data: Data) -> None:
     """Stage, for one level of the tree at a time."""
     first = load_index(data.box_children, 0, box)
@@ -125,6 +128,7 @@ def could_touch(data: Data, one: Index, other: Index) -> Mask:
     return either(strangers, either(nearest < SMOOTH_SHARE * at_rest, cosine < SMOOTH_COSINE))
 
 
+@stage(reads="boxes facets level_starts", writes="counters near", fuses=False)
 def find_near(item: Index, data: Data) -> None:
     """Stage: list the later primitives that this cloth triangle could touch.
 
