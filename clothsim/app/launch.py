@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from clothsim.app.platform.garbage import postpone_collection, resume_collection
 from clothsim.app.worker.entry import start_worker
-from clothsim.app.worker.process import ChildProcess
+from clothsim.processes.child import ChildProcess
 
 if TYPE_CHECKING:
     from clothsim.storage.opening import Opened

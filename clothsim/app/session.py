@@ -12,11 +12,11 @@ from clothsim.app.notices import Notices
 from clothsim.app.worker import messages
 from clothsim.app.worker.client import Worker
 from clothsim.app.worker.fitting import fitted_scene
-from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
 from clothsim.model.cuts import cuts_of
 from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.processes.child import ChildProcess
 from clothsim.simulation import Snapshot
 
 _MOST_RESTARTS = 2

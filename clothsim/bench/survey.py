@@ -1,12 +1,12 @@
 """Finds out which backends and devices a benchmark can use."""
 
-import contextlib
 from collections.abc import Sequence
+from functools import partial
 
 from clothsim.backends.registry import BACKENDS, DEVICES, Availability, probe
-from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.errors import ClothsimError
 from clothsim.model.validation import suggest
+from clothsim.processes.isolation import CallFailed, call_apart
 
 _PROBE_SECONDS = 120
 
@@ -39,16 +39,13 @@ def survey(
 def _probe_apart(backends: Sequence[str]) -> list[Availability]:
     """Probe each backend in a process of its own: a broken driver can abort the one that asks."""
     found: list[Availability] = []
-    with contextlib.ExitStack() as processes:
-        waits = [processes.enter_context(IsolatedProcess()).submit(probe, b) for b in backends]
-        for backend, wait in zip(backends, waits, strict=True):
-            try:
-                found += wait(_PROBE_SECONDS)
-            except CallFailed as failure:
-                found += [
-                    Availability(backend, device, False, str(failure))
-                    for device in BACKENDS[backend].devices
-                ]
+    answers = call_apart({name: partial(probe, name) for name in backends}, _PROBE_SECONDS)
+    for backend, answer in answers.items():
+        if isinstance(answer, CallFailed):
+            devices = BACKENDS[backend].devices
+            found += [Availability(backend, device, False, str(answer)) for device in devices]
+        else:
+            found += answer
     return found
 
 

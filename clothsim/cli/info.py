@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -24,11 +24,14 @@ def run(arguments: argparse.Namespace) -> int:
 
     from clothsim.backends.registry import BACKENDS, probe, resolve
     from clothsim.model.scene_files.loading import builtin_scenes
+    from clothsim.processes.isolation import CallFailed, call_apart
 
-    checks: dict[str, tuple[Any, ...]] = {name: (probe, name) for name in BACKENDS}
-    checks |= {"auto": (resolve, "auto", "auto"), "GL": (_renderer,), "video": (_video_formats,)}
+    checks: dict[str, Callable[[], Any]] = {name: partial(probe, name) for name in BACKENDS}
+    checks |= {"auto": partial(resolve, "auto", "auto"), "GL": _renderer, "video": _video_formats}
     with Console(stderr=True).status("Checking the machine"):
-        answers, failures = _in_children(checks)
+        outcomes = call_apart(checks, _PATIENCE_SECONDS)  # A driver is free to crash.
+    failures = {name: str(each) for name, each in outcomes.items() if isinstance(each, CallFailed)}
+    answers = {name: each for name, each in outcomes.items() if name not in failures}
 
     devices = Table("Backend", "Device", "Status", "Details", box=None, pad_edge=False)
     devices.columns[-1].overflow = "fold"
@@ -63,27 +66,6 @@ def run(arguments: argparse.Namespace) -> int:
         console.print(devices, "", facts)
     print("\n".join(line.rstrip() for line in report.get().splitlines()))
     return 0
-
-
-def _in_children(checks: dict[str, tuple[Any, ...]]) -> tuple[dict[str, Any], dict[str, str]]:
-    """Run each (function, *arguments) in a process of its own, where a driver is free to crash.
-
-    Returns the answers, and why the other checks gave none.
-    """
-    from clothsim.bench.isolation import CallFailed, IsolatedProcess
-
-    answers, failures = {}, {}
-    with ExitStack() as children:
-        pending: dict[str, Callable[[float], Any]] = {
-            name: children.enter_context(IsolatedProcess()).submit(*call)
-            for name, call in checks.items()
-        }
-        for name, wait in pending.items():
-            try:
-                answers[name] = wait(_PATIENCE_SECONDS)
-            except CallFailed as failure:
-                failures[name] = str(failure)
-    return answers, failures
 
 
 def _renderer() -> str:

@@ -90,6 +90,8 @@ def test_ctrl_c_keeps_finished_rows_and_leaves_no_process(tmp_path):
     with subprocess.Popen([*COMMAND, *words], **pipes) as bench:
         assert any("700x700" in line for line in bench.stderr)
         children = psutil.Process(bench.pid).children(recursive=True)
+        # Python's own helper holds the pipes, so `communicate` is what waits for its end.
+        children = [each for each in children if "resource_tracker" not in each.cmdline()[-1]]
         bench.send_signal(signal.SIGINT)
         table, errors = bench.communicate(timeout=60)
     assert bench.returncode == 130

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from dataclasses import replace
+from multiprocessing import resource_tracker
 from pathlib import Path
 
 import psutil
@@ -99,6 +100,7 @@ def test_a_crash_and_a_wrong_result_cost_only_their_rows(tmp_path, capsys):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.usefixtures("_troubled")
 def test_ctrl_c_keeps_finished_rows_and_leaves_no_process(tmp_path):
+    resource_tracker.ensure_running()  # Python's own helper, which ends with this process.
     before = set(psutil.Process().children())
     assert main([*VENDOR, "--sizes", "1,4,5", "--json", "a.json", "--html", "a.html"]) == 130
     assert [(row["m"], row["status"]) for row in results()] == [(1, "ok")]

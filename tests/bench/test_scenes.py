@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from clothsim import ClothsimError
 from clothsim.backends.registry import Availability, availability
-from clothsim.bench.isolation import CallFailed
 from clothsim.bench.scenes import runner
 from clothsim.bench.scenes.measure import Measurement, measure
 from clothsim.bench.scenes.memory import MemoryWatch
@@ -23,6 +22,7 @@ from clothsim.bench.scenes.view import KIND
 from clothsim.bench.scenes.workloads import build_scene
 from clothsim.cli import main
 from clothsim.model.assembly import assemble
+from clothsim.processes.isolation import CallFailed
 
 HANG = Job("hang", 6, "clothsim", "numpy", "cpu", 60)
 DRAPE = replace(HANG, scene="drape")

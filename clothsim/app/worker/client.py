@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from clothsim.app.worker import messages
 from clothsim.app.worker.entry import start_worker
-from clothsim.app.worker.process import ChildProcess
 from clothsim.app.worker.ring import FrameRing
+from clothsim.processes.child import ChildProcess
 
 _GRACE_SECONDS = 3.0
 

@@ -3,12 +3,10 @@
 import statistics
 import time
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 
 from clothsim.app.worker.fitting import leave_a_core_for_drawing
-from clothsim.app.worker.process import ChildProcess
-from clothsim.errors import ClothsimError
 from clothsim.model.scene import Scene
+from clothsim.processes.isolation import Call, CallFailed
 from clothsim.simulation import Simulation, Snapshot
 
 _FEWEST_FRAMES, _MOST_FRAMES, _SECONDS = 3, 30, 1.5
@@ -31,7 +29,7 @@ class Comparison:
         self.rows: list[Row] = []
         self._start = start
         self._done = 0
-        self._child: ChildProcess | None = None
+        self._call: Call[float] | None = None
 
     @property
     def current(self) -> Row | None:
@@ -41,39 +39,30 @@ class Comparison:
     def poll(self) -> None:
         if (row := self.current) is None:
             return
-        if self._child is None:
-            self._child = ChildProcess(_measure)
-            self._child.send((self.scene, self._start, row.backend, row.device))
-        for answer in self._child.receive():
-            if isinstance(answer, float):
-                row.milliseconds = answer
-            else:
-                row.failure = str(answer)
-        if ending := self._child.ending:
-            if row.milliseconds is None:
-                row.failure = row.failure or f"its process ended ({ending})"
+        self._call = self._call or Call(_measure, self.scene, self._start, row.backend, row.device)
+        if self._call.done:
+            try:
+                row.milliseconds = self._call.result()
+            except CallFailed as failure:
+                row.failure = str(failure)
             self._done += 1
             self.close()
 
     def close(self) -> None:
-        if self._child:
-            self._child.close()
-            self._child = None
+        if self._call:
+            self._call.close()
+            self._call = None
 
 
-def _measure(connection: Connection) -> None:
+def _measure(scene: Scene, start: Snapshot | None, backend: str, device: str) -> float:
     leave_a_core_for_drawing()
-    scene, start, backend, device = connection.recv()
-    try:
-        with Simulation(scene, backend, device) as simulation:
-            if start:
-                simulation.restore(start)
-            simulation.step()  # The first frame may compile, or grow the lists of contacts.
-            costs: list[float] = []
-            while len(costs) < (_MOST_FRAMES if sum(costs) < _SECONDS else _FEWEST_FRAMES):
-                started = time.perf_counter()
-                simulation.step()
-                costs.append(time.perf_counter() - started)
-        connection.send(1000 * statistics.median(costs))
-    except ClothsimError as error:
-        connection.send(str(error))
+    with Simulation(scene, backend, device) as simulation:
+        if start:
+            simulation.restore(start)
+        simulation.step()  # The first frame may compile, or grow the lists of contacts.
+        costs: list[float] = []
+        while len(costs) < (_MOST_FRAMES if sum(costs) < _SECONDS else _FEWEST_FRAMES):
+            started = time.perf_counter()
+            simulation.step()
+            costs.append(time.perf_counter() - started)
+    return 1000 * statistics.median(costs)

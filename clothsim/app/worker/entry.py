@@ -6,7 +6,7 @@ import threading
 from multiprocessing.connection import Connection
 
 from clothsim.app.platform.garbage import postpone_collection
-from clothsim.app.worker.process import ChildProcess
+from clothsim.processes.child import ChildProcess
 
 # A fork would inherit their contexts and lose their threads.
 _UNFORKABLE = {"paddle", "pyglet.gl", "taichi", "torch", "warp"}

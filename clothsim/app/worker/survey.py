@@ -2,10 +2,9 @@
 
 import os
 import sys
-from multiprocessing.connection import Connection
 
-from clothsim.app.worker.process import ChildProcess
 from clothsim.backends.registry import BACKENDS, Availability, probe
+from clothsim.processes.isolation import Call, CallFailed
 
 
 class Survey:
@@ -15,7 +14,7 @@ class Survey:
         self._found: dict[tuple[str, str], Availability] = {}
         self._crashes: dict[str, str] = {}
         self._waiting = list(BACKENDS)
-        self._child: ChildProcess | None = None
+        self._call: Call[list[Availability]] | None = None
 
     @property
     def finished(self) -> bool:
@@ -51,25 +50,22 @@ class Survey:
         if self.finished:
             return
         backend = self._waiting[0]
-        if self._child is None:
-            self._child = ChildProcess(_probe_one)
-            self._child.send(backend)
-        for row in self._child.receive():
-            assert isinstance(row, Availability)
-            self._found[row.backend, row.device] = row
-        if ending := self._child.ending:
-            self._crashes[backend] = f"the check for it ended without an answer ({ending})"
+        self._call = self._call or Call(_probe_politely, backend)
+        if self._call.done:
+            try:
+                self._found |= {(row.backend, row.device): row for row in self._call.result()}
+            except CallFailed as failure:
+                self._crashes[backend] = f"the check for it ended without an answer: {failure}"
             self._waiting.pop(0)
             self.close()
 
     def close(self) -> None:
-        if self._child:
-            self._child.close()
-            self._child = None
+        if self._call:
+            self._call.close()
+            self._call = None
 
 
-def _probe_one(connection: Connection) -> None:
+def _probe_politely(backend: str) -> list[Availability]:
     if sys.platform != "win32":
         os.nice(4)  # Importing a framework takes seconds, which the cloth on screen needs more.
-    for row in probe(connection.recv()):
-        connection.send(row)
+    return list(probe(backend))

@@ -10,7 +10,7 @@ from clothsim.bench.cloth.measure import Measurement, measure, preload
 from clothsim.bench.cloth.plan import Provider
 from clothsim.bench.cloth.reference import Reference, tolerance
 from clothsim.bench.cloth.rows import ClothRow
-from clothsim.bench.isolation import CallFailed, CallTimedOut, IsolatedProcess
+from clothsim.processes.isolation import CallFailed, CallTimedOut, IsolatedProcess
 
 _PATIENCE_SECONDS = 180
 _PATIENCE_SECONDS_PER_VERTEX = 4e-4  # five frames of the slowest peer, twice over

@@ -12,7 +12,7 @@ from clothsim.bench.gemm.measure import Measurement, measure, precompile
 from clothsim.bench.gemm.providers import PROVIDERS
 from clothsim.bench.gemm.rows import GemmRow, skipped_row
 from clothsim.bench.gemm.verification import Fault
-from clothsim.bench.isolation import CallFailed, IsolatedProcess
+from clothsim.processes.isolation import CallFailed, IsolatedProcess
 
 Announce = Callable[[str, int, int], None]
 """Takes what is happening, and which step of how many it is."""

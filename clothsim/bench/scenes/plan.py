@@ -12,11 +12,11 @@ from clothsim.backends.registry import (
     refusal,
     resolve,
 )
-from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.bench.scenes.peers import PEERS
 from clothsim.bench.scenes.workloads import WORKLOADS, Workload, build_scene
 from clothsim.bench.survey import refuse_unknown, survey
 from clothsim.errors import ClothsimError
+from clothsim.processes.isolation import CallFailed, IsolatedProcess
 
 OURS = "clothsim"
 ROW_SECONDS = 60.0

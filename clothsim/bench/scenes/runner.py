@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from clothsim.bench.isolation import CallFailed, IsolatedProcess
 from clothsim.bench.scenes.measure import Measurement, measure
 from clothsim.bench.scenes.plan import OURS, ROW_SECONDS, Job
 from clothsim.bench.scenes.rows import SceneRow
@@ -19,6 +18,7 @@ from clothsim.bench.scenes.workloads import (
 from clothsim.bench.timing import summarise
 from clothsim.geometry.measures import crossings, edge_strains
 from clothsim.model.assembly import assemble
+from clothsim.processes.isolation import CallFailed, IsolatedProcess
 
 _TORN = 10.0  # A strain past this is an explosion, whose crossings would take minutes to count.
 _PATIENCE_SECONDS = 1800  # for compiling, and for profiling a slow backend

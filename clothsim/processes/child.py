@@ -1,4 +1,7 @@
-"""A child process that never blocks the window and never outlives it."""
+"""A child process that never blocks its parent and never outlives it.
+
+It needs only the standard library, so the window can start its worker first of all.
+"""
 
 import atexit
 import contextlib
@@ -13,20 +16,21 @@ from collections.abc import Callable, Iterator
 from multiprocessing import get_context, resource_tracker
 from multiprocessing.connection import Connection
 
+Main = Callable[[Connection], None]
+
 _PR_SET_PDEATHSIG = 1
 
 
 class ChildProcess:
-    """Runs `main(connection)` in a fresh interpreter, or a `fork` of this one.
+    """Runs `main(connection)` in a fresh interpreter, or a `fork` of this one."""
 
-    Create it on the main thread.
-    """
-
-    def __init__(self, main: Callable[[Connection], None], fork: bool = False) -> None:
+    def __init__(self, main: Main, fork: bool = False) -> None:
         context = get_context("fork") if fork else get_context("spawn")
         self._connection, far_end = context.Pipe()
         target = _run_fork if fork else _run_child
-        self._process = context.Process(target=target, args=(main, far_end), daemon=True)
+        from_main_thread = threading.current_thread() is threading.main_thread()
+        arguments = (main, far_end, from_main_thread)
+        self._process = context.Process(target=target, args=arguments, daemon=True)
         with _interrupts_held():
             self._process.start()
         far_end.close()
@@ -37,7 +41,8 @@ class ChildProcess:
         self._sender.start()
 
     @property
-    def pid(self) -> int | None:
+    def pid(self) -> int:
+        assert self._process.pid is not None
         return self._process.pid
 
     def send(self, message: object) -> None:
@@ -52,6 +57,14 @@ class ChildProcess:
         except (EOFError, OSError):
             self._hung_up = True
         return messages
+
+    def wait(self, timeout: float) -> None:
+        """Return when there is something to `receive` or an `ending`, or after `timeout` s."""
+        if self._hung_up:
+            self._process.join(timeout)
+        else:
+            with contextlib.suppress(OSError):  # Another thread has closed it.
+                self._connection.poll(timeout)
 
     @property
     def ending(self) -> str | None:
@@ -97,7 +110,7 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
-def _run_fork(main: Callable[[Connection], None], connection: Connection) -> None:
+def _run_fork(main: Main, connection: Connection, from_main_thread: bool) -> None:
     """Shed the parent's handlers, and end as a fresh interpreter would."""
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):
@@ -105,16 +118,17 @@ def _run_fork(main: Callable[[Connection], None], connection: Connection) -> Non
     # `multiprocessing` makes these two calls itself only from Python 3.13 on.
     atexit._clear()
     try:
-        _run_child(main, connection)
+        _run_child(main, connection, from_main_thread)
     finally:
         atexit._run_exitfuncs()
 
 
-def _run_child(main: Callable[[Connection], None], connection: Connection) -> None:
-    # Ctrl-C reaches the whole process group; the window decides when its children stop.
+def _run_child(main: Main, connection: Connection, from_main_thread: bool) -> None:
+    # Ctrl-C reaches the whole process group; the parent decides when its children stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform == "linux":
-        # Unlike the thread below, this works while a compiler holds the GIL.
+    if sys.platform == "linux" and from_main_thread:
+        # Unlike the thread below, this works while a compiler holds the GIL. But the signal comes
+        # when the thread that started the child ends.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
