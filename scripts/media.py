@@ -12,9 +12,10 @@ from PIL import Image, ImageGrab
 
 import clothsim
 from clothsim.model.assembly import assemble
-from clothsim.model.cuts import UNCUT, cut_assembly
+from clothsim.model.cuts import cut_assembly
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.model.scene_files.loading import builtin_scenes
+from clothsim.physics.state import cuts_in
 from clothsim.render.gpu.offscreen import offscreen_context
 from clothsim.render.scenery.building import build_scenery, scripted_poses
 from clothsim.storage.opening import open_source
@@ -49,8 +50,7 @@ def snapshot_of(name: str, folder: Path) -> Path:
 def make_thumbnail(name: str, folder: Path) -> None:
     """Framed on the cloth as it then is, where a recording would keep its whole path in view."""
     scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
-    cuts = (snapshot.hidden or {}).get("cuts", UNCUT)
-    scenery, camera = build_scenery(scene, cut_assembly(assemble(scene), cuts))
+    scenery, camera = build_scenery(scene, cut_assembly(assemble(scene), cuts_in(snapshot)))
     shown = snapshot.positions
     if name == "shirt":  # With its wearer's head.
         shown = np.vstack([shown, scenery.reach[scenery.reach[:, 1].argmax()]])

@@ -16,6 +16,7 @@ from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
 from clothsim.model.cuts import cuts_of
 from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.physics.state import with_cuts
 from clothsim.processes.child import ChildProcess
 from clothsim.simulation import Snapshot
 
@@ -303,6 +304,5 @@ class Session:
         velocities = np.zeros_like(frame.positions)
         if previous:
             velocities[:] = (frame.positions - previous.positions) / FRAME_SECONDS
-        cuts = cuts_of(self.mesh.assembly) if self.mesh else ()
-        hidden = {"cuts": np.asarray(cuts)} if len(cuts) else None
-        return Snapshot(frame.number, frame.positions, velocities, hidden)
+        moment = Snapshot(frame.number, frame.positions, velocities)
+        return with_cuts(moment, cuts_of(self.mesh.assembly)) if self.mesh else moment

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from clothsim.model.assembly import Assembly
 from clothsim.model.cuts import parents_of
 from clothsim.model.scene import FRAME_SECONDS
-from clothsim.render.maps import contact_kinds, speeds
+from clothsim.physics.state import contact_kinds
+from clothsim.render.maps import speeds
 from clothsim.simulation import Simulation
 
 
@@ -59,5 +60,5 @@ def _shots(simulation: Simulation, frames: int, view: str) -> Iterator[Shot]:
         if view == "speed":
             values = speeds(positions, earlier, FRAME_SECONDS)
         elif view == "contacts":
-            values = contact_kinds(simulation.snapshot().hidden or {}, len(positions))
+            values = contact_kinds(simulation.snapshot())
         yield Shot(mesh, positions, simulation.collider_poses, values)

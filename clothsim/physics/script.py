@@ -5,11 +5,10 @@ from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly
 from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.physics.drags import Drags
 from clothsim.physics.stages import layout
 from clothsim.physics.tables.contact.colliders import ColliderNodes, balls_of
 from clothsim.physics.tables.stability import Floats
-
-DRAG_SPEED = 3.0  # m/s at most, of a dragged pin or collider
 
 
 class Script:
@@ -17,6 +16,7 @@ class Script:
         self, scene: Scene, assembly: Assembly, nodes: ColliderNodes, first_node: int
     ) -> None:
         self._colliders, self._nodes = scene.collider, nodes
+        self.collider_count = len(scene.collider)
         self.balls = balls_of(scene.collider)  # They have nodes, but no script.
         self.ball_starts = np.zeros((len(self.balls), 9), np.float32)  # rows of `current`
         for start, number in zip(self.ball_starts, self.balls, strict=True):
@@ -50,50 +50,40 @@ class Script:
             for number, (pin, vertices) in enumerate(pins)
             if not pin.moves
         ]
-        self.pin_drags: Floats | None = None  # (2, pins, 3), as the next two, once one is dragged
-        # (colliders, 3), m from their scripted paths: now, and where they are being dragged to.
-        self.offsets = np.zeros((len(scene.collider), 3))
-        self.targets = np.zeros((len(scene.collider), 3))
+        self.moves_colliders = any(collider.moves for collider in scene.collider)
 
-    def start_dragging_pins(self, positions: NDArray[np.float32]) -> Floats:
-        """Set `pin_drags`. A pin that was added on the way stays where it is."""
-        self.pin_drags = np.zeros((2, self.pin_count, 3))
+    def first_pin_drags(self, positions: NDArray[np.float32]) -> Floats:
+        """`Drags.pins` before any has moved. A pin that was added on the way stays where it is."""
+        drags = np.zeros((2, self.pin_count, 3))
         for number, vertices, starts in self._still:
-            self.pin_drags[:, number] = (positions[vertices] - starts).mean(axis=0)
-        return self.pin_drags
+            drags[:, number] = (positions[vertices] - starts).mean(axis=0)
+        return drags
 
-    def collider_poses(self, frame: int, offsets: Floats | None = None) -> Floats:
+    def collider_poses(self, frame: int, drags: Drags) -> Floats:
         """(colliders, 3, 4) at the start of a frame."""
         poses = np.reshape(
             [each.pose(frame * FRAME_SECONDS) for each in self._colliders], (-1, 3, 4)
         )
-        poses[:, :, 3] += self.offsets if offsets is None else offsets
+        poses[:, :, 3] += 0 if drags.colliders is None else drags.colliders[0]
         return poses
 
-    def collider_positions(self, frame: int, offsets: Floats) -> Floats:
+    def collider_positions(self, frame: int, drags: Drags) -> Floats:
         """(collider nodes, 3), m, at the start of a frame."""
-        poses = self.collider_poses(frame, offsets)[self._nodes.owners]
+        poses = self.collider_poses(frame, drags)[self._nodes.owners]
         positions: Floats = np.einsum("nij,nj->ni", poses[:, :, :3], self._nodes.points)
         return positions + poses[:, :, 3]
 
-    def advance(self, frame: int) -> Floats:
-        """Move what is dragged on, and return `pin_motions` for the step from `frame`."""
-        self.offsets = _approach(self.offsets, self.targets)
-        end = (frame + 1) * FRAME_SECONDS
+    def motions(self, frame: int, drags: Drags) -> Floats:
+        """The table `pin_motions` for the step that ends at `frame`."""
+        time = frame * FRAME_SECONDS
         maps = [
-            pin.transform(end, centre) if pin.moves else np.eye(3, 4) for pin, centre in self._pins
+            pin.transform(time, centre) if pin.moves else np.eye(3, 4) for pin, centre in self._pins
         ]
-        if self.pin_drags is not None:
-            self.pin_drags[0] = _approach(*self.pin_drags)
-            for affine, offset in zip(maps, self.pin_drags[0], strict=True):
+        if drags.pins is not None:
+            for affine, offset in zip(maps, drags.pins[0], strict=True):
                 affine[:, 3] += offset
-        return np.transpose([each.T.ravel() for each in (*maps, *self.collider_poses(frame + 1))])
-
-
-def _approach(offsets: Floats, targets: Floats) -> Floats:
-    gaps = targets - offsets
-    shares = DRAG_SPEED * FRAME_SECONDS / (np.linalg.norm(gaps, axis=1, keepdims=True) + 1e-30)
-    return np.where(shares < 1, offsets + gaps * np.minimum(shares, 1), targets)
+        poses = self.collider_poses(frame, drags)
+        return np.transpose([each.T.ravel() for each in (*maps, *poses)])
 
 
 def _centre(assembly: Assembly, vertices: NDArray[np.int32]) -> Floats:

@@ -6,18 +6,21 @@ import numpy as np
 
 from clothsim.model.cuts import parents_of
 from clothsim.model.scene import Scene
+from clothsim.physics.drags import Drags
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays, Snapshot, State
 from clothsim.physics.system import System
 from clothsim.physics.tables.stability import Floats
 
 
-def snapshot_of(system: System, state: State, frame: int, colliders_move: bool) -> Snapshot:
+def snapshot_of(system: System, state: State, frame: int, drags: Drags) -> Snapshot:
     extras: Arrays = {}
-    if colliders_move:
-        extras["collider_drags"] = np.array([system.script.offsets, system.script.targets])
-    if system.script.pin_drags is not None:
-        extras["pin_drags"] = system.script.pin_drags.copy()
+    if drags.colliders is not None:
+        extras["collider_drags"] = drags.colliders.copy()
+    elif system.script.moves_colliders:
+        extras["collider_drags"] = np.zeros((2, system.script.collider_count, 3))
+    if drags.pins is not None:
+        extras["pin_drags"] = drags.pins.copy()
     if system.script.balls:
         extras["balls"] = state.nodes[:, system.ball_nodes].T.copy()
     if len(system.cuts):
@@ -25,17 +28,24 @@ def snapshot_of(system: System, state: State, frame: int, colliders_move: bool) 
     return state.snapshot(frame, len(system.assembly.positions), extras)
 
 
-def drags_of(snapshot: Snapshot, name: str, count: int) -> Floats | None:
-    """(2, count, 3), m: offsets and their targets, if the snapshot has them for this many."""
-    drags = (snapshot.hidden or {}).get(name, np.empty(0))
-    fits = drags.shape == (2, count, 3) and np.isfinite(drags).all()
-    return drags.astype(np.float64) if fits else None
+def drags_of(snapshot: Snapshot, system: System) -> Drags:
+    """The snapshot's, if it has them for this many pins and colliders."""
+
+    def stored(name: str, count: int) -> Floats | None:
+        drags = (snapshot.hidden or {}).get(name, np.empty(0))
+        fits = drags.shape == (2, count, 3) and np.isfinite(drags).all()
+        return drags.astype(np.float64) if fits else None
+
+    script = system.script
+    return Drags(
+        stored("pin_drags", script.pin_count), stored("collider_drags", script.collider_count)
+    )
 
 
-def state_of(system: System, snapshot: Snapshot, offsets: Floats) -> State:
+def state_of(system: System, snapshot: Snapshot, drags: Drags) -> State:
     """`system` has the snapshot's cuts."""
     vertices = len(system.assembly.positions)
-    others = system.script.collider_positions(snapshot.frame, offsets)
+    others = system.script.collider_positions(snapshot.frame, drags)
     balls, start = (snapshot.hidden or {}).get("balls", np.empty(0)), system.script.ball_starts
     if balls.shape != start.shape or not np.isfinite(balls).all():
         balls = start

@@ -1,12 +1,14 @@
 """The moving state, between its tables and the plain arrays of a snapshot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.topology import Indices
+from clothsim.model.cuts import UNCUT
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
 
@@ -22,6 +24,33 @@ class Snapshot:
     positions: Vectors  # (vertices, 3), m
     velocities: Vectors  # (vertices, 3), m/s
     hidden: Arrays | None = None  # the rest of the state, for the same bits
+
+
+def cuts_in(snapshot: Snapshot) -> Indices:
+    """Its cuts, as in `model.cuts`."""
+    return np.asarray((snapshot.hidden or {}).get("cuts", UNCUT))
+
+
+def with_cuts(snapshot: Snapshot, cuts: Indices) -> Snapshot:
+    hidden = (snapshot.hidden or {}) | {"cuts": cuts}
+    return replace(snapshot, hidden=hidden) if len(cuts) else snapshot
+
+
+def contact_kinds(snapshot: Snapshot) -> NDArray[np.int8]:
+    """(vertices,): 0 where a vertex is free, 1 where a collider pushes it, 2 where cloth does."""
+    hidden, vertices = snapshot.hidden or {}, len(snapshot.positions)
+    kinds = np.zeros(vertices, np.int8)
+    if "contact_kicks" in hidden:
+        kinds[hidden["contact_kicks"][:vertices].any(axis=1)] = 1
+        pairs = hidden["pair_keys"][:, :4]  # Points of colliders are numbered after the vertices.
+        kinds[pairs[pairs < vertices]] = 1
+        kinds[pairs[(pairs < vertices).all(axis=1)]] = 2
+    return kinds
+
+
+def bytes_in(snapshot: Snapshot) -> int:
+    arrays = snapshot.positions, snapshot.velocities, *(snapshot.hidden or {}).values()
+    return sum(array.nbytes for array in arrays)
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class _Materials(NamedTuple):
 
 
 class System:
-    """A scene's structure, which only a cut changes.
+    """A scene's structure. It holds no state of a run, and a cut makes a new one.
 
     `earlier` is the same scene with other cuts. `allow_stencil=False` forces the general path.
     """
@@ -86,12 +86,6 @@ class System:
         self.sewing = Sewing(assembly) if len(assembly.seams) else None
         colliders = self.contact.colliders if self.contact else collider_nodes((), 0)
         self.script: Script = Script(scene, assembly, colliders, self._vertices)
-        if earlier:
-            self.script.offsets, self.script.targets = (
-                earlier.script.offsets,
-                earlier.script.targets,
-            )
-            self.script.pin_drags = earlier.script.pin_drags
         self.ball_nodes = slice(self._vertices, self._vertices + len(self.script.balls))
         self._has_pressure = any(cloth.pressure is not None for cloth in cloths)
         self._has_air = scene.world.air_density > 0
@@ -172,7 +166,7 @@ class System:
         start.nodes[:, self.ball_nodes] = self.script.ball_starts.T
         tables |= start.tables(self.contact is not None)
         if self.contact:
-            tables |= self.contact.starting_tables() | self.contact.list_tables()
+            tables |= self.contact.starting_tables()
         if self._has_air:
             tables["gusts"] = np.zeros((layout.GUST_ROWS, layout.GUST_COUNT), np.float32)
         return tables | self._elements.scratch_tables()

@@ -1,8 +1,6 @@
 """Colour maps: what they measure on each vertex, and their scales."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,17 +41,6 @@ MAPS = {
         ((0.25, 0.29, 0.38), (0.2, 0.65, 0.9), (0.2, 0.65, 0.9), (1.0, 0.8, 0.25)),
     ),
 }
-
-
-def contact_kinds(state: Mapping[str, NDArray[Any]], vertices: int) -> NDArray[np.int8]:
-    """(vertices,) 0 free, 1 pushed by a collider, 2 by cloth; from a snapshot's hidden arrays."""
-    kinds = np.zeros(vertices, np.int8)
-    if "contact_kicks" in state:
-        kinds[state["contact_kicks"][:vertices].any(axis=1)] = 1
-        pairs = state["pair_keys"][:, :4]  # Points of colliders are numbered after the vertices.
-        kinds[pairs[pairs < vertices]] = 1
-        kinds[pairs[(pairs < vertices).all(axis=1)]] = 2
-    return kinds
 
 
 def speeds(positions: Singles, earlier: Singles | None, seconds: float) -> Singles:

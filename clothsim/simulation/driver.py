@@ -1,4 +1,6 @@
-"""Keeps a scene, its tables, its plan and its engine in step. `Simulation` is its public face."""
+"""Keeps a scene, its tables, its plan and its engine in step. It trusts its arguments."""
+
+import time
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -6,148 +8,262 @@ from numpy.typing import ArrayLike, NDArray
 from clothsim.backends import registry
 from clothsim.backends.admission import check_backend, check_memory
 from clothsim.errors import ClothsimError
-from clothsim.model.cuts import parents_of, with_severed
+from clothsim.model.cuts import checked_cuts, parents_of, with_severed
 from clothsim.model.scene import Scene
-from clothsim.physics.cutting.severing import edges_overstrained
-from clothsim.physics.plan import plan_frame
-from clothsim.physics.snapshots import split_state
+from clothsim.physics.cutting.severing import edges_overstrained, edges_under_stroke
+from clothsim.physics.drags import Drags
+from clothsim.physics.plan import Plan, plan_frame
+from clothsim.physics.snapshots import carried_over, drags_of, snapshot_of, split_state, state_of
 from clothsim.physics.stages import layout
-from clothsim.physics.state import Arrays, Vectors
+from clothsim.physics.state import Arrays, Snapshot, Vectors, cuts_in
 from clothsim.physics.system import Delivery, System, needed_substeps
 from clothsim.physics.tables.contact.colliders import ball_substeps
+from clothsim.physics.tables.grab import grab_table
+from clothsim.physics.tables.stability import Floats
 from clothsim.simulation.stepper import Stepper
 
 
 class Driver:
+    """It holds what changes on the host: the clock, the hand, the fan and what is dragged."""
+
+    scene: Scene
+    system: System
+    delivery: Delivery
+    plan: Plan
+
     def __init__(self, scene: Scene, backend: str, device: str) -> None:
-        self.backend, self.device = registry.resolve(backend, device)
-        self.device_name = registry.availability(self.backend, self.device).description
+        self._backend, self._device = backend, device
         self.compile_seconds = 0.0
-        self.frame = 0
-        self.topology_changes = 0
-        """Rises whenever `triangles` and the number of vertices may have changed."""
+        self.frame = self.topology_changes = 0
+        self.substep_limit: int | None = None
         self._fan = np.zeros(layout.SETTING_ROWS - layout.FAN_ORIGIN)
-        self._substep_limit: int | None = None
         self._hand: Vectors | None = None
-        self._open_stepper: Stepper | None = None
         self._grip = np.empty((layout.GRAB_ROWS, 0), np.float32)
+        self._stepper: Stepper | None = None
         self._build(scene)
-        self.topology_changes = 0
 
     @property
-    def _stepper(self) -> Stepper:
-        if self._open_stepper is None:
+    def stepper(self) -> Stepper:
+        if self._stepper is None:
             raise ClothsimError("this simulation is closed; create a new one")
-        return self._open_stepper
+        return self._stepper
+
+    def close(self) -> None:
+        self._stepper = None
+
+    def step(self, with_positions: bool) -> None:
+        self._run_frame(with_positions)
+        if self._can_tear:
+            self._tear(self.stepper.positions if with_positions else self.read_positions())
+
+    def read_positions(self) -> Vectors:
+        self.stepper.engine.fetch_positions()
+        return self.stepper.positions
+
+    def collider_poses(self) -> Floats:
+        script = self.system.script
+        poses = script.collider_poses(self.frame, self._drags)
+        if script.balls:
+            poses[script.balls, :, 3] = self.stepper.ball_places
+        return poses
+
+    def limit_substeps(self, limit: int | None) -> None:
+        self.substep_limit = limit
+        if self._substeps() != self.delivery.substeps:
+            self._retune()
+
+    def update(self, scene: Scene) -> None:
+        if self.system.serves(scene):
+            self._take_materials(scene)
+            self._retune()
+            return
+        moment, old_scene, old = self.snapshot(), self.scene, self.system.whole.assembly
+        self._build(scene)
+        self.topology_changes += 1
+        new = self.system.assembly
+        keeps_cuts = not cuts_in(moment).size or np.array_equal(old.triangles, new.triangles)
+        if keeps_cuts and np.array_equal(old.positions, new.positions):
+            self.restore(carried_over(moment, old_scene, scene, self.system))
+
+    def grab(self, vertex: int) -> None:
+        positions, assembly = self.read_positions(), self.system.assembly
+        masses = self.system.bodies(self.scene)[assembly.vertex_cloth[vertex]].masses
+        self._grip = grab_table(assembly, masses, positions, vertex)
+        self.stepper.upload({"grab": self._grip})
+        self._set_hand(positions[vertex])
+
+    def drag(self, target: Floats) -> None:
+        if self._hand is not None:
+            self._set_hand(target)
+
+    def release(self) -> None:
+        self._set_hand(None)
+
+    def move_pin(self, index: int, offset: Floats) -> None:
+        if self._drags.pins is None:
+            self._drags.pins = self.system.script.first_pin_drags(self.read_positions())
+            self._replan()
+        self._drags.pins[1, index] = offset
+
+    def move_collider(self, index: int, offset: Floats) -> None:
+        if self._drags.colliders is None:
+            self._drags.colliders = np.zeros((2, len(self.scene.collider), 3))
+            self._replan()
+        self._drags.colliders[1, index] = offset
+
+    def set_fan(self, origin: Floats, axis: Floats, speed: float, radius: float) -> None:
+        self._fan = np.array([*origin, *axis, speed, radius])
+        self._upload_settings()
+
+    def cut(self, eye: Floats, stroke: Floats) -> bool:
+        mesh = self.read_positions(), self.system.assembly.triangles, self.system.facing
+        return self._sever(edges_under_stroke(*mesh, eye, stroke))
+
+    def snapshot(self) -> Snapshot:
+        return snapshot_of(self.system, self.stepper.state(), self.frame, self._drags)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        system = self.system
+        cuts = checked_cuts(system.whole.assembly, cuts_in(snapshot))
+        if not np.array_equal(cuts, system.cuts):
+            system = System(self.scene, cuts, system)
+        drags = drags_of(snapshot, system)
+        state = state_of(system, snapshot, drags)
+        if system is not self.system:
+            self._hand = None
+            self._change_system(system)
+        self.stepper.set_state(state)
+        self.frame, self._drags = snapshot.frame, drags
+        self._replan()
+
+    def profile(self) -> dict[str, float]:
+        moment, contacts = self.snapshot(), self.stepper.contact_count
+        self._run_frame()  # It may have to compile or to grow the lists of contacts.
+        self.restore(moment)
+        started = time.perf_counter()
+        self._run_frame()
+        total = time.perf_counter() - started
+        self.restore(moment)
+        self._begin_frame()
+        seconds = self.stepper.engine.time_launches(self.plan)
+        self.restore(moment)
+        self.stepper.contact_count = contacts
+        # Timing a launch alone adds to it, so these only share out the real frame's time.
+        parts: dict[str, float] = {}
+        for (launch, _), taken in zip(self.plan.launches(), seconds, strict=True):
+            part = self.plan.part_of(launch)
+            parts[part] = parts.get(part, 0) + 1000 * total * taken / sum(seconds)
+        return parts
 
     def _build(self, scene: Scene) -> None:
-        check_backend(self.backend, scene)
+        check_backend(self._backend, scene)
         check_memory(scene)
-        system = System(scene)
-        self._system: System = system
+        self.system = system = System(scene)
         self._take_materials(scene)
-        self.topology_changes += 1
-        self._hand = None
-        self._colliders_move = any(collider.moves for collider in scene.collider)
+        self.frame, self._hand, self._drags = 0, None, Drags()
         tables = system.constant_tables() | self._tune()
-        self._open_stepper = Stepper(registry.load(self.backend), self.device, system, tables)
-        self.compile_seconds += self._stepper.prepare(self._plan)
+        self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
+        self._replan()
+        self.compile_seconds += self.stepper.prepare(self.plan)
 
     def _take_materials(self, scene: Scene) -> None:
-        system = self._system
-        self._scene: Scene = scene
+        self.scene = scene
         # Cuts do not count: other substeps would mean another plan at every tear.
-        uncut = system.whole.bodies(scene)
+        uncut = self.system.whole.bodies(scene)
         self._needed_substeps = max(needed_substeps(uncut), ball_substeps(scene))
         self._can_tear = scene.can_tear
 
     def _change_system(self, system: System) -> None:
-        self._system = system
-        self._stepper.change_system(system, system.constant_tables() | self._tune())
+        self.system = system
+        self.stepper.change_system(system, system.constant_tables() | self._tune())
         self.topology_changes += 1
+        self._replan()
 
-    def _tear(self, fetched: bool) -> None:
-        if not self._can_tear:
-            return
-        if not fetched:
-            self._stepper.engine.fetch_positions()
-        positions, system = self._stepper.positions, self._system
-        strains = [cloth.fabric.breaking_strain or np.inf for cloth in self._scene.cloth]
+    def _tear(self, positions: Vectors) -> None:
+        system, mesh = self.system, self.system.assembly
+        strains = [cloth.fabric.breaking_strain or np.inf for cloth in self.scene.cloth]
         # Softened cloth stretches further, and must still break under the same load.
-        mesh = system.assembly
         limits = np.repeat(
             strains, [part.triangles.stop - part.triangles.start for part in mesh.parts]
         )
-        limits /= max(self._delivery.stiffness_share, 1e-9)
+        limits /= max(self.delivery.stiffness_share, 1e-9)
         self._sever(edges_overstrained(positions, mesh, system.facing, system.whole.weave, limits))
 
     def _sever(self, edges: NDArray[np.int32]) -> bool:
         if not len(edges):
             return False
-        earlier = self._system
+        earlier = self.system
         cuts = with_severed(earlier.whole.assembly, earlier.cuts, earlier.facing, edges)
         if np.array_equal(cuts, earlier.cuts):
             return False
-        later = System(self._scene, cuts, earlier)
-        state = split_state(self._stepper.state(), earlier, later)
+        later = System(self.scene, cuts, earlier)
+        state = split_state(self.stepper.state(), earlier, later)
         self._change_system(later)
-        self._stepper.set_state(state)
+        self.stepper.set_state(state)
         if self._hand is not None:
             self._grip = self._grip[:, parents_of(later.assembly, earlier.assembly)]
-            self._stepper.upload({"grab": self._grip})
-        self._stepper.engine.fetch_positions()
+            self.stepper.upload({"grab": self._grip})
+        self.stepper.engine.fetch_positions()
         return True
 
     def _substeps(self) -> int:
-        if self._scene.world.substeps != "auto":
-            return self._scene.world.substeps
-        return min(self._needed_substeps, self._substep_limit or self._needed_substeps)
+        if self.scene.world.substeps != "auto":
+            return self.scene.world.substeps
+        return min(self._needed_substeps, self.substep_limit or self._needed_substeps)
 
     def _tune(self) -> Arrays:
         """Choose the substeps, and return the tables that follow from them."""
-        substeps = self._substeps()
-        tables, delivery = self._system.material_tables(
-            self._scene, substeps, self._needed_substeps
+        tables, self.delivery = self.system.material_tables(
+            self.scene, self._substeps(), self._needed_substeps
         )
-        self._delivery: Delivery = delivery
         self._settings = tables["settings"]
-        self._settings[layout.FAN_ORIGIN :, 0] = self._fan
-        self._replan()
+        self._fill_settings()
         return tables
+
+    def _retune(self) -> None:
+        self.stepper.upload(self._tune())
+        self._replan()
 
     def _set_hand(self, point: ArrayLike | None) -> None:
         self._hand = None if point is None else np.array(point, np.float32)
+        self._upload_settings()
         self._replan()
-        self._stepper.upload({"settings": self._settings})
 
-    def _replan(self) -> None:
+    def _fill_settings(self) -> None:
+        self._settings[layout.FAN_ORIGIN :, 0] = self._fan
         if self._hand is not None:
             self._settings[layout.GRAB_TARGET : layout.GRAB_TARGET + 3, 0] = self._hand
-        system = self._system
-        self._plan = plan_frame(
+
+    def _upload_settings(self) -> None:
+        self._fill_settings()
+        self.stepper.upload({"settings": self._settings})
+
+    @property
+    def _colliders_move(self) -> bool:
+        return self.system.script.moves_colliders or self._drags.colliders is not None
+
+    def _replan(self) -> None:
+        system = self.system
+        self.plan = plan_frame(
             system.contents,
-            system.contact.contents if system.contact else None,
-            self._delivery.substeps,
+            self.stepper.contact,
+            self.delivery.substeps,
             grabbed=self._hand is not None,
-            tethered=system.is_tethered(self._delivery),
+            tethered=system.is_tethered(self.delivery),
             colliders_move=self._colliders_move,
-            dragged_pins=range(0) if system.script.pin_drags is None else system.script.still_pins,
+            dragged_pins=range(0) if self._drags.pins is None else system.script.still_pins,
         )
 
     def _begin_frame(self) -> None:
-        tables = self._system.frame_tables(self._scene, self.frame, self._settings)
-        script = self._system.script
-        if self._colliders_move or script.moving_pins or script.pin_drags is not None:
-            tables["pin_motions"] = script.advance(self.frame)
-        self._stepper.upload(tables)
+        tables = self.system.frame_tables(self.scene, self.frame, self._settings)
+        script = self.system.script
+        if self._colliders_move or script.moving_pins or self._drags.pins is not None:
+            self._drags.advance()
+            tables["pin_motions"] = script.motions(self.frame + 1, self._drags)
+        self.stepper.upload(tables)
 
-    def _step(self, with_positions: bool) -> None:
+    def _run_frame(self, with_positions: bool = False) -> None:
         self._begin_frame()
-        while not self._stepper.run(self._plan, with_positions):
+        while not self.stepper.run(self.plan, with_positions):
             self._replan()
         self.frame += 1
-
-
-def crowding(driver: Driver) -> float:
-    """The most pairs that the last frame listed, for each vertex."""
-    return driver._stepper.pair_count / len(driver._stepper.positions)

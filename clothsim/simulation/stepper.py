@@ -11,12 +11,15 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.layout import POSITION
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.system import System
+from clothsim.physics.tables.contact import lists
 
 
 class Stepper:
     def __init__(self, backend: Backend, device: str, system: System, tables: Arrays) -> None:
         self._backend, self._device, self._system = backend, device, system
         self._counters = np.zeros(rows.COUNTER_ROWS, np.int32)
+        self.contact = system.contact.contents if system.contact else None
+        """With the capacities that its lists have grown to."""
         self._start_engine(system.starting_tables() | tables)
 
     @property
@@ -67,13 +70,12 @@ class Stepper:
     def run(self, plan: Plan, with_positions: bool) -> bool:
         """Run a frame. If contacts overflow their lists: undo it, grow them and return False."""
         self.engine.run(plan, with_positions)
-        contact = self._system.contact
-        if contact is None:
+        if self.contact is None:
             return True
         self._counters = counters = self.engine.read("counters")[:, 0]
         near = _peak(counters[[rows.NEAR_COUNT, rows.NEAR_PEAK]])
         pairs = self.pair_count
-        if contact.has_room(near, pairs):
+        if lists.has_room(self.contact, near, pairs):
             return True
         nodes, count = self.engine.read("start_state"), int(counters[rows.START_COUNT])
         keys, impulses = (
@@ -87,7 +89,7 @@ class Stepper:
 
     def state(self) -> State:
         nodes = self.engine.read("current")[:9]
-        if self._system.contact is None:
+        if self.contact is None:
             return State.untouched(nodes)
         count = int(self._counters[rows.PAIR_COUNT])
         impulses = self.engine.read("pairs", count)[: rows.IMPULSE_ROWS]
@@ -97,8 +99,8 @@ class Stepper:
         return State(nodes, warm, keys[:, pushing], impulses[:, pushing])
 
     def set_state(self, state: State) -> None:
-        contact = self._system.contact
-        if contact and not contact.contents.pair_capacity:
+        contact = self.contact
+        if contact and not contact.pair_capacity:
             state = State.untouched(state.nodes)
         self._make_room(0, state.keys.shape[1])
         tables = state.tables(contact is not None)
@@ -108,20 +110,24 @@ class Stepper:
             self._counters = tables["counters"][:, 0]
 
     def _make_room(self, near: int, pairs: int) -> None:
-        contact = self._system.contact
-        if contact and contact.make_room(near, pairs):
-            lists = contact.list_tables()
-            kept = {name: self.engine.read(name) for name in TABLE_TYPES if name not in lists}
-            self._start_engine(kept | lists)
+        if self.contact and not lists.has_room(self.contact, near, pairs):
+            self.contact = lists.with_room(self.contact, near, pairs)
+            grown = lists.list_tables(self.contact)
+            self._start_engine(
+                {name: self.engine.read(name) for name in TABLE_TYPES if name not in grown}
+            )
 
     def _start_engine(self, tables: Arrays) -> None:
+        self._sizes = self._system.sizes()
+        sizes = dict.fromkeys(SIZE_NAMES, 0) | self._sizes
+        if self.contact:
+            tables = tables | lists.list_tables(self.contact)
+            sizes |= lists.list_sizes(self.contact)
         typed = {
             name: np.ascontiguousarray(tables.get(name, [[0]]), kind)
             for name, kind in TABLE_TYPES.items()
         }
-        self._sizes = self._system.sizes()
         self._shapes = {name: table.shape for name, table in typed.items()}
-        sizes = dict.fromkeys(SIZE_NAMES, 0) | self._sizes
         self.engine = self._backend.create_engine(self._device, typed, sizes)
         self._positions = self.engine.positions.view()
         self._positions.flags.writeable = False

@@ -19,7 +19,7 @@ from clothsim.model.scene_files.references import replace_meshes
 from clothsim.model.scene_files.saving import scene_text
 from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
 from clothsim.model.validation import validate_scene
-from clothsim.simulation import Snapshot
+from clothsim.physics.state import Snapshot, cuts_in
 
 _VERSION = 1
 
@@ -75,8 +75,8 @@ def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
 
 def _check_fit(scene: Scene, snapshot: Snapshot) -> None:
     count = sum(cloth.vertex_count for cloth in scene.cloth)
-    if "cuts" in (hidden := snapshot.hidden or {}):
-        count += int(checked_cuts(assemble(scene), hidden["cuts"])[:, 1].max(initial=-1)) + 1
+    if (cuts := cuts_in(snapshot)).size:
+        count += int(checked_cuts(assemble(scene), cuts)[:, 1].max(initial=-1)) + 1
     for values in (snapshot.positions, snapshot.velocities):
         if np.shape(values) != (count, 3) or not np.isfinite(values).all():
             raise ClothsimError(f"the state is not that of the scene's {count:,} vertices, finite")

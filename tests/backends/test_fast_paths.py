@@ -79,9 +79,9 @@ def test_patches_gather_what_the_plain_tables_do(size):
 def test_the_fused_shell_matches_the_plain_stages(cuda, monkeypatch, cloths, world, is_whole):
     scene = scene_of(*cloths, **{"wind": (1, 2, 0), "air_density": 1.2} | world)
     with Simulation(scene, *CUDA) as simulation:
-        engine = simulation._stepper.engine
+        engine = simulation._driver.stepper.engine
         if engine._device.sm_count == 132:
-            assert engine._fused.runs_whole(simulation._plan) == is_whole
+            assert engine._fused.runs_whole(simulation._driver.plan) == is_whole
     fused = run(scene, CUDA, 5)
     assert np.array_equal(fused, run(scene, CUDA, 5))
     monkeypatch.setattr("clothsim.backends.warp.fused_shell.fuse", lambda *_: None)

@@ -42,7 +42,7 @@ def pieces(triangles):
 
 def masses(simulation):
     """Of the free vertices, as the device has them."""
-    inverse = simulation._stepper.engine.read("inverse_mass")[0, : len(simulation.positions)]
+    inverse = simulation._driver.stepper.engine.read("inverse_mass")[0, : len(simulation.positions)]
     return np.divide(1, inverse, out=np.zeros(len(inverse)), where=inverse > 0)
 
 
@@ -131,16 +131,16 @@ def pulled(move, **fabric):
 
 def test_tearing_conserves_mass_and_keeps_its_engine(target):
     with Simulation(pulled((0, -0.4, 0), breaking_strain=0.2), *target) as simulation:
-        engine, plan = simulation._stepper.engine, simulation._plan
+        engine, plan = simulation._driver.stepper.engine, simulation._driver.plan
         advance(simulation, 4)
         assert simulation.topology_changes == 0
         advance(simulation, 20)
         by_vertices, by_edges = pieces(simulation.triangles)
         assert by_vertices == by_edges >= 2
-        (body,) = simulation._system.bodies(simulation.scene)
+        (body,) = simulation._driver.system.bodies(simulation.scene)
         assert body.masses.sum() == pytest.approx(1, rel=1e-6)
-        assert simulation._stepper.engine is engine
-        assert simulation._plan.substeps == plan.substeps
+        assert simulation._driver.stepper.engine is engine
+        assert simulation._driver.plan.substeps == plan.substeps
 
 
 @pytest.mark.parametrize(("stretch", "limit"), [(0.4, None), (0.12, 0.2)])
@@ -194,7 +194,7 @@ def test_a_cut_cloth_moves_as_one_that_was_made_in_that_shape(limit, stroke):
     scene = scene_of(*(shape | {"fabric": fabric} for shape in shapes), **world)
     with Simulation(scene, "numpy") as cut:
         cut.cut((0, 2, 0), [(x, 0, z) for x, z in stroke])
-        system, mesh = cut._system, cut.assembly
+        system, mesh = cut._driver.system, cut.assembly
         assert cut.delivery.stiffness_share == 1
         cut.set("world.self_collision", False)
         made = {"mesh": Mesh(mesh.positions, mesh.triangles), "fabric": fabric}

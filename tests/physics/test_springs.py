@@ -113,7 +113,7 @@ def check_sliders_stay_bounded(scene, target, shares, most_work):
         scene = with_resolution(scene, max(4, scene.resolution * 3 // 4))
     simulation = Simulation(scene, *target)
     rest = simulation.positions
-    (body,) = simulation._system.bodies(simulation.scene)
+    (body,) = simulation._driver.system.bodies(simulation.scene)
     masses, stiffness = body.masses, body.stiffness
     size = np.linalg.norm(np.ptp(rest, axis=0))
     load = masses.sum() * np.linalg.norm(scene.world.gravity)

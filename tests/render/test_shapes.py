@@ -12,7 +12,7 @@ from clothsim.model.assembly import assemble
 from clothsim.model.collider import Collider
 from clothsim.model.validation import validate_scene
 from clothsim.render.gpu.images import read_image
-from clothsim.render.maps import StrainGauge, contact_kinds
+from clothsim.render.maps import StrainGauge
 from clothsim.render.scenery.building import build_scenery
 from clothsim.render.scenery.shapes import prop_of
 
@@ -69,14 +69,6 @@ def test_strain_ignores_rigid_motion_and_reads_a_stretch():
     gauge = StrainGauge(scenery)
     np.testing.assert_allclose(gauge.read(scenery.positions[:, ::-1] + 2), 0, atol=1e-5)
     np.testing.assert_allclose(gauge.read(scenery.positions * np.float32([1.07, 1, 1])), 0.07, 1e-4)
-
-
-def test_contacts_with_cloth_are_told_from_those_with_a_collider():
-    kicks = np.zeros((10, 3))
-    kicks[6] = 1
-    pairs = np.array([[0, 1, 2, 3, 0], [4, 8, 9, 9, 0]])
-    kinds = contact_kinds({"contact_kicks": kicks, "pair_keys": pairs}, 8)
-    assert kinds.tolist() == [2, 2, 2, 2, 1, 0, 1, 0]
 
 
 def test_pictures_as_cameras_and_scanners_save_them(tmp_path):

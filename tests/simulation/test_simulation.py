@@ -85,7 +85,7 @@ def test_the_hand_carries_the_cloth_and_lets_go(target, model):
 def test_an_engine_is_freed_without_waiting_for_the_collector(target):
     simulation = Simulation(small(), *target)
     simulation.step()
-    engine = weakref.ref(simulation._stepper.engine)
+    engine = weakref.ref(simulation._driver.stepper.engine)
     gc.disable()
     try:
         simulation.close()

@@ -216,7 +216,7 @@ class FrameFacts:
     """(colliders, 3, 4)."""
     contact_count: int
     contacts: NDArray[np.int8] | None
-    """(vertices,) as from `render.maps.contact_kinds`, if the pace asks for them."""
+    """(vertices,) as from `physics.state.contact_kinds`, if the pace asks for them."""
     timeline: tuple[int, int]
     """The first and the last frame that `Seek` can reach."""
 

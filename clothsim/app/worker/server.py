@@ -15,9 +15,8 @@ from clothsim.backends.progress import watching_compiles
 from clothsim.backends.registry import resolve
 from clothsim.errors import ClothsimError
 from clothsim.model.scene import FRAME_SECONDS
-from clothsim.render.maps import contact_kinds
+from clothsim.physics.state import contact_kinds
 from clothsim.simulation import Simulation, Snapshot
-from clothsim.simulation.driver import crowding
 from clothsim.storage.snapshots import save_snapshot
 
 _CALIBRATION_SECONDS = 0.5
@@ -220,7 +219,8 @@ class _Server:
         if self._governed and limit == self._governor.limit:
             is_struck = any(collider.moves for collider in simulation.scene.collider)
             self._governor.floor = STRUCK_FLOOR if is_struck else FLOOR
-            self._governor.observe(simulation.delivery.substeps, seconds, crowding(simulation))
+            crowding = simulation.pair_count / len(simulation.assembly.positions)
+            self._governor.observe(simulation.delivery.substeps, seconds, crowding)
         return seconds
 
     def _produce_frame(self) -> None:
@@ -245,7 +245,7 @@ class _Server:
         self._written += 1
         contacts = None
         if self._pace.contacts:
-            contacts = contact_kinds(simulation.snapshot().hidden or {}, len(assembly.positions))
+            contacts = contact_kinds(simulation.snapshot())
         facts = messages.FrameFacts(
             number=simulation.frame,
             delivery=simulation.delivery,

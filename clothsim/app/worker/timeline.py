@@ -3,6 +3,7 @@
 import math
 import time
 
+from clothsim.physics.state import bytes_in
 from clothsim.simulation import Simulation, Snapshot
 
 _FRAMES = 600
@@ -24,7 +25,7 @@ class Timeline:
 
     @property
     def stored_bytes(self) -> int:
-        return sum(map(_size, self._moments.values()))
+        return sum(map(bytes_in, self._moments.values()))
 
     def clear(self) -> None:
         self._moments.clear()
@@ -59,15 +60,10 @@ class Timeline:
         started = time.perf_counter()
         self._moments[simulation.frame] = moment = simulation.snapshot()
         by_time = (time.perf_counter() - started) / _SECONDS_A_FRAME
-        by_size = _size(moment) * _FRAMES / self._most_bytes
+        by_size = bytes_in(moment) * _FRAMES / self._most_bytes
         self._stride = min(max(math.ceil(max(by_time, by_size)), _STRIDES[0]), _STRIDES[1])
         excess = self.stored_bytes - self._most_bytes
         for frame in list(self._moments)[:-1]:
             if excess <= 0 and frame >= moment.frame - _FRAMES:
                 break
-            excess -= _size(self._moments.pop(frame))
-
-
-def _size(moment: Snapshot) -> int:
-    hidden = sum(array.nbytes for array in (moment.hidden or {}).values())
-    return moment.positions.nbytes + moment.velocities.nbytes + hidden
+            excess -= bytes_in(self._moments.pop(frame))

@@ -16,7 +16,7 @@ from clothsim.geometry.topology import unique_edges
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.tables.contact import builder
+from clothsim.physics.tables.contact import builder, lists
 
 FLOOR = {"shape": "plane"}
 
@@ -185,7 +185,7 @@ def test_lists_that_overflow_grow_and_change_nothing(target, monkeypatch):
 
     monkeypatch.setattr(builder.Contact, "__init__", cramped)
     assert np.array_equal(run(stack(), target, 6), roomy)
-    monkeypatch.setattr(builder, "MOST_PAIRS", 50)
+    monkeypatch.setattr(lists, "MOST_PAIRS", 50)
     with pytest.raises(ClothsimError, match="lower the thickness"):
         run(stack(), target, 6)
 
@@ -221,9 +221,9 @@ def test_the_search_lists_what_brute_force_finds(target, seed, count):
     with Simulation(scene, *target) as simulation:
         simulation.restore(Snapshot(0, points.astype(np.float32), np.zeros_like(points)))
         simulation.step()
-        engine = simulation._stepper.engine
+        engine = simulation._driver.stepper.engine
         keys = engine.read("pair_keys", engine.read("counters")[rows.PAIR_COUNT, 0]).T.tolist()
-        slack, resting = simulation._system.contact.slacks(scene)
+        slack, resting = simulation._driver.system.contact.slacks(scene)
         limit = 2 * resting + slack / 2
     listed = [
         frozenset([frozenset(key[: 1 + key[4]]), frozenset(key[1 + key[4] : 4])]) for key in keys

@@ -1,13 +1,11 @@
 """A scene's contact as tables."""
 
 import copy
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.errors import ClothsimError
 from clothsim.geometry.topology import Indices
 from clothsim.model.assembly import Assembly
 from clothsim.model.cuts import numbers_after
@@ -31,13 +29,10 @@ from clothsim.physics.tables.contact.neighbours import lone_radii
 # cloth lists no pairs with itself.
 _SLACK_SHARE = 0.34
 _LEAST_SLACK = 0.002  # m; cloth that starts to fall goes 1.4 mm in a frame
-# A pair takes 170 bytes.
-MOST_PAIRS = 2**25
-_MOST_NEAR = 2**28
 
 
 class Contact:
-    """What is constant of a scene's contact, and the room in its lists, which grows."""
+    """What is constant of a scene's contact. `contents` has the lists' starting capacities."""
 
     def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
         self._uncut: Contact | None = None
@@ -72,7 +67,7 @@ class Contact:
         )
 
     def cut(self, assembly: Assembly, spare: int) -> "Contact":
-        """The same, with the same tree and room, for the same triangles on other vertices."""
+        """The same, with the same tree, for the same triangles on other vertices."""
         other = copy.copy(self)
         other._uncut = self._uncut or self
         other._number_nodes(assembly, spare)
@@ -120,8 +115,6 @@ class Contact:
             "primitive_count": len(self._corners),
             "first_partner": 0 if self._self_collision else self.contents.cloth_primitives,
             "top_level": len(self.contents.level_sizes) - 1,
-            "near_capacity": self.contents.near_capacity,
-            "pair_capacity": self.contents.pair_capacity,
         }
 
     def starting_tables(self) -> Arrays:
@@ -174,20 +167,6 @@ class Contact:
         corners = self._corners[order]
         return order, tree, primitives.primitive_table(corners, corners)
 
-    def list_tables(self) -> Arrays:
-        """Scratch space whose size follows the capacities."""
-        width = self.contents.pair_capacity + 1
-        return {
-            "near": np.zeros((2, self.contents.near_capacity + 1), np.int32),
-            "kept_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
-            "kept_impulses": np.zeros((rows.IMPULSE_ROWS, width), np.float32),
-            "kept_ranks": np.zeros((1, width), np.int32),
-            "start_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
-            "start_impulses": np.zeros((rows.IMPULSE_ROWS, width), np.float32),
-            "pair_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
-            "pairs": np.zeros((rows.PAIR_ROWS, width), np.float32),
-        }
-
     def material_tables(self, scene: Scene) -> Arrays:
         cloths, colliders = len(scene.cloth), scene.collider
         skins = [cloth.fabric.thickness / 2 for cloth in scene.cloth] + [0.0] * len(colliders)
@@ -207,25 +186,3 @@ class Contact:
         nodes[rows.NODE_SKIN_SHARE] = np.take(shares, self._bodies)
         nodes[rows.NODE_GRIP] = np.sqrt(frictions)[self._bodies]
         return {"nodes": nodes, "solids": solid_table(colliders)}
-
-    def has_room(self, near: int, pairs: int) -> bool:
-        contents = self.contents
-        return 0 <= near <= contents.near_capacity and 0 <= pairs <= contents.pair_capacity
-
-    def make_room(self, near: int, pairs: int) -> bool:
-        """Grow the lists if these do not fit, and say whether they grew."""
-        contents = self.contents
-        if self.has_room(near, pairs):
-            return False
-        # A count below zero has overflowed its integer.
-        if not (0 <= near <= _MOST_NEAR and 0 <= pairs <= MOST_PAIRS):
-            raise ClothsimError(
-                f"the cloth is so crowded that over {MOST_PAIRS:,} pairs of its parts could touch; "
-                "lower the thickness or the resolution, or set world.self_collision=false"
-            )
-        self.contents = replace(
-            contents,
-            near_capacity=min(max(2 * near, contents.near_capacity), _MOST_NEAR),
-            pair_capacity=min(max(2 * pairs, contents.pair_capacity), MOST_PAIRS),
-        )
-        return True
