@@ -158,14 +158,15 @@ SHARED_FORMATS = {
 }
 
 
-def test_other_projects_test_models_load_with_the_right_faces(shared):
-    for path in (shared / "formats").glob("*.*"):
-        mesh, reference = load_scene(path).cloth[0].mesh, trimesh.load_mesh(path, process=False)
-        assert (len(mesh), len(mesh.triangles)) == SHARED_FORMATS[path.name]
-        ours = trimesh.Trimesh(mesh.positions, mesh.triangles, process=False)
-        assert ours.area == pytest.approx(reference.area, rel=1e-6)
-        np.testing.assert_allclose(ours.bounds, reference.bounds, atol=1e-6)
-        assert ours.is_winding_consistent
-        if path.name != "trimesh_plane.ply":
-            assert ours.is_watertight
-            assert ours.volume == pytest.approx(reference.volume, rel=1e-6)
+@pytest.mark.parametrize("name", SHARED_FORMATS)
+def test_other_projects_test_models_load_with_the_right_faces(shared, name):
+    path = shared / "formats" / name
+    mesh, reference = load_scene(path).cloth[0].mesh, trimesh.load_mesh(path, process=False)
+    assert (len(mesh), len(mesh.triangles)) == SHARED_FORMATS[name]
+    ours = trimesh.Trimesh(mesh.positions, mesh.triangles, process=False)
+    assert ours.area == pytest.approx(reference.area, rel=1e-6)
+    np.testing.assert_allclose(ours.bounds, reference.bounds, atol=1e-6)
+    assert ours.is_winding_consistent
+    if name != "trimesh_plane.ply":
+        assert ours.is_watertight
+        assert ours.volume == pytest.approx(reference.volume, rel=1e-6)

@@ -94,10 +94,9 @@ def test_a_gltf_whose_accessors_are_missing_a_key(tmp_path):
     refused(tmp_path / "a.gltf", content, "damaged")
 
 
-@pytest.mark.parametrize("extension", ["KHR_draco_mesh_compression", "EXT_meshopt_compression"])
-def test_a_compressed_gltf(tmp_path, extension):
+def test_a_gltf_with_an_unknown_compression(tmp_path):
     document = json.loads(contents("a.gltf", POSITIONS, TRIANGLES))
-    document["extensionsRequired"] = [extension]
+    document["extensionsRequired"] = ["VENDOR_mesh_compression"]
     refused(tmp_path / "a.gltf", json.dumps(document).encode(), "export it without compression")
 
 

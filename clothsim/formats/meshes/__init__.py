@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.meshes.polygons import Polygons, check_count
+from clothsim.formats.meshes.polygons import LARGEST_BYTES, Polygons, check_count
 
 _READERS = {".obj": "obj", ".ply": "ply", ".stl": "stl", ".gltf": "gltf", ".glb": "gltf"}
 MESH_SUFFIXES = tuple(_READERS)
-_LARGEST_BYTES = 4 * 2**30
 _LARGEST_COORDINATE = 1e12
 
 # With no handler, Python prints the tracebacks that trimesh logs for what it has coped with.
@@ -28,7 +27,7 @@ def read_polygons(path: Path, limit: int) -> Polygons:
             raise ClothsimError("not an ordinary file")
         if not status.st_size:
             raise ClothsimError("the file is empty; export it again")
-        if status.st_size > _LARGEST_BYTES:
+        if status.st_size > LARGEST_BYTES:
             raise ClothsimError("the file is larger than the limit of 4 GiB; decimate the mesh")
         reader = importlib.import_module(f"{__name__}.{_READERS[path.suffix.lower()]}")
         with np.errstate(all="ignore"):  # NaN is refused next, by the vertex.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from clothsim.errors import ClothsimError
 
 Integers = NDArray[np.int64]
+LARGEST_BYTES = 4 * 2**30  # of a mesh file, or one that it names
 
 
 @dataclass

@@ -3,33 +3,36 @@
 import io
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from PIL import Image
 
+from clothsim.formats.meshes.polygons import LARGEST_BYTES
 from clothsim.formats.text import decode_text
 
-_LARGEST_BYTES = 2**28
 # The options of a `map_Kd` line: a flag, then numbers or one of a few words.
 _OPTIONS = re.compile(r"(?:-\w+(?:\s+(?:[-+.\d]+|on|off|[rgbmlz])(?=\s))*\s+)*")
 
 
 def read_beside(folder: Path, name: str) -> bytes | None:
     """A file that a mesh names, though it came from Windows or from another machine's folders."""
-    written = PureWindowsPath(name.strip().strip('"'))
     try:
-        # A drive or a share is never followed: that could reach over the network.
-        candidates = [] if written.drive else [folder / written.as_posix()]
-        for place in (folder, folder / "textures"):
-            if place.is_dir():
-                wanted = written.name.lower()
-                candidates += [path for path in place.iterdir() if path.name.lower() == wanted]
-        for path in candidates:
-            if path.is_file() and path.stat().st_size <= _LARGEST_BYTES:
+        for path in _candidates(folder, PureWindowsPath(name.strip().strip('"'))):
+            if path.is_file() and path.stat().st_size <= LARGEST_BYTES:
                 return path.read_bytes()
     except (OSError, ValueError):
         pass
     return None
+
+
+def _candidates(folder: Path, written: PureWindowsPath) -> Iterator[Path]:
+    if not written.drive:  # A drive or a share is never followed: that could reach the network.
+        yield folder / written.as_posix()
+    wanted = written.name.lower()
+    for place in (folder, folder / "textures"):
+        if place.is_dir():
+            yield from (path for path in place.iterdir() if path.name.lower() == wanted)
 
 
 def as_texture(content: bytes | None) -> bytes | None:
