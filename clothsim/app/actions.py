@@ -7,6 +7,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from clothsim.app.panels.theme import Icon
+from clothsim.app.question import Question
 from clothsim.app.viewport.view import MODES
 from clothsim.app.workspace import Workspace
 
@@ -133,14 +134,15 @@ def action_groups(workspace: Workspace) -> list[list[Action]]:
             Action(
                 "save", "Save the scene", _Key.s, partial(workspace.browse, "scene"), control=True
             ),
-            Action("quit", "Quit", _Key.q, workspace.quit, control=True),
+            Action("quit", "Quit", _Key.q, workspace.ask_to_quit, control=True),
         ],
     ]
 
 
 def obey_shortcuts(workspace: Workspace) -> None:
     io, dialog = imgui.get_io(), workspace.dialog
-    if dialog and imgui.is_key_pressed(_Key.escape, False):
+    # A question answers to its own keys.
+    if dialog and not isinstance(dialog, Question) and imgui.is_key_pressed(_Key.escape, False):
         workspace.show(None)
     if io.want_text_input or io.key_alt:
         return

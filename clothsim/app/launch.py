@@ -66,6 +66,7 @@ def play(
 
         workspace = stack.enter_context(closing(Workspace(session, notices, preferences)))
         workspace.files.report = opened.report
+        workspace.offer_draft()
         main_window = stack.enter_context(closing(MainWindow(window, workspace)))
         resume_collection()
         main_window.run(interrupted)

@@ -46,6 +46,10 @@ class Session:
         self.first_scene, self.fits_first_scene = scene, fit
         self.scene = scene
         """As the user has edited it; the worker follows within a frame or a rebuild."""
+        self._saved = {scene.name: scene}
+        """Each scene as it was last opened or saved. Undo can go back to an earlier one."""
+        self._compared: Scene | None = None
+        self._differs = False
         self.shown_scene = scene
         """The one under which `frame` was made."""
         self.pace = messages.Pace(running=True, lead=SLOTS)
@@ -93,6 +97,17 @@ class Session:
         return not self.pace.running
 
     @property
+    def unsaved(self) -> bool:
+        """Whether the scene differs from what was opened or saved."""
+        if self._compared is not self.scene:  # Comparing large meshes would slow every redraw.
+            self._compared = self.scene
+            self._differs = self.scene != self._saved.get(self.scene.name)
+        return self._differs
+
+    def mark_saved(self, scene: Scene) -> None:
+        self._saved[scene.name], self._compared = scene, None
+
+    @property
     def stopped(self) -> bool:
         """Whether the workers kept dying, and the user has to ask for another."""
         return self.worker is None and self.incoming is None
@@ -103,14 +118,15 @@ class Session:
             self._poll_incoming()
             time.sleep(0.01)
 
-    def open(self, scene: Scene, *, fit: bool) -> None:
-        """Start a scene afresh; with `fit`, at a resolution for the backend last chosen."""
+    def open(self, scene: Scene, *, fit: bool = False, start: Snapshot | None = None) -> None:
+        """Run a scene that has no edits; with `fit`, at a resolution for the chosen backend."""
         target = self.incoming or self
         if fit and "auto" in (target.backend, target.device):
             self._unfitted = scene
         elif fit:
             scene = self._fitted(scene)
-        self.edit(scene, restart=True)
+        self.mark_saved(scene)
+        self.edit(scene, restart=True, start=start)
 
     def edit(self, scene: Scene, *, restart: bool = False, start: Snapshot | None = None) -> None:
         """With `restart`, go back to frame 0 or to `start`, unless the scene is refused."""
@@ -232,6 +248,7 @@ class Session:
             case messages.Profiled(milliseconds):
                 self.profile = milliseconds
             case messages.Saved(path, None):
+                self.mark_saved(self._accepted_scene)  # A snapshot holds its scene.
                 self._notices.tell(f"Saved {path.name}", echo=True)
             case messages.Saved(_, str(refusal)):
                 self._notices.warn(refusal)
@@ -250,6 +267,7 @@ class Session:
             self._unfitted = None
             if self.scene is unfitted:
                 self.edit(self._fitted(unfitted))
+                self.mark_saved(self.scene)
         if failure := incoming.failure:
             self.incoming = None
             incoming.close()

@@ -110,7 +110,8 @@ class MainWindow:
         draw_dialog(workspace)
         if not (imgui.is_any_mouse_down() or workspace.shaper.busy):
             workspace.history.note()
-        caption = f"{printable(workspace.session.scene.name)} – clothsim"
+        session = workspace.session
+        caption = f"{'*' * session.unsaved}{printable(session.scene.name)} – clothsim"
         if caption != self.window.caption:
             self.window.set_caption(caption)
 
@@ -120,5 +121,5 @@ class MainWindow:
 
     def _on_close(self) -> bool:
         # Left to pyglet, the GL context would go before the recording is finished.
-        self.workspace.quit()
+        self.workspace.ask_to_quit()
         return True

@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -11,10 +13,12 @@ import numpy as np
 from clothsim.app.documents.browser import Browser
 from clothsim.app.documents.capture import Capture
 from clothsim.app.documents.commands import IMAGE_SUFFIXES, Documents, Errand
+from clothsim.app.documents.drafts import Draft
 from clothsim.app.documents.preferences import Preferences, save_preferences
 from clothsim.app.naming import file_stem
 from clothsim.app.notices import Notices
 from clothsim.app.panels.thumbnails import Thumbnails
+from clothsim.app.question import Answer, Question
 from clothsim.app.session import Session
 from clothsim.app.timings import Timings
 from clothsim.app.tools import edits
@@ -37,7 +41,7 @@ from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.model.editing import with_values
 from clothsim.model.scene_files.loading import builtin_scenes, load_scene
 
-Dialog = Literal["help", "gallery"] | Browser | Comparison | Path
+Dialog = Literal["help", "gallery"] | Browser | Comparison | Question | Path
 """A path is a dropped mesh, which could be cloth or a collider."""
 
 
@@ -50,7 +54,7 @@ class Workspace:
         self.timings = Timings()
         self.view = view = View(session, preferences, notices)
         self.capture = Capture(session, view, notices)
-        self.files = Documents(session, notices, preferences)
+        self.files = Documents(session, notices, preferences, self.leave_scene)
         self.history = UndoHistory(session)
         self.thumbnails = Thumbnails()
         self.shaper = Shaper(session)
@@ -87,8 +91,10 @@ class Workspace:
 
     def poll(self) -> None:
         """Carry on with whatever takes longer than a redraw."""
+        self.files.autosave.poll()
         with self.reporting():
-            self.files.poll()
+            if self.dialog is None:  # The scene must not change under a question about it.
+                self.files.poll()
             self.mover.settle()
             self.shaper.settle()
         if isinstance(comparison := self.dialog, Comparison) and self.survey.finished:
@@ -116,11 +122,56 @@ class Workspace:
     def open_scene(self, name: str) -> None:
         """Start a scene afresh. The first keeps what the command line set in it."""
         session = self.session
-        if name == session.first_scene.name:
-            session.open(session.first_scene, fit=session.fits_first_scene)
-        else:
-            session.open(load_scene(name), fit=True)
-        self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
+
+        def start() -> None:
+            if name == session.first_scene.name:
+                session.open(session.first_scene, fit=session.fits_first_scene)
+            else:
+                session.open(load_scene(name), fit=True)
+            self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
+
+        self.leave_scene(f"opening {name}", start)
+
+    def leave_scene(self, purpose: str, leave: Callable[[], None]) -> None:
+        """Call `leave` once any edits are saved or given up. `purpose` is such as "quitting"."""
+        if not self.session.unsaved:
+            leave()
+            return
+        saving = self.files.errands["scene"]
+
+        def save_and_leave(path: Path) -> None:
+            saving.perform(path)
+            leave()
+
+        errand = replace(saving, perform=save_and_leave)
+        question = Question(
+            f"Save your edits to {self.session.scene.name}?",
+            f"Unless you save them, {purpose} will lose them.",
+            keep=Answer("Save…", functools.partial(self._browse, errand)),
+            discard=Answer("Don't save", leave),
+            cancel=Answer("Cancel"),
+        )
+        self.show(question)
+
+    def offer_draft(self) -> None:
+        """Ask about the latest edits that an earlier window left behind, if there are any."""
+        if (found := Draft.abandoned()) is None:
+            return
+        draft, written = found
+
+        def discard() -> None:
+            draft.remove()
+            self.offer_draft()
+
+        when = time.strftime("%Y-%m-%d at %H:%M", time.localtime(written))
+        question = Question(
+            f"Restore your edits to {draft.name}?",
+            f"An earlier window ended before they were saved. They were last changed on {when}.",
+            keep=Answer("Restore", functools.partial(self.files.restore, draft)),
+            discard=Answer("Discard", discard),
+            cancel=Answer("Later", draft.release),
+        )
+        self.show(question)
 
     def next_scene(self) -> None:
         names = self.scene_names()
@@ -129,7 +180,10 @@ class Workspace:
     def browse(self, name: str) -> None:
         """Ask for a file, for one of `files.errands` or as an "image" for the selected cloth."""
         printing = functools.partial(self.files.print_image, self.selected_cloth)
-        errand = self.files.errands.get(name) or Errand("Print a picture", IMAGE_SUFFIXES, printing)
+        picture = Errand("Print a picture", IMAGE_SUFFIXES, printing)
+        self._browse(self.files.errands.get(name, picture))
+
+    def _browse(self, errand: Errand) -> None:
         suggestion = file_stem(self.session.scene.name) + errand.suffixes[0]
         self.show(Browser(errand, self.files.folder, suggestion if errand.saves else ""))
 
@@ -138,6 +192,7 @@ class Workspace:
         known = (*self.files.errands["open"].suffixes, *IMAGE_SUFFIXES)
         matches = (path for suffix in known for path in paths if path.suffix.lower() == suffix)
         path = next(matches, paths[0])
+        self.show(None)
         if path.suffix.lower() in MESH_SUFFIXES:
             self.show(path)
         elif path.suffix.lower() in IMAGE_SUFFIXES:
@@ -191,7 +246,15 @@ class Workspace:
                 return
         self.notices.tell("No other backend has been found" + " yet" * (not self.survey.finished))
 
+    def ask_to_quit(self) -> None:
+        def quit_with_no_draft() -> None:
+            self.session.mark_saved(self.session.scene)
+            self.quit()
+
+        self.leave_scene("quitting", quit_with_no_draft)
+
     def quit(self) -> None:
+        """End with no question. Any unsaved edits stay behind as a draft."""
         self.quitting = True
 
     def close(self) -> None:
@@ -201,4 +264,5 @@ class Workspace:
             steps.callback(save_preferences, self.preferences)
             steps.callback(self.show, None)
             steps.callback(self.files.export.stop)
-            self.capture.stop_recording()
+            steps.callback(self.capture.stop_recording)
+            self.files.autosave.close()

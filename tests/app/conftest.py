@@ -29,6 +29,15 @@ def launch(display, tmp_path):
 
 
 @pytest.fixture
+def settings(tmp_path, monkeypatch):
+    """An empty folder in place of the one that holds the user's settings."""
+    for variable in ("XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "clothsim").mkdir()
+    return tmp_path / "clothsim"
+
+
+@pytest.fixture
 def sheet(tmp_path):
     """A small scene file: a sheet that hangs from its top edge, faces the camera and settles."""
     path = tmp_path / "sheet.toml"

@@ -24,6 +24,7 @@ _TOOL_KEYS = "gpxaocc"
 _KEYS = [*"trwmfh", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]
 # The file dialog could wander out of the run's own folder, and the rest only take long.
 _AVOIDED = {"File", "browse", "image", "record", "screenshot", "compare", "needed", "high"}
+_AVOIDED |= {"Save…"}
 _SLOW = {"Scene", "Auto", "Self-collision", *BACKENDS, *DEVICES}
 _FARTHEST = {"resolution": 0.4, "substeps": 0.5}
 """Along these sliders: beyond, a single frame can take a processor minutes."""

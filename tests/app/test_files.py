@@ -48,6 +48,7 @@ def test_saving_exporting_and_opening(launch, sheet):
     app = open_sheet(launch, sheet)
     number = pause(app)
     scene = app.ask("session.scene")
+    assert app.ask("session.unsaved")
 
     # An existing file is replaced only when the user says so twice.
     saved = app.folder / "mine.toml"
@@ -57,7 +58,7 @@ def test_saving_exporting_and_opening(launch, sheet):
     assert saved.read_text() == "precious"
     app.click("confirm")
     app.until("was_shown('Saved mine.toml')")
-    assert load_scene(saved) == scene
+    assert load_scene(saved) == scene and not app.ask("session.unsaved")
 
     choose(app, "snapshot", "now")
     app.until("was_shown('Saved now.snapshot')")
@@ -101,6 +102,7 @@ def test_saving_exporting_and_opening(launch, sheet):
     app.click("OK")
     app.drop(mesh)
     app.click("as cloth")
+    app.click("Don't save")
     app.until("len(session.frame.positions) == 4 and view.scenery.solid_floor and 'unused' in text")
 
     # The snapshot is among the recent files, and resumes with the same bits.

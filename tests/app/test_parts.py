@@ -25,11 +25,8 @@ VERSION_1 = """{"version": 1, "window_size": [900, 600], "panels_shown": false, 
 
 
 @pytest.fixture
-def stored(tmp_path, monkeypatch):
-    for variable in ("XDG_CONFIG_HOME", "APPDATA"):
-        monkeypatch.setenv(variable, str(tmp_path))
-    (tmp_path / "clothsim").mkdir()
-    return tmp_path / "clothsim" / "window.json"
+def stored(settings):
+    return settings / "window.json"
 
 
 @pytest.mark.parametrize(

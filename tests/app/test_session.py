@@ -13,7 +13,7 @@ from clothsim import Simulation, load_scene
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
 from clothsim.app.worker.client import Worker
-from clothsim.app.worker.messages import Hold, Start
+from clothsim.app.worker.messages import Hold, SaveSnapshot, Start
 from clothsim.model.editing import with_resolution, with_values
 
 
@@ -84,6 +84,17 @@ def test_a_refused_switch_leaves_the_run_alone(falling, capsys):
     assert len(step(falling, 2)) == 2
 
 
+def test_a_snapshot_saves_the_edits_made_before_it(falling, tmp_path):
+    before, after = (with_values(falling.scene, {"world.drag": drag}) for drag in (1, 2))
+    falling.edit(before)
+    falling.send(SaveSnapshot(tmp_path / "now.snapshot"))
+    falling.edit(after)
+    until(falling, lambda: falling.shown_scene == after)
+    assert falling.unsaved
+    falling.edit(before)
+    assert not falling.unsaved
+
+
 def test_a_scene_is_fitted_once_and_only_when_the_backend_is_known():
     notices = Notices()
     session = Session(load_scene(), "numpy", "auto", notices, fit=True)
@@ -95,15 +106,17 @@ def test_a_scene_is_fitted_once_and_only_when_the_backend_is_known():
         assert len(session.frame.positions) == 15 * 15
         assert session.scene.resolution == session.shown_scene.resolution == 15
         assert session.first_scene == load_scene()
+        assert not session.unsaved
         session.open(load_scene("drape"), fit=True)
         assert notices.current()[-1].text == "Resolution lowered from 48 to 15 for NumPy on CPU"
         session.open(session.first_scene, fit=True)
         until(session, lambda: session.shown_scene.resolution == 10)
+        assert not session.unsaved
         session.edit(with_resolution(session.scene, 6))
         until(session, lambda: session.shown_scene.resolution == 6)
         os.kill(session.worker.pid, signal.SIGKILL)
         until(session, lambda: session.incoming and session.incoming.resolved)
-        assert session.scene.resolution == 6
+        assert session.scene.resolution == 6 and session.unsaved
     finally:
         session.close()
 

@@ -93,6 +93,7 @@ def test_slider_drag_backends_and_recording(launch, sheet):
     assert (app.folder / "sheet-001.mp4").read_text() == "precious"
 
     app.press("ctrl+q")
+    app.click("Don't save")
     assert app.process.wait(PATIENCE) == 0
     assert "Traceback" not in app.log
 
@@ -170,6 +171,7 @@ def test_camera_pictures_and_settings(launch, sheet):
 
     app.click("Scene")
     app.click("benchmark")
+    app.click("Don't save")
     app.until("session.mesh.scene.name == 'benchmark' and session.frame.number == 0")
 
     app.press("Tab")

@@ -5,8 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from clothsim.app.documents.autosave import Autosave
+from clothsim.app.documents.drafts import Draft
 from clothsim.app.documents.exporting import Export
 from clothsim.app.documents.preferences import Preferences
 from clothsim.app.naming import printable
@@ -38,8 +41,17 @@ class Errand:
 
 
 class Documents:
-    def __init__(self, session: Session, notices: Notices, preferences: Preferences) -> None:
+    def __init__(
+        self,
+        session: Session,
+        notices: Notices,
+        preferences: Preferences,
+        leave_scene: Callable[[str, Callable[[], None]], None],
+    ) -> None:
+        """`leave_scene` is `Workspace.leave_scene`."""
         self._session, self._notices, self._preferences = session, notices, preferences
+        self._leave_scene = leave_scene
+        self.autosave = Autosave(session, notices)
         self.export = Export(session, notices)
         self.report: tuple[str, ...] = ()
         """What was repaired in the last file, until the user dismisses it."""
@@ -70,13 +82,21 @@ class Documents:
             opened = open_source(path.absolute())
 
             def show() -> None:
-                self._session.edit(opened.scene, restart=True, start=opened.snapshot)
+                self._session.open(opened.scene, start=opened.snapshot)
                 self._preferences.remember(path)
                 self.report = opened.report
 
-            return show
+            # Asking only now covers edits made meanwhile, and spares a file that is refused.
+            return lambda: self._leave_scene(f"opening {path.name}", show)
 
         self._in_background(path, read)
+
+    def restore(self, draft: Draft) -> None:
+        def read() -> Callable[[], None]:
+            restore = partial(self.autosave.restore, draft, draft.read())
+            return lambda: self._leave_scene(f"restoring {draft.name}", restore)
+
+        self._in_background(draft.path, read)
 
     def add_collider(self, path: Path) -> None:
         """The mesh keeps its own place and size, and the scene restarts around it."""
@@ -125,6 +145,7 @@ class Documents:
 
     def _save_scene(self, path: Path) -> None:
         save_scene(self._session.scene, path)
+        self._session.mark_saved(self._session.scene)
         self._preferences.remember(path)
         self._notices.tell(f"Saved {path.name}", echo=True)
 

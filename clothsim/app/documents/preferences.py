@@ -35,13 +35,17 @@ class Preferences(BaseModel):
             self.recent = [name, *(other for other in self.recent if other != name)][:_MOST_RECENT]
 
 
-def preferences_path() -> Path:
+def settings_folder() -> Path:
     variable, fallback = {
         "win32": ("APPDATA", "~/AppData/Roaming"),
         "darwin": ("XDG_CONFIG_HOME", "~/Library/Application Support"),
     }.get(sys.platform, ("XDG_CONFIG_HOME", "~/.config"))
     folder = os.environ.get(variable) or os.path.expanduser(fallback)  # noqa: PTH111 - never raises
-    return Path(folder, "clothsim", "window.json")
+    return Path(folder, "clothsim")
+
+
+def preferences_path() -> Path:
+    return settings_folder() / "window.json"
 
 
 def load_preferences() -> Preferences:

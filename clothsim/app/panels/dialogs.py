@@ -12,6 +12,7 @@ from clothsim.app.panels.chart import draw_comparison
 from clothsim.app.panels.files import draw_browser
 from clothsim.app.panels.gallery import draw_gallery
 from clothsim.app.panels.theme import em
+from clothsim.app.question import Question
 from clothsim.app.worker.comparison import Comparison
 from clothsim.app.workspace import Workspace
 
@@ -45,6 +46,8 @@ def draw_dialog(workspace: Workspace) -> None:
             draw_browser(workspace, dialog)
         case Comparison():
             draw_comparison(workspace, dialog)
+        case Question():
+            _draw_question(workspace, dialog)
         case Path():
             _draw_dropped_mesh(workspace, dialog)
     if workspace.dialog is None:
@@ -71,6 +74,26 @@ def _draw_help(workspace: Workspace) -> None:
     imgui.new_line()
     if widgets.button("Close", ImVec2(-1, 0)):
         workspace.show(None)
+
+
+def _draw_question(workspace: Workspace, question: Question) -> None:
+    width, gap = 27.0, imgui.get_style().item_spacing.x
+    widgets.heading(widgets.shortened(printable(question.title), em(width - 5)), 1.2, theme.TEXT)
+    imgui.spacing()
+    widgets.paragraph(printable(question.text), theme.MUTED, width)
+    imgui.dummy(ImVec2(0, em(0.5)))
+    size = ImVec2((em(width) - 2 * gap) / 3, em(2.2))
+    for answer, key, pressed, colour in (
+        (question.keep, "Enter", widgets.enter_pressed(), theme.FILL),
+        (question.discard, "D", imgui.is_key_pressed(imgui.Key.d, False), None),
+        (question.cancel, "Esc", imgui.is_key_pressed(imgui.Key.escape, False), None),
+    ):
+        clicked = widgets.button(f"{answer.label}  ({key})###{answer.label}", size, colour)
+        imgui.same_line()
+        if (clicked or pressed) and workspace.dialog is question:
+            workspace.show(None)
+            with workspace.reporting():
+                answer.perform()
 
 
 def _draw_dropped_mesh(workspace: Workspace, path: Path) -> None:

@@ -68,7 +68,7 @@ def draw_browser(workspace: Workspace, browser: Browser) -> None:
     imgui.same_line()
     if widgets.button("Cancel", ImVec2(em(7), 0)):
         workspace.show(None)
-    elif (confirmed or entered) and browser.confirm():
+    elif (confirmed or (entered and widgets.enter_pressed())) and browser.confirm():
         workspace.files.folder = browser.path.parent
         workspace.show(None)
 

@@ -29,7 +29,7 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
             imgui.text("Its last state is kept. Try again, or pick another backend.")
             if widgets.button("Try again", ImVec2(-1, 0), theme.FILL):
                 session.switch(session.backend, session.device)
-    elif session.frame and not workspace.preferences.hint_seen:
+    elif session.frame and not (workspace.preferences.hint_seen or workspace.dialog):
         _draw_hint(workspace, area)
     has_buttons = bool(files.report or files.export.writer)
     if not (activity or notices or capture.recording or has_buttons):

@@ -114,6 +114,13 @@ def button(label: str, size: ImVec2 | None = None, colour: ImVec4 | None = None)
     return clicked
 
 
+def enter_pressed() -> bool:
+    """Whether Enter has just gone down. Holding it must not answer one dialog after another."""
+    return any(
+        imgui.is_key_pressed(key, False) for key in (imgui.Key.enter, imgui.Key.keypad_enter)
+    )
+
+
 def segments(
     label: str, options: Sequence[Option], current: str | None, prefix: str = ""
 ) -> str | None:
