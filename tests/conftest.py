@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from pathlib import Path
 
@@ -21,12 +22,9 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # The other workers have the other core
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # The optional backends have no contact and are slow; tests/backends/test_frameworks.py covers them.
-PAIRS = [
-    (name, device)
-    for name, info in registry.BACKENDS.items()
-    if not info.optional
-    for device in info.devices
-]
+_ALL_PAIRS = [(name, device) for name, info in registry.BACKENDS.items() for device in info.devices]
+OPTIONAL_PAIRS = [pair for pair in _ALL_PAIRS if registry.BACKENDS[pair[0]].optional]
+PAIRS = [pair for pair in _ALL_PAIRS if pair not in OPTIONAL_PAIRS]
 
 
 def _runs_here(pair):
@@ -49,6 +47,17 @@ def target(any_target):
     if any_target[1] != "cpu" and not registry.availability(*any_target).accelerated:
         pytest.skip("a GPU emulated in software is too slow for this test")
     return any_target
+
+
+@pytest.fixture(scope="module", params=OPTIONAL_PAIRS, ids="-".join)
+def framework(request):
+    """Every (backend, device) of PyTorch and Paddle that runs here."""
+    found = registry.availability(*request.param)
+    if not found.available:
+        # One that is installed and will not load is a fault, not a reason to skip.
+        assert found.device != "cpu" or not importlib.util.find_spec(found.backend), found.reason
+        pytest.skip(found.reason)
+    return request.param
 
 
 @pytest.fixture(scope="session")

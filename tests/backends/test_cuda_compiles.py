@@ -2,6 +2,7 @@
 
 import pytest
 from all_stages import STAGES
+from conformance import EXPECTED, share_places
 
 wp = pytest.importorskip("warp")
 
@@ -13,6 +14,7 @@ def test_every_kernel_compiles_for_cuda(tmp_path):
         pytest.skip("this build of Warp has no CUDA compiler")
     # The two ways to launch a stage differ only in their loop, so each stage takes one of them.
     found = [kernels.cuda_kernel(stage, "pairs" in stage.__name__) for stage in STAGES]
+    found += [kernels.cuda_kernel(stage, False) for stage in (*EXPECTED, share_places)]
     found += [tiled_grid.kernel(), fused_shell.kernel(fused_shell.LARGE, 24_000)]
     for kernel in [*found, kernels.interleave_positions]:
         (path,) = wp.compile_aot_module(kernel.module, arch=90, module_dir=tmp_path, use_ptx=True)

@@ -1,5 +1,6 @@
 """Warp's hand-written paths against the plain stages."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,11 @@ from scenes import dome, fan, run, scene_of, sheet
 from clothsim import Simulation, load_scene
 from clothsim.backends import registry
 from clothsim.model.editing import with_values
-from clothsim.physics.stages import layout
+from clothsim.physics.plan import Launch
+from clothsim.physics.stages import integration, layout
+from clothsim.physics.stages.language.checker import check
+from clothsim.physics.stages.pressure import inflate
+from clothsim.physics.stages.shell import shell_forces
 from clothsim.physics.system import System
 
 pytest.importorskip("warp")
@@ -121,3 +126,70 @@ def test_eight_lanes_match_numpy(eight_lanes):
     path = run(scene, ("warp", "cpu"), 4)
     assert path[-1, 81:, 1].min() > 0  # In free fall it would be 16 mm below.
     assert np.abs(path - run(scene, ("numpy", "cpu"), 4)).max() < 2e-4
+
+
+def plan_of(scene):
+    with Simulation(scene, "numpy") as simulation:
+        return simulation._plan
+
+
+@pytest.fixture(scope="module")
+def shell_plan():
+    """With every stage that the fused shell replaces, and contact."""
+    return plan_of(scene_of(*CLOTHS[::2], CLOTHS[1] | {"pressure": 20}, self_collision=True))
+
+
+def with_more(monkeypatch, path, stage, kind, name):
+    """As if the stage's source used one thing more."""
+    used = replace(check(stage), **{kind: getattr(check(stage), kind) | {name}})
+    monkeypatch.setattr(path, "check", lambda each: used if each is stage else check(each))
+
+
+@pytest.mark.parametrize(
+    ("stage", "kind", "name"),
+    [
+        (shell_forces, "reads", "a_new_table"),
+        (shell_forces, "writes", "triangle_shapes"),
+        (shell_forces, "sizes", "vertex_count"),
+        (inflate, "words", "number"),
+        (integration.advance_triangles, "reads", "grab"),
+        (integration.copy_state, "reads", "triangle_forces"),
+        (integration.copy_state, "writes", "triangle_materials"),
+    ],
+)
+def test_the_fused_shell_declines_what_it_does_not_cover(
+    monkeypatch, shell_plan, stage, kind, name
+):
+    from clothsim.backends.warp import fused_shell
+
+    assert fused_shell.serves(shell_plan)
+    with_more(monkeypatch, fused_shell, stage, kind, name)
+    assert not fused_shell.serves(shell_plan)
+
+
+def test_the_fused_shell_declines_a_stage_among_its_own(shell_plan):
+    from clothsim.backends.warp import fused_shell
+
+    first, *others = shell_plan.cloth
+    assert {launch.stage for launch in shell_plan.cloth} >= set(fused_shell.STAGES)
+    extra = Launch(integration.copy_state, 1)
+    assert fused_shell.serves(replace(shell_plan, cloth=(first, *others, extra)))
+    assert not fused_shell.serves(replace(shell_plan, cloth=(first, extra, *others)))
+
+
+@pytest.mark.parametrize("rows", ["SHAPE_ROWS", "MATERIAL_ROWS"])
+def test_the_fused_shell_declines_a_new_row(monkeypatch, shell_plan, rows):
+    from clothsim.backends.warp import fused_shell
+
+    monkeypatch.setattr(layout, rows, getattr(layout, rows) + 1)
+    assert not fused_shell.serves(shell_plan)
+
+
+@pytest.mark.parametrize("kind", ["reads", "writes"])
+def test_the_tiled_grid_declines_what_it_does_not_cover(monkeypatch, kind):
+    from clothsim.backends.warp import tiled_grid
+
+    plan = plan_of(load_scene("benchmark"))
+    assert tiled_grid.serves(plan)
+    with_more(monkeypatch, tiled_grid, integration.advance_grid, kind, "a_new_table")
+    assert not tiled_grid.serves(plan)

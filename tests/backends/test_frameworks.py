@@ -1,6 +1,5 @@
 """PyTorch and Paddle, against the float64 reference and against NumPy."""
 
-import importlib.util
 import sys
 
 import numpy as np
@@ -17,7 +16,6 @@ from clothsim.model.editing import with_resolution, with_values
 from clothsim.model.validation import validate_scene
 
 OPTIONAL = [name for name, info in registry.BACKENDS.items() if info.optional]
-PAIRS = [(name, device) for name in OPTIONAL for device in registry.BACKENDS[name].devices]
 NUMPY = ("numpy", "cpu")
 SOFT = {"stretch": 2, "shear": 1}
 MOVING_PINS = [{"vertices": [0, 4], "keyframes": [{"time": 0.1, "scale": [0.8, 1, 1]}]}]
@@ -43,16 +41,6 @@ SCENES = {
         }
     ),
 }
-
-
-@pytest.fixture(scope="module", params=PAIRS, ids="-".join)
-def framework(request):
-    found = registry.availability(*request.param)
-    if not found.available:
-        # One that is installed and will not load is a fault, not a reason to skip.
-        assert found.device != "cpu" or not importlib.util.find_spec(found.backend), found.reason
-        pytest.skip(found.reason)
-    return request.param
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +115,15 @@ def test_grabs_and_live_edits_act_as_on_numpy(framework):
             assert sum(simulation.profile().values()) > 0
             ends.append(simulation.step_and_read().copy())
     np.testing.assert_allclose(*ends, atol=1e-5)
+
+
+def test_a_pin_can_be_moved_beside_a_keyframed_one(framework):
+    pins = [*MOVING_PINS, {"vertices": [19]}]
+    scene = scene_of(sheet(5, 4, model="springs", fabric=SOFT, pins=pins), substeps=3, **VACUUM)
+    with Simulation(scene, *framework) as simulation:
+        place = simulation.positions[19] + (0, 0.02, 0)
+        simulation.move_pin(1, (0, 0.02, 0))
+        np.testing.assert_allclose(simulation.step_and_read()[19], place, atol=1e-6)
 
 
 def test_a_snapshot_passes_to_numpy_and_back(framework, trajectory):

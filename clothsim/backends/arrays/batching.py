@@ -27,7 +27,7 @@ class _Stencil(NamedTuple):
 
 
 class BatchingTranslator(Translator):
-    """Serves one engine, whose launches each cover all of their items."""
+    """Serves those launches of one engine that cover all of its vertices."""
 
     def __init__(self, library: Library, sizes: dict[str, int], settings: TensorTable) -> None:
         self._library, self._sizes, self._settings = library, sizes, settings

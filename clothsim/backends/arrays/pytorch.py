@@ -11,7 +11,8 @@ from clothsim.backends.arrays.tensor_engine import TensorEngine
 from clothsim.backends.arrays.vocabulary import Library
 from clothsim.backends.hardware import processor_name, simulation_threads
 from clothsim.backends.protocol import Availability, Engine, time_calls
-from clothsim.physics.plan import Launch, Plan
+from clothsim.physics.plan import UNGATED, Launch, Plan
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import POSITION
 
 
@@ -81,9 +82,9 @@ class _CudaEngine(_Engine):
             graph.replay()
             return
         # Running it first uploads the stage's constants, which a capture may not do. Nor may it
-        # wait for the device, as `most` does.
+        # wait for the device, as `most` and a gate do.
         super()._launch(launch, swapped)
-        if "most" not in launch.stage.__code__.co_names:
+        if launch.gate == UNGATED and "most" not in check(launch.stage).words:
             graph = torch.cuda.CUDAGraph()
             with torch.cuda.graph(graph, pool=self._pool):
                 super()._launch(launch, swapped)

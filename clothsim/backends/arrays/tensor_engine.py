@@ -1,13 +1,16 @@
 """The array engine, with its tables in a tensor library."""
 
-from typing import Any
+from types import ModuleType
+from typing import Any, cast
 
 from numpy.typing import NDArray
 
 from clothsim.backends.arrays import ArrayEngine
 from clothsim.backends.arrays.batching import BatchingTranslator
-from clothsim.backends.arrays.vocabulary import Library, TensorTable
+from clothsim.backends.arrays.vocabulary import Library, TensorTable, Vocabulary
+from clothsim.backends.translation import Translator
 from clothsim.physics.plan import Launch
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import POSITION
 
 
@@ -17,7 +20,9 @@ class TensorEngine(ArrayEngine):
     ) -> None:
         self._library = library
         super().__init__(tables, sizes)
-        self._translate = BatchingTranslator(library, sizes, self._tables["settings"])
+        self._words = Vocabulary(library)
+        self._plain = Translator(cast(ModuleType, self._words), {}, lambda function: function)
+        self._batching = BatchingTranslator(library, sizes, self._tables["settings"])
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         rows, columns = values.shape
@@ -32,5 +37,13 @@ class TensorEngine(ArrayEngine):
     def _new_table(self, values: NDArray[Any]) -> TensorTable:
         return TensorTable(self._library.upload(values))
 
+    def _as_read_only(self, table: TensorTable) -> TensorTable:
+        return TensorTable(table.tensor, is_read_only=True)
+
     def _launch(self, launch: Launch, swapped: bool) -> None:
-        self._translate(launch.stage)(slice(0, launch.items), self._views[swapped])
+        if items := self._items(launch):
+            if "while" in check(launch.stage).words:  # `anywhere` is always true here.
+                raise NotImplementedError(f"{launch.stage.__name__}: tensors have no `while`")
+            is_whole = items == range(self._sizes["vertex_count"])
+            stage = (self._batching if is_whole else self._plain)(launch.stage)
+            stage(slice(items.start, items.stop), self._data(launch.stage, swapped))

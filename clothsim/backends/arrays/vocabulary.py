@@ -31,8 +31,8 @@ class Library:
 class TensorTable:
     """A table that remembers its views, since making one costs as much as a small operation."""
 
-    def __init__(self, tensor: Tensor) -> None:
-        self.tensor = tensor
+    def __init__(self, tensor: Tensor, is_read_only: bool = False) -> None:
+        self.tensor, self.is_read_only = tensor, is_read_only
         self._views: dict[object, Any] = {}
 
     def block(self, row: int, count: int | None, start: int = 0, stop: int | None = None) -> Tensor:
@@ -42,6 +42,13 @@ class TensorTable:
             rows = row if count is None else slice(row, row + count)
             self._views[key] = self.tensor[rows, start:stop]
         return self._views[key]
+
+    def loaded(
+        self, row: int, count: int | None, start: int = 0, stop: int | None = None
+    ) -> Tensor:
+        """A `block` that no later store of the stage changes."""
+        block = self.block(row, count, start, stop)
+        return block if self.is_read_only else block.clone()
 
     def runs(self, row: int, count: int, parts: tuple[slice, ...]) -> list[Tensor]:
         """Each part of each row. One that passes the end of its row reaches into the next."""
@@ -65,7 +72,7 @@ class Vocabulary:
 
     def load(self, table: TensorTable, row: int, index: Index) -> Scalar:
         if isinstance(index, slice):
-            return table.block(row, None, index.start, index.stop)
+            return table.loaded(row, None, index.start, index.stop)
         return self._rows(table, row, 1, index).reshape([-1])
 
     load_index = load
@@ -75,7 +82,7 @@ class Vocabulary:
 
     def setting(self, table: TensorTable, row: int) -> Scalar:
         """A tensor rather than a number, so that a captured graph sees it change."""
-        return table.block(row, None)
+        return table.loaded(row, None)
 
     def store_vector(self, table: TensorTable, row: int, index: Index, value: Vector) -> None:
         table.tensor[row : row + 3, index] = value
@@ -85,7 +92,11 @@ class Vocabulary:
             return tuple(map(dialect.shifted, index, offset))
         return dialect.shifted(index, offset)
 
-    def vector(self, x: float, y: float, z: float) -> Vector:
+    def vector(self, x: Scalar, y: Scalar, z: Scalar) -> Vector:
+        if not all(isinstance(part, float) for part in (x, y, z)):
+            parts = [self._tensor(part) for part in (x, y, z)]
+            items = max(part.shape[0] for part in parts)
+            return self._module.stack([part.expand([items]) for part in parts])
         if (x, y, z) not in self._constants:
             self._constants[x, y, z] = self._library.upload(np.array([[x], [y], [z]], np.float32))
         return self._constants[x, y, z]
@@ -117,9 +128,9 @@ class Vocabulary:
 
     def _rows(self, table: TensorTable, row: int, count: int, index: Index) -> Tensor:
         if isinstance(index, slice):
-            return table.block(row, count, index.start, index.stop)
+            return table.loaded(row, count, index.start, index.stop)
         if isinstance(index, int):
-            return table.block(row, count, index, index + 1)
+            return table.loaded(row, count, index, index + 1)
         if isinstance(index, tuple):
             return self._module.concat(table.runs(row, count, index)).reshape([count, -1])
         return self._library.take_columns(table.block(row, count), index)

@@ -15,6 +15,7 @@ from clothsim.backends.taichi.vocabulary import TableView, builder, element
 from clothsim.backends.translation import Translator
 from clothsim.physics.stages import dialect
 from clothsim.physics.stages.language import Stage
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import POSITION, Data
 
 # Where each field's start and width, or its value, lie in a directory.
@@ -53,6 +54,7 @@ def _view(floats: Any, integers: Any, directory: Any) -> DataView:
 @cache
 def stage_kernel(stage: Stage, repeats: int, gated: bool) -> Any:
     """Runs a stage `repeats` times, swapping the state between them, from the given directory."""
+    check(stage)
     function = _translate(stage)
     counters = PLACES["counters"]
 

@@ -12,7 +12,6 @@ from clothsim.backends.hardware import simulation_threads
 from clothsim.backends.warp import fused_shell, kernels, tiled_grid, vocabulary
 from clothsim.backends.warp.overlap import overlap_launches
 from clothsim.physics.plan import UNGATED, Launch, Plan
-from clothsim.physics.stages.integration import advance_grid
 
 _GRAPHS_KEPT = 6
 _BLOCK = 128
@@ -98,8 +97,7 @@ class CudaEngine:
         if graph is None:
             if len(self._graphs) >= _GRAPHS_KEPT:
                 del self._graphs[next(iter(self._graphs))]
-            is_grid = [launch.stage for launch in plan.cloth] == [advance_grid]
-            is_tiled = is_grid and plan.substeps > 1
+            is_tiled = tiled_grid.serves(plan)
             commands = (
                 self._tiled_commands(plan, with_positions)
                 if is_tiled
@@ -122,7 +120,7 @@ class CudaEngine:
 
     def _fused_commands(self, plan: Plan) -> list[Command]:
         fused = self._fused
-        if not fused or not fused.serves(plan):
+        if not fused or not fused_shell.serves(plan):
             return self._plain_commands(plan)
 
         def advance(view: Any, steps: int) -> Command:

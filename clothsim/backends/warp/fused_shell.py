@@ -29,11 +29,43 @@ from clothsim.physics.plan import Plan
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact.rows import NODE_REST
 from clothsim.physics.stages.integration import advance_triangles, sum_crowded
+from clothsim.physics.stages.language.checker import Usage, check
+from clothsim.physics.stages.language.kinds import WORDS
 from clothsim.physics.stages.pressure import inflate
 from clothsim.physics.stages.shell import shell_forces
 from clothsim.physics.state import Arrays
 
-STAGES = (shell_forces, inflate, sum_crowded, advance_triangles)
+# What `fused_shell.cuh` gives each stage. There an item is always number 0 of its own small tables.
+_WORDS = {*WORDS, "while"} - {"number"}
+_FOR_TRIANGLES = Usage(
+    reads={"current", "settings", "corners", "pressures"}
+    | {"triangle_shapes", "triangle_materials", "triangle_winds", "triangle_forces"},
+    writes={"triangle_forces"},
+    sizes={"triangle_count"},
+    words=_WORDS,
+)
+_COVERED = {
+    shell_forces: _FOR_TRIANGLES,
+    inflate: _FOR_TRIANGLES,
+    sum_crowded: Usage(  # Its springs are absent wherever `advance_triangles` runs.
+        reads={"crowded", "current", "force_slots", "triangle_forces", "spring_ends", "springs"},
+        writes={"crowd_forces"},
+        words=_WORDS,
+    ),
+    advance_triangles: Usage(
+        reads={"current", "settings", "inverse_mass"}
+        | {"force_slots", "triangle_forces", "crowd_forces"},
+        writes={"following"},
+        sizes={"vertex_count"},
+        words=_WORDS,
+    ),
+}
+STAGES = tuple(_COVERED)
+_INTERNAL = {"triangle_forces", "crowd_forces"}  # They never leave shared memory.
+# The kernel loads these early, or has them built into its patches.
+_CONSTANT = {"settings", "inverse_mass", "pressures", "triangle_shapes", "triangle_materials"}
+_CONSTANT |= {"corners", "force_slots", "crowded"}
+
 _SIZES = (512, 256, 128, 64, 32)  # vertices in a patch
 _WORDS_A_STEP = 8192
 _RESERVED_WORDS = 1024  # of a block's shared memory, for Warp and the driver
@@ -71,9 +103,6 @@ class FusedShell:
         letters = 16 * count * found.sums.shape[1] * self._is_resident
         self._arrays += [wp.zeros(size, wp.int32, device) for size in (letters, count)]
 
-    def serves(self, plan: Plan) -> bool:
-        return {STAGES[0], STAGES[-1]} <= {launch.stage for launch in plan.cloth}
-
     def runs_whole(self, plan: Plan) -> bool:
         """Whether one launch can run all the substeps. It leaves the state in `current`."""
         is_alone = all(launch.stage in STAGES for launch in plan.cloth) and not plan.contact
@@ -82,6 +111,29 @@ class FusedShell:
     def arguments(self, view: Any, steps: int) -> list[Any]:
         kept = self._room if steps > 1 else 0
         return [view, *self._arrays, steps, kept, self._inner]
+
+
+def serves(plan: Plan) -> bool:
+    """Whether the kernel does all that the plan's own stages would. If not, those must run."""
+    cloth = [launch.stage for launch in plan.cloth]
+    if not {shell_forces, advance_triangles} <= set(cloth):
+        return False
+    replaced = cloth[cloth.index(shell_forces) : cloth.index(advance_triangles) + 1]
+    others = [check(launch.stage) for launch in plan.kinds if launch.stage not in replaced]
+    return (
+        _has_every_row()
+        and all(stage in _COVERED and check(stage).is_within(_COVERED[stage]) for stage in replaced)
+        and not any(
+            each.reads & _INTERNAL or each.writes & (_INTERNAL | _CONSTANT) for each in others
+        )
+    )
+
+
+def _has_every_row() -> bool:
+    """The kernel packs a triangle's rows up to these two, and reads no others but those."""
+    shapes, materials = layout.SHAPE_AREA, layout.MATERIAL_INVERSE_DENSITY
+    are_last = (shapes + 1, materials + 1) == (layout.SHAPE_ROWS, layout.MATERIAL_ROWS)
+    return are_last and shapes + materials + 3 <= 4 * CONSTANT_QUADS
 
 
 def fuse(tables: Arrays, sizes: dict[str, int], device: Any) -> FusedShell | None:

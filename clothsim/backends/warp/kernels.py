@@ -10,6 +10,7 @@ from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
 from clothsim.physics.stages import dialect
 from clothsim.physics.stages.language import Stage
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import POSITION, Data
 
 _TYPES = {
@@ -51,6 +52,7 @@ def never() -> bool:
 @cache
 def cuda_kernel(stage: Stage, gated: bool) -> Any:
     """Takes the data, the rest of a `Launch` and its threads: one an item, or fewer if gated."""
+    check(stage)
     function = translate(stage)
 
     def direct(data: DeviceData, items: int, first: int, gate: int, threads: int):

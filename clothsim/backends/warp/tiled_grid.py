@@ -19,8 +19,10 @@ from clothsim.backends.warp.kernels import (
     own_module,
     translate,
 )
+from clothsim.physics.plan import Plan
 from clothsim.physics.stages import layout
-from clothsim.physics.stages.integration import accelerated
+from clothsim.physics.stages.integration import accelerated, advance_grid
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.springs import spring_force
 
 THREADS = 672
@@ -123,6 +125,15 @@ _SOURCE = """
         ((float*)packed)[3 * ((top + y) * columns + left + x) + item % 3] = value;
     }
 """
+
+
+def serves(plan: Plan) -> bool:
+    """Whether the kernel does all that the plan's own stages would. If not, those must run."""
+    if [launch.stage for launch in plan.cloth] != [advance_grid] or plan.contact or plan.after:
+        return False
+    used = check(advance_grid)
+    is_covered = used.reads <= {"current", "inverse_mass", "settings"}
+    return is_covered and used.writes == {"following"} and plan.substeps > 1
 
 
 @cache

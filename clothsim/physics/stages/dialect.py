@@ -1,18 +1,29 @@
 """The vocabulary in which stages are written once for Warp, Taichi and NumPy.
 
-A stage is a function `(index, data)` that does the work of one vertex, triangle or other item.
-Warp and Taichi compile its source, with the names below bound to their own versions. NumPy runs it
-as it stands, on many items at once: `index` is then a slice, a `Scalar` has the shape (items,)
-and a `Vector` (3, items). These are the NumPy versions.
+A stage is a function `(index, data)`, marked with `@stage`, that does the work of one vertex,
+triangle or other item. Warp and Taichi compile its source, with the names below bound to their own
+versions. NumPy runs it as it stands, on many items at once: `index` is then a slice, a `Scalar` has
+the shape (items,) and a `Vector` (3, items). These are the NumPy versions.
 
-Rules that keep a stage valid for all three:
+`language/checker.py` refuses a stage that breaks one of these rules:
 
-- `if` tests only a setting, or `anywhere(mask)`. `where` chooses values; `both` and
-  `either` join masks.
-- One `return`, at the end. A name first set inside a block stays inside it.
-- No `+=`: a loaded value may be a view of its table.
+- The statements are `a = b`, `a, b = function(...)`, a call, `if`, `while`, `for` over a `range`
+  with no step, and one `return` at the end of a function that is not a stage. There is no `+=`.
+- A branch, a loop's length, a row and an axis are *uniform*: the same for every item. Constants,
+  sizes and loops' variables are uniform, and `anywhere(mask)` and `most(count)` make a value so.
+  `where` chooses values item by item; `both` and `either` join masks.
+- Scalars have `+ - * /`. Vectors have `+ -`, `*` by a scalar, and `[axis]`. Indices have
+  `+ - * % << >> & | ^`. Only `real` and `integer` convert. `language/kinds.py` has every form.
+- A name keeps the kind of its first value, and one first set inside a block stays inside it. One
+  that a loop of unknown length changes starts from a calculation, not from a bare constant.
+- Every parameter is annotated. Globals are plain numbers or functions that keep these rules.
+
+These it cannot see:
+
 - An item reads nothing that another item writes in the same stage. Items that share a place use
   `add_to`, `raise_to` or `claim`, which are atomic.
+- The left side of `%` is never negative, an index stays inside its table, and a mask that is false
+  makes a block under `anywhere` harmless.
 """
 
 from typing import Annotated, Any
@@ -28,8 +39,14 @@ IndexTable = Annotated[Any, "(rows, items) int32"]
 
 
 def _rows(table: Any, row: int, count: int, index: Index) -> Any:
-    if isinstance(index, np.ndarray):
+    if isinstance(index, np.ndarray) and index.ndim:
         return table[row : row + count].take(index, axis=1)
+    # A later store must not change what was loaded. A stage gets its other tables read-only.
+    view = _view(table, row, count, index)
+    return view.copy() if table.flags.writeable else view
+
+
+def _view(table: Any, row: int, count: int, index: Index) -> Any:
     if not isinstance(index, slice):
         return table[row : row + count, index, None]
     width = table.shape[1]
@@ -60,11 +77,15 @@ def setting(table: Table, row: int) -> Scalar:
 
 
 def store(table: Table, row: int, index: Index, value: Scalar) -> None:
-    table[row, slice(index, index + 1) if isinstance(index, int) else index] = value
+    table[row, _columns(index)] = value
 
 
 def store_vector(table: Table, row: int, index: Index, value: Vector) -> None:
-    table[row : row + 3, index] = value
+    table[row : row + 3, _columns(index)] = value
+
+
+def _columns(index: Index) -> Index:
+    return index if isinstance(index, slice) else np.atleast_1d(index)
 
 
 def add_to(table: IndexTable, row: int, index: Index, amount: Index) -> None:

@@ -78,6 +78,10 @@ class Data:
     pair_capacity: Index
 
 
+# Backends take short cuts with these, so the checker limits how stages use them.
+ONE_COLUMN = frozenset({"settings", "counters", "progress"})  # for `setting` and `raise_counter`
+VECTOR_TABLES = frozenset({"current", "following", "motion", "triangle_forces"})  # see `quads.h`
+
 # State. The stencil reads up to two grid rows past either end of POSITION and VELOCITY and masks
 # the result, so other rows must lie on both sides of them.
 REMAINDER = 0  # m: motion too small for POSITION's float32, kept until it adds up

@@ -4,8 +4,8 @@ import pytest
 from all_stages import STAGES
 
 from clothsim.physics.stages.dialect import Index, Table, load, store
-from clothsim.physics.stages.language import MARKED
-from clothsim.physics.stages.language.access import tables_of
+from clothsim.physics.stages.language import MARKED, stage
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import Data
 
 
@@ -16,7 +16,8 @@ def as_argument(name, tables):
 
 @pytest.mark.parametrize("stage", STAGES, ids=lambda stage: stage.__name__)
 def test_a_stage_shows_the_tables_that_it_reads_and_writes(stage):
-    shown, (reads, writes) = MARKED[stage], tables_of(stage)
+    shown, used = MARKED[stage], check(stage)
+    reads, writes = used.reads, used.writes
     if (set(shown.reads.split()), set(shown.writes.split())) != (reads, writes):
         place = f"{stage.__code__.co_filename}:{stage.__code__.co_firstlineno}"
         right = f"{as_argument('reads', reads)}\n{as_argument('writes', writes)}"
@@ -35,10 +36,12 @@ def copy_back(source: Table, target: Table, item: Index) -> None:
     copy_row(target, source, item)
 
 
+@stage(reads="grab pressures", writes="gusts springs")
 def copy_twice(item: Index, data: Data) -> None:
     copy_row(data.grab, data.gusts, item)
     copy_back(data.springs, data.pressures, item)
 
 
 def test_tables_are_followed_through_arguments():
-    assert tables_of(copy_twice) == ({"grab", "pressures"}, {"gusts", "springs"})
+    used = check(copy_twice)
+    assert (used.reads, used.writes) == ({"grab", "pressures"}, {"gusts", "springs"})

@@ -18,7 +18,7 @@ from clothsim.backends.progress import with_progress
 from clothsim.backends.protocol import FIELDS, time_calls
 from clothsim.backends.warp.cpu import kernels
 from clothsim.physics.plan import UNGATED, Launch, Plan
-from clothsim.physics.stages.layout import POSITION
+from clothsim.physics.stages.layout import POSITION, VECTOR_TABLES
 
 _VERTICES_A_THREAD = 400  # With fewer, a thread costs more in waiting than it saves.
 _SMALLEST_SHARED = 256  # items
@@ -137,11 +137,9 @@ def _gathered(tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> frozens
     """The tables that are better kept in quads. Rows suit what is read in runs, as in a grid."""
     if sizes["columns"]:
         return frozenset()
-    names = {"current", "following", "motion"}
     steps = np.diff(tables["force_slots"])
-    if 2 * np.count_nonzero(steps == 1) < steps.size:
-        names.add("triangle_forces")
-    return frozenset(names)
+    is_lattice = 2 * np.count_nonzero(steps == 1) >= steps.size
+    return VECTOR_TABLES - {"triangle_forces"} if is_lattice else VECTOR_TABLES
 
 
 def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:

@@ -7,9 +7,10 @@ from typing import Any
 import warp as wp
 
 from clothsim.backends.protocol import FIELDS
-from clothsim.backends.warp.cpu.printer import source_of
+from clothsim.backends.warp.cpu.printer import name_of, source_of
 from clothsim.physics.stages import dialect
 from clothsim.physics.stages.language import MARKED, Stage
+from clothsim.physics.stages.language.checker import check
 
 # The code is vectors already; the compiler's own attempts would only bring back gathers.
 _FLAGS = "-march=native -fno-vectorize -fno-slp-vectorize -Wno-parentheses-equality"
@@ -18,14 +19,15 @@ static void loop_{name}(const void* directory, int first, int end) {{
     Data data;  // A copy, which the compiler knows that no store can change.
     __builtin_memcpy(&data, directory, sizeof(data));
     {wide}for (; first + WIDEST <= end; first += WIDEST)
-    {wide}    wide::call_{name}(wide::Run{{first, {ahead}}}, data);
-    for (; first < end; ++first) single::call_{name}(single::Run{{first, 0}}, data);
+    {wide}    wide::{call}(wide::Run{{first, {ahead}}}, data);
+    for (; first < end; ++first) single::{call}(single::Run{{first, 0}}, data);
 }}
 """
 
 
 def loop_address(stage: Stage, in_quads: frozenset[str]) -> int:
     """Of a C function that takes a directory of the tables, a first item and an end."""
+    check(stage)
     return _addresses(stage.__module__, MARKED[stage].fuses, in_quads)[stage]
 
 
@@ -69,7 +71,7 @@ def _source(stages: list[Stage], in_quads: frozenset[str], fuses: bool) -> str:
         source += f"namespace {name} {{\n#define LANES {lanes}\n{body}\n#undef LANES\n}}\n"
     for stage in stages:
         ahead, wide = int(MARKED[stage].prefetches), "// " * MARKED[stage].diverges
-        source += _LOOP.format(name=stage.__name__, ahead=ahead, wide=wide)
+        source += _LOOP.format(name=stage.__name__, call=name_of(stage), ahead=ahead, wide=wide)
     return source
 
 

@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from clothsim.physics.stages import dialect
+from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.language.source import definition
 from clothsim.physics.stages.layout import Data
 
@@ -26,12 +27,18 @@ _OPERATORS = {
 }  # fmt: skip
 
 
-def source_of(functions: list[Any]) -> str:
-    """These functions, each after those that it calls. Their names get the prefix `call_`."""
+def source_of(stages: list[Any]) -> str:
+    """These stages, each after the functions that it calls."""
     printed: dict[Any, str] = {}
-    for function in functions:
-        _Printer(function, printed).define()
+    for stage in stages:
+        check(stage)
+        _Printer(stage, printed).define()
     return "\n".join(printed.values())
+
+
+def name_of(function: Any) -> str:
+    """With its module's, or C++ would take two functions of one name for overloads."""
+    return f"{function.__module__}.{function.__name__}".replace(".", "_")
 
 
 class _Printer:
@@ -51,7 +58,7 @@ class _Printer:
         body = self._block(node.body, set(names))
         self._printed[self._function] = (
             f"template <{', '.join([*open_kinds, 'class = void'])}>\n"
-            f"INLINE auto call_{node.name}({parameters}) {body}"
+            f"INLINE auto {name_of(self._function)}({parameters}) {body}"
         )
 
     def _block(self, statements: list[ast.stmt], outer: set[str]) -> str:
@@ -80,10 +87,10 @@ class _Printer:
             case ast.While(test, body):
                 return f"while ({self._value(test)}) {self._block(body, known)}"
             case ast.For(ast.Name(name), ast.Call(ast.Name("range"), bounds), body):
-                start, stop = ["0", *map(self._value, bounds)][-2:]
+                start, stop = ["0"] * (len(bounds) == 1) + [self._value(each) for each in bounds]
                 head = f"int {name}_ = {start}, stop = {stop}; {name}_ < stop; ++{name}_"
                 return f"for ({head}) {self._block(body, known | {name})}"
-        raise self._refusal(node)
+        raise AssertionError(f"the checker let `{ast.unparse(node)}` through")
 
     def _value(self, node: ast.expr) -> str:
         match node:
@@ -109,19 +116,14 @@ class _Printer:
                 return f"pack({', '.join(map(self._value, parts))})"
             case ast.Call(ast.Name(name), arguments, []):
                 return f"{self._callee(name)}({', '.join(map(self._value, arguments))})"
-        raise self._refusal(node)
+        raise AssertionError(f"the checker let `{ast.unparse(node)}` through")
 
     def _callee(self, name: str) -> str:
         function = self._function.__globals__[name]
         if function is getattr(dialect, name, None):
             return name
         _Printer(function, self._printed).define()
-        return f"call_{function.__name__}"
-
-    def _refusal(self, node: ast.AST) -> SyntaxError:
-        return SyntaxError(
-            f"{self._function.__name__}: `{ast.unparse(node)}` is not in the dialect"
-        )
+        return name_of(function)
 
 
 def _assignment(name: str, value: str, known: set[str]) -> str:

@@ -27,7 +27,7 @@ def stage(
 ) -> Callable[[Stage], Stage]:
     """Marks a function `(index, data)` as a stage, and leaves it as it is.
 
-    `reads` and `writes` are for the reader: a test holds them to what `access.py` finds in the
+    `reads` and `writes` are for the reader: a test holds them to what `checker.py` finds in the
     source, and prints the right ones. The other arguments steer Warp's compiler for the CPU.
 
     Args:
