@@ -201,23 +201,26 @@ def test_a_sheet_does_not_enter_a_real_body(fastest, shared, flipped):
         sheet(16, size=0.7, position=tuple(top)), colliders=[{"shape": "mesh", "mesh": body}]
     )
     with Simulation(scene, *fastest) as simulation:
-        for _ in range(30):
-            simulation.step()
-        triangles = np.vstack([simulation.triangles, body.triangles + 256])
-        found = crossings(np.vstack([simulation.positions, body.positions]), triangles)
+        tops = body.positions[body.triangles, 1].max(axis=1)
+        for frame in range(30):
+            cloth = simulation.step_and_read()
+            in_reach = body.triangles[tops >= cloth[:, 1].min()]
+            triangles = np.vstack([simulation.triangles, in_reach + 256])
+            found = crossings(np.vstack([cloth, body.positions]), triangles)
+            assert not ((found < 256).any(axis=1) & (found >= 256).any(axis=1)).any(), frame
         assert simulation.contact_count > 0
-    assert not ((found < 256).any(axis=1) & (found >= 256).any(axis=1)).any()
 
 
 def test_the_corners_of_a_spinning_table_stay_out_of_a_softened_cloth(fastest):
     scene = with_values(with_resolution(load_scene("table"), 32), {"world.substeps": 16})
     top = cube(1)
     with Simulation(scene, *fastest) as simulation:
-        for _ in range(200):
-            simulation.step()
-        corners = transformed(top.positions * scene.collider[0].size, simulation.collider_poses[0])
         triangles = np.vstack([simulation.triangles, top.triangles + 32**2])
-        assert not len(crossings(np.vstack([simulation.positions, corners]), triangles))
+        for frame in range(200):
+            simulation.step()
+            pose = simulation.collider_poses[0]
+            corners = transformed(top.positions * scene.collider[0].size, pose)
+            assert not len(crossings(np.vstack([simulation.positions, corners]), triangles)), frame
 
 
 def test_edits_and_drags_leave_the_other_colliders_and_pins_where_they_are():
