@@ -65,7 +65,7 @@ def play(
         from clothsim.app.workspace import Workspace
 
         workspace = stack.enter_context(closing(Workspace(session, notices, preferences)))
-        workspace.files.report = opened.report
+        workspace.files.report, workspace.files.file = opened.report, opened.file
         workspace.offer_draft()
         main_window = stack.enter_context(closing(MainWindow(window, workspace)))
         resume_collection()

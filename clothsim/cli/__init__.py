@@ -6,6 +6,7 @@ Each subcommand is a module here with `add_arguments(parser)` and `run(arguments
 import argparse
 import difflib
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -35,6 +36,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit code: 0, 2 for bad input, 130 when interrupted."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
+            stream.reconfigure(errors="backslashreplace")  # A name may hold any character.
     try:
         with termination_as_interrupt():
             code = _dispatch(list(sys.argv[1:] if argv is None else argv))

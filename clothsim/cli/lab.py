@@ -44,14 +44,15 @@ def run(arguments: argparse.Namespace) -> int:
     from clothsim.app.naming import unused_path
     from clothsim.backends.registry import resolve
     from clothsim.formats.output import check_writable, safe_output
-    from clothsim.lab.experiments import Lab, named_fabric
+    from clothsim.lab.experiments import Lab, first_fabric, open_fabric
     from clothsim.lab.plot import save_cantilever_plot
     from clothsim.model.scene_files.loading import parse_assignment
+    from clothsim.model.scene_files.references import input_files
 
-    name, fabric = named_fabric(
-        arguments.fabric, dict(map(parse_assignment, arguments.assignments))
-    )
-    path = check_writable(arguments.plot or unused_path(f"lab-{name}", ".png"))
+    opened = open_fabric(arguments.fabric)
+    name, inputs = opened.scene.name, input_files(opened.scene, opened.file)
+    fabric = first_fabric(opened.scene, dict(map(parse_assignment, arguments.assignments)))
+    path = check_writable(arguments.plot or unused_path(f"lab-{name}", ".png"), inputs)
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ClothsimError(f"cannot plot to {path}; name a .png, .svg or .pdf file")
     lab = Lab(fabric, *resolve(arguments.backend, arguments.device))
@@ -65,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     for row in _rows(lab, points):
         print(_ROW.format(*row), flush=True)
     with safe_output(path) as partial:
-        save_cantilever_plot(partial, name, points)
+        save_cantilever_plot(partial, path.suffix.lower()[1:], name, points)
     print(f"\nWrote {path}: the cantilever points on the master curve")
     return 0
 

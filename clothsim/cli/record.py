@@ -83,6 +83,7 @@ def run(arguments: argparse.Namespace) -> int:
         opened.scene,
         arguments.out,
         snapshot=opened.snapshot,
+        scene_file=opened.file,
         frames=arguments.frames,
         size=arguments.size,
         backend=arguments.backend,
@@ -102,6 +103,7 @@ def record(
     path: str | Path,
     *,
     snapshot: Snapshot | None = None,
+    scene_file: Path | None = None,
     frames: int = _FRAMES,
     size: tuple[int, int] | None = None,
     backend: str = "auto",
@@ -113,6 +115,7 @@ def record(
     from clothsim.cli.filming import filming
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.formats.video import VideoWriter, check_video
+    from clothsim.model.scene_files.references import input_files
     from clothsim.render.follow import Follower, centre_turntable
     from clothsim.render.gpu.offscreen import offscreen_context
     from clothsim.render.maps import MAPS, StrainGauge
@@ -120,7 +123,7 @@ def record(
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
-    path = check_video(path, width, height)
+    path = check_video(path, width, height, input_files(scene, scene_file), frames)
     if style.transparent and path.suffix.lower() != ".png":
         raise ClothsimError(f"{path.name} cannot be transparent; record to NAME.png instead")
     backend, device = resolve(backend, device)

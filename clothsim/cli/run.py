@@ -40,17 +40,24 @@ def run(arguments: argparse.Namespace) -> int:
         open_animation,
         surfaces_of,
     )
+    from clothsim.storage.opening import spare_scene_file
     from clothsim.storage.snapshots import check_snapshot_path, save_snapshot
 
     opened = opened_from(arguments)
+
+    def snapshot_path(name: str) -> Path:
+        path = check_snapshot_path(name, opened.scene)
+        spare_scene_file(path, opened.file)
+        return path
+
     is_animation = Path(arguments.out).suffix.lower() != SNAPSHOT_SUFFIX
     if is_animation:
-        path = check_animation(arguments.out, opened.scene, arguments.frames)
+        path = check_animation(arguments.out, opened.scene, arguments.frames, opened.file)
     elif arguments.snapshot is None:
-        path = check_snapshot_path(arguments.out)
+        path = snapshot_path(arguments.out)
     else:
         raise ClothsimError("--out names a snapshot already; leave out --snapshot")
-    last = None if arguments.snapshot is None else check_snapshot_path(arguments.snapshot)
+    last = None if arguments.snapshot is None else snapshot_path(arguments.snapshot)
     with start_simulation(
         opened.scene, arguments.backend, arguments.device, opened.snapshot
     ) as simulation:
@@ -61,7 +68,9 @@ def run(arguments: argparse.Namespace) -> int:
 
         def open_writer() -> AnimationWriter:
             start = simulation.read_positions()
-            return open_animation(path, simulation.scene, simulation.assembly, start)
+            return open_animation(
+                path, simulation.scene, simulation.assembly, start, arguments.frames
+            )
 
         def write_frame(writer: AnimationWriter) -> None:
             mesh, started = simulation.assembly, time.perf_counter()

@@ -14,7 +14,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.gif import GifEncoder
+from clothsim.formats.gif import TRAILER, GifEncoder
 from clothsim.formats.output import safe_output
 
 # FFmpeg's numbers for BT.709 and the sRGB curve. Untagged video is guessed at.
@@ -125,6 +125,19 @@ class _WebM(_Compressed):
         stream = container.add_stream("libvpx-vp9", rate, options)
         assert isinstance(stream, VideoStream)
         super().__init__(container, stream, width, height, rate)
+
+
+def trim_video(path: Path, whole_bytes: int) -> bool:
+    """Cut off the frame that a failed write tore, and return whether any is left to play."""
+    with suppress(OSError, av.FFmpegError), path.open("r+b") as file:
+        file.truncate(whole_bytes)
+        if file.read(3) == b"GIF":
+            file.seek(whole_bytes - len(TRAILER))
+            file.write(TRAILER)
+        file.seek(0)
+        with av.open(file, "r") as video:
+            return any(packet.size for packet in video.demux())
+    return False
 
 
 ENCODERS: dict[str, Callable[[Path, int, int, int], Encoder]] = {

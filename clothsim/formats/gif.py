@@ -19,7 +19,7 @@ _UNCHANGED = 255  # The transparent palette entry.
 _TOLERANCE = 2  # Levels by which a pixel may drift before it is stored again.
 _KEEP_PREVIOUS_FRAME = 1
 _LOOP_FOR_EVER = b"\x21\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
-_TRAILER = b";"
+TRAILER = b";"
 
 
 class GifEncoder:
@@ -46,9 +46,9 @@ class GifEncoder:
             include_color_table=True,
         )
         # The file is complete after every frame; the next one overwrites the trailer.
-        self._file.write(b"".join([*blocks, _TRAILER]))
+        self._file.write(b"".join([*blocks, TRAILER]))
         self._file.flush()
-        self._file.seek(-len(_TRAILER), os.SEEK_CUR)
+        self._file.seek(-len(TRAILER), os.SEEK_CUR)
 
     def close(self, frames: int) -> None:
         self._file.close()

@@ -1,17 +1,20 @@
 """Writing a file without ever putting the one it replaces at risk."""
 
+import errno
 import itertools
 import os
 import shutil
+import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.inputs import is_among
 
 
 @contextmanager
@@ -23,12 +26,26 @@ def write_errors(path: Path) -> Iterator[None]:
         raise ClothsimError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def check_writable(path: str | Path) -> Path:
+def refuse_input(path: Path, inputs: Sequence[Path]) -> None:
+    """Refuse to write at `path` if one of `inputs` would be lost."""
+    for file in inputs:
+        if is_among(path, [file]):
+            raise ClothsimError(
+                f"cannot write {path}: it would replace {file.name}, which is an input; "
+                "name another file"
+            )
+
+
+def check_writable(path: str | Path, inputs: Sequence[Path] = ()) -> Path:
     """Refuse a path that cannot be written, leaving no trace; return it with `~` expanded."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's version raises on "~draft.mp4"
+    refuse_input(path, inputs)
     with write_errors(path):
-        folder = Path(os.path.realpath(path)).parent
-        if path.is_dir():
+        target = Path(os.path.realpath(path))
+        folder = target.parent
+        if target.is_symlink():
+            problem = "its symbolic links go round in a loop; name another file"
+        elif path.is_dir():
             problem = "it is a folder; name a file"
         elif path.exists() and not path.is_file():
             problem = "it is not an ordinary file; name another"
@@ -41,6 +58,15 @@ def check_writable(path: str | Path) -> Path:
             tempfile.TemporaryFile(dir=folder).close()
             return path
     raise ClothsimError(f"cannot write {path}: {problem}")
+
+
+def check_growth(path: Path, extra: int) -> None:
+    """Raise the `OSError` that adding `extra` bytes to the file would, without touching it."""
+    if extra > shutil.disk_usage(path.parent).free:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    if sys.platform != "win32":  # There the trial would write every byte.
+        with tempfile.TemporaryFile(dir=path.parent) as trial:
+            trial.truncate(path.stat().st_size + extra)
 
 
 def claim_partial(path: Path, suffix: str | None = None, *, folder: bool = False) -> Path:

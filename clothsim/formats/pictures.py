@@ -5,15 +5,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from clothsim.formats.output import safe_output
-from clothsim.formats.sequences import FileSequence
+from clothsim.formats.sequences import PNG_MARK, FileSequence
 
 
-def save_picture(path: str | Path, pixels: NDArray[np.uint8], alpha: bool = False) -> None:
+def save_picture(
+    path: str | Path, pixels: NDArray[np.uint8], alpha: bool = False, software: str = "clothsim"
+) -> None:
     """Save (height, width, 3 or 4) sRGB pixels, top row first, as a PNG, by default opaque."""
+    notes = PngInfo()
+    notes.add_text("Software", software)
+    picture = Image.fromarray(pixels[..., : 3 + alpha])
     with safe_output(path) as partial:
-        Image.fromarray(pixels[..., : 3 + alpha]).save(partial, format="PNG", compress_level=1)
+        picture.save(partial, format="PNG", compress_level=1, pnginfo=notes)
 
 
 class PictureSequence(FileSequence):
@@ -22,4 +28,4 @@ class PictureSequence(FileSequence):
         self._alpha = alpha
 
     def write(self, pixels: NDArray[np.uint8], index: int) -> None:
-        save_picture(self.place(index), pixels, self._alpha)
+        save_picture(self.place(index), pixels, self._alpha, PNG_MARK)

@@ -3,11 +3,24 @@
 import itertools
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from clothsim.formats.output import check_writable, claim_partial, publish, write_errors
+from clothsim.formats.output import (
+    check_writable,
+    claim_partial,
+    publish,
+    refuse_input,
+    write_errors,
+)
 
-_NUMBER_FIELD = re.compile(r"%0?(\d?)d")
+OBJ_MARK = b"# clothsim: metres, Y up\n"
+PNG_MARK = "clothsim sequence"
+"""What tells our frames from other numbered files: an OBJ's first line, and a PNG's `Software`."""
+
+_MARK_REACH = 128  # bytes from the start of a file
+# %04d, %4d or %d. Before a letter the last two are part of a word, as in "50%done".
+_NUMBER_FIELD = re.compile(r"%(0\d?(?=d)|\d?(?=d(?![^\W\d_])))d")
 
 
 def _pattern(path: Path) -> Path:
@@ -21,17 +34,38 @@ def _numbered(pattern: Path, index: int) -> Path:
     )
 
 
-def is_member(pattern: Path, name: str) -> bool:
-    """Whether a file of this name would belong to the sequence."""
+def _members(pattern: Path) -> dict[int, Path]:
+    """The sequence's files that exist, by number."""
     before, _, after = _NUMBER_FIELD.split(pattern.name, maxsplit=1)
-    return bool(re.fullmatch(rf"{re.escape(before)}\d+{re.escape(after)}", name))
+    # Whether letter case matters is left to the file system, below.
+    form = re.compile(rf"{re.escape(before)}([0-9]{{1,9}}){re.escape(after)}", re.IGNORECASE)
+    matches = (form.fullmatch(entry.name) for entry in pattern.parent.iterdir())
+    paths = {int(match[1]): _numbered(pattern, int(match[1])) for match in matches if match}
+    return {index: path for index, path in paths.items() if os.path.lexists(path)}
 
 
-def check_sequence(path: Path) -> Path:
-    """Refuse a sequence that cannot be written. Its own folder need not exist yet."""
+def _is_our_frame(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        start = file.read(_MARK_REACH)
+    return start.startswith(OBJ_MARK) or f"tEXtSoftware\0{PNG_MARK}".encode() in start
+
+
+def check_sequence(path: Path, inputs: Sequence[Path] = (), files: int | None = None) -> Path:
+    """Refuse a sequence that cannot be written, or would replace or remove one of `inputs`.
+
+    `files` is its length, if that is known. Its own folder need not exist yet.
+    """
     pattern = _pattern(Path(os.path.expanduser(path)))  # noqa: PTH111 - never raises
     with write_errors(pattern):
-        check_writable(_numbered(pattern, 0) if pattern.parent.exists() else pattern.parent)
+        if not pattern.parent.exists():
+            check_writable(pattern.parent)
+            return pattern
+        check_writable(_numbered(pattern, 0))
+        for index, member in _members(pattern).items():
+            if files is None or index < files or _is_our_frame(member):
+                refuse_input(member, inputs)
     return pattern
 
 
@@ -43,7 +77,7 @@ class FileSequence:
         folder = pattern.parent
         self._made_folder = not folder.exists()
         folder.mkdir(exist_ok=True)
-        if any(is_member(pattern, entry.name) for entry in folder.iterdir()):
+        if _members(pattern):
             before = _NUMBER_FIELD.split(pattern.name, maxsplit=1)[0]
             label = folder / f"{before.rstrip('_-. ') or 'frames'}{pattern.suffix}"
             self.live_path = claim_partial(label, "", folder=True) / pattern.name
@@ -60,12 +94,9 @@ class FileSequence:
             self.live_path.parent.rmdir()
 
     def _replace_sequence(self, frames: int) -> None:
-        earlier = itertools.takewhile(
-            Path.is_file, (_numbered(self.path, index) for index in itertools.count())
-        )
-        # The end of a longer, earlier take would play as part of this one.
-        leftovers = list(earlier)[frames:]
         for index in range(frames):
             publish(_numbered(self.live_path, index), _numbered(self.path, index))
-        for leftover in leftovers:
+        # The end of a longer, earlier take would play as part of this one.
+        later = (_numbered(self.path, index) for index in itertools.count(frames))
+        for leftover in itertools.takewhile(_is_our_frame, later):
             leftover.unlink()

@@ -1,6 +1,7 @@
 """Video export: MP4, WebM, GIF or numbered PNGs, chosen by the file name."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.encoders import ENCODERS, Encoder
+from clothsim.formats.encoders import ENCODERS, Encoder, trim_video
 from clothsim.formats.output import (
     FrameWriter,
     check_writable,
@@ -25,8 +26,14 @@ SMALLEST_SIDE = 16
 LARGEST_SIDE = 8192
 
 
-def check_video(path: str | Path, width: int, height: int) -> Path:
-    """Refuse a name or size that `VideoWriter` would refuse, without writing anything."""
+def check_video(
+    path: str | Path,
+    width: int,
+    height: int,
+    inputs: Sequence[Path] = (),
+    frames: int | None = None,
+) -> Path:
+    """Refuse a name or size that `VideoWriter` would refuse, or that would cost one of `inputs`."""
     if not SMALLEST_SIDE <= min(width, height) <= max(width, height) <= LARGEST_SIDE:
         raise ClothsimError(
             f"cannot record at {width}x{height}: each side must be from {SMALLEST_SIDE} "
@@ -40,7 +47,9 @@ def check_video(path: str | Path, width: int, height: int) -> Path:
         raise ClothsimError(
             f"cannot tell the video format of {path}: end the name in {', '.join(SUFFIXES)}"
         )
-    return check_sequence(path) if path.suffix.lower() == ".png" else check_writable(path)
+    if path.suffix.lower() == ".png":
+        return check_sequence(path, inputs, frames)
+    return check_writable(path, inputs)
 
 
 class _Movie:
@@ -49,6 +58,7 @@ class _Movie:
     def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
         self.path = path
         self._target = path.resolve()
+        self._whole_bytes, self._is_torn = 0, False
         try:
             self._target.touch(exist_ok=False)
             self.live_path = self._target
@@ -63,13 +73,21 @@ class _Movie:
             raise
 
     def write(self, pixels: NDArray[np.uint8], index: int) -> None:
-        self._encoder.write(pixels, index)
+        try:
+            self._encoder.write(pixels, index)
+        except OSError:
+            self._is_torn = True
+            raise
+        self._whole_bytes = self.live_path.stat().st_size
 
     def finish(self, frames: int, *, replace: bool) -> None:
         try:
-            self._encoder.close(frames)
+            self._encoder.close(0 if self._is_torn else frames)
+        except OSError:
+            self._is_torn = True
+            raise
         finally:
-            if not frames:
+            if not frames or (self._is_torn and not trim_video(self.live_path, self._whole_bytes)):
                 self.live_path.unlink(missing_ok=True)
         if frames and replace and self.live_path != self._target:
             publish(self.live_path, self._target)
@@ -120,7 +138,7 @@ class VideoWriter(FrameWriter):
             self._open = False
             self._encoding.shutdown()
             with write_errors(self.path):
-                self._sink.finish(self.frames, replace=True)
+                self._finish(replace=True)
 
     def abort(self) -> None:
         if self._open:
@@ -130,7 +148,13 @@ class VideoWriter(FrameWriter):
                 self._catch_up()
             self._encoding.shutdown()
             with suppress(OSError):
-                self._sink.finish(self.frames, replace=False)
+                self._finish(replace=False)
+
+    def _finish(self, *, replace: bool) -> None:
+        try:
+            self._sink.finish(self.frames, replace=replace)
+        finally:
+            self.keeps_frames = isinstance(self._sink, PictureSequence) or self.live_path.exists()
 
     def _catch_up(self) -> None:
         """Wait for the last frame, and raise what writing it raised."""

@@ -64,6 +64,7 @@ class Mesh:
         self.textures = tuple(textures)
         self.face_textures = self._face_textures(face_textures)
         self.source = source
+        self.files: tuple[Path, ...] = ()  # all that were read for it, such as its textures
         for fixed in (self.positions, self.triangles, self.seams):
             fixed.flags.writeable = False
 

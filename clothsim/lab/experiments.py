@@ -13,29 +13,33 @@ from clothsim.errors import ClothsimError
 from clothsim.lab import specimens, theory
 from clothsim.model.editing import with_values
 from clothsim.model.fabrics import Fabric
-from clothsim.model.scene import FRAME_SECONDS
+from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.model.scene_files.loading import builtin_scenes
 from clothsim.model.validation import validate_scene
 from clothsim.simulation import Simulation
-from clothsim.storage.opening import open_source
+from clothsim.storage.opening import Opened, open_source
 
 GRAVITY = 9.81  # m/s²
 CUSICK_SUPPORT, CUSICK_SPECIMEN = 0.09, 0.15  # radii, m
 
 
-def named_fabric(source: str, values: dict[str, Any]) -> tuple[str, Fabric]:
-    """A preset, or the first fabric of a scene, with some `values` changed; and what to call it."""
+def open_fabric(source: str) -> Opened:
+    """A scene, or a square of the preset with this name."""
     if source in builtin_scenes() or Path(source).suffix:
-        scene = open_source(source).scene
-    else:
-        scene = validate_scene({"name": source.lower(), "cloth": [{"grid": {}, "fabric": source}]})
+        return open_source(source)
+    square = {"name": source.lower(), "cloth": [{"grid": {}, "fabric": source}]}
+    return Opened(validate_scene(square), None, ())
+
+
+def first_fabric(scene: Scene, values: dict[str, Any]) -> Fabric:
+    """The first cloth's fabric, with some `values` changed."""
     edits = {
         f"cloth.0.fabric.{key.rpartition('fabric.')[2]}": value for key, value in values.items()
     }
     fabric = with_values(scene, edits).cloth[0].fabric
     if min(fabric.bending, fabric.shear) <= 0:
         raise ClothsimError("the tests need a fabric whose bending and shear are above zero")
-    return scene.name, fabric
+    return fabric
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from clothsim.formats.animations import ANIMATION_FORMATS, AnimationWriter, writ
 from clothsim.formats.animations.surface import Original, Surface
 from clothsim.model.assembly import Assembly, Part
 from clothsim.model.scene import Cloth, Scene
-from clothsim.model.scene_files.references import mesh_sources
+from clothsim.model.scene_files.references import input_files
 
 __all__ = [
     "ANIMATION_FORMATS",
@@ -21,8 +21,10 @@ __all__ = [
 ]
 
 
-def check_animation(path: str | Path, scene: Scene, frames: int = 0) -> Path:
-    """Refuse a name, or a number of steps, that could not be written. It writes nothing."""
+def check_animation(
+    path: str | Path, scene: Scene, frames: int | None = None, scene_file: Path | None = None
+) -> Path:
+    """Refuse a name, or a number of steps if that is known, that could not be written."""
     kind = writer_for(path)
     if scene.can_tear and not kind.carries_cuts:
         raise ClothsimError(
@@ -31,22 +33,21 @@ def check_animation(path: str | Path, scene: Scene, frames: int = 0) -> Path:
             "--set cloth.fabric.breaking_strain=none"
         )
     vertices = sum(cloth.vertex_count for cloth in scene.cloth)
-    target = kind.check(path, frames + 1, vertices)
-    for source in mesh_sources(scene):
-        if kind.replaces(target, source.path):
-            raise ClothsimError(
-                f"writing {path} would replace {source.path.name}, which the scene is "
-                "made from; name another file"
-            )
-    return target
+    states = None if frames is None else frames + 1
+    kind.check_name(path, input_files(scene, scene_file), states)
+    return kind.check(path, states or 1, vertices)
 
 
 def open_animation(
-    path: str | Path, scene: Scene, assembly: Assembly, start: NDArray[np.float32]
+    path: str | Path,
+    scene: Scene,
+    assembly: Assembly,
+    start: NDArray[np.float32],
+    frames: int | None = None,
 ) -> AnimationWriter:
-    """Begin an animation with the positions `start`, (vertices, 3) in m."""
-    target = check_animation(path, scene)
-    return writer_for(target)(target, start, surfaces_of(scene, assembly))
+    """Begin an animation of at most `frames` steps at the positions `start`, (vertices, 3) in m."""
+    target = check_animation(path, scene, frames)
+    return writer_for(target)(target, start, surfaces_of(scene, assembly), input_files(scene))
 
 
 def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
@@ -75,5 +76,5 @@ def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surfa
         cloth.color,
         mesh.textures,
         mesh.face_textures,
-        Original(source.path, source.vertices, source.triangles, source.uvs) if source else None,
+        Original(source.vertices, source.triangles, source.uvs) if source else None,
     )

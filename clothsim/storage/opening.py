@@ -10,6 +10,7 @@ import numpy as np
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.formats.output import refuse_input
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution
 from clothsim.model.scene import Scene
@@ -30,6 +31,7 @@ class Opened:
     scene: Scene
     snapshot: Snapshot | None  # the state to resume from
     report: tuple[str, ...]  # what was repaired or decided, a line each, for the user
+    file: Path | None = None  # the scene file or snapshot that it came from
 
 
 def open_source(
@@ -54,7 +56,15 @@ def open_source(
             f"{source} cannot resume with the cloth's shape, place or resolution changed; "
             "leave those as they were saved"
         )
-    return Opened(scene, snapshot, tuple(report))
+    file = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
+    holds_scene = file.suffix.lower() in (".toml", SNAPSHOT_SUFFIX)
+    return Opened(scene, snapshot, tuple(report), file if holds_scene else None)
+
+
+def spare_scene_file(path: Path, file: Path | None) -> None:
+    """A scene or a snapshot may be saved over itself, but not lost to a file of another kind."""
+    if file and file.suffix.lower() != path.suffix.lower():
+        refuse_input(path, [file])
 
 
 def _starts_alike(one: Scene, other: Scene) -> bool:

@@ -15,7 +15,7 @@ from clothsim.model.assembly import assemble
 from clothsim.model.cuts import checked_cuts
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
-from clothsim.model.scene_files.references import replace_meshes
+from clothsim.model.scene_files.references import input_files, replace_meshes
 from clothsim.model.scene_files.saving import scene_text
 from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
 from clothsim.model.validation import validate_scene
@@ -24,18 +24,18 @@ from clothsim.physics.state import Snapshot, cuts_in
 _VERSION = 1
 
 
-def check_snapshot_path(path: str | Path) -> Path:
+def check_snapshot_path(path: str | Path, scene: Scene) -> Path:
     """Refuse a name that `save_snapshot` would refuse, without writing anything."""
     if Path(path).suffix.lower() != SNAPSHOT_SUFFIX:
         raise ClothsimError(f"cannot save a snapshot as {path}; end the name in {SNAPSHOT_SUFFIX}")
-    return check_writable(path)
+    return check_writable(path, input_files(scene))
 
 
 def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
     """Write `simulation.scene` and `simulation.snapshot()` to a `.snapshot` file."""
     if not isinstance(scene, Scene) or not isinstance(snapshot, Snapshot):
         raise ClothsimError("expected a simulation's scene, its snapshot() and then a path")
-    path = check_snapshot_path(path)
+    path = check_snapshot_path(path, scene)
     _check_fit(scene, snapshot)
     arrays: Arrays = {
         "frame": np.array(snapshot.frame, np.int64),

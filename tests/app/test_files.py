@@ -44,6 +44,18 @@ def test_keys_that_arrive_in_one_frame_keep_their_order(launch, sheet):
     assert app.process.wait(PATIENCE) == 0
 
 
+def test_no_export_or_snapshot_replaces_the_scenes_file(launch, sheet):
+    app, before = open_sheet(launch, sheet), sheet.read_bytes()
+    for errand, name in (("export", "link.npz"), ("snapshot", "link.snapshot")):
+        (app.folder / name).symlink_to(sheet)
+        choose(app, errand, name)
+        app.until(f"'{name} exists' in text")
+        app.click("confirm")
+        app.until("'which is an input' in dialog.problem")
+        app.click("Cancel")
+    assert sheet.read_bytes() == before
+
+
 def test_saving_exporting_and_opening(launch, sheet):
     app = open_sheet(launch, sheet)
     number = pause(app)

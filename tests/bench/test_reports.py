@@ -112,7 +112,7 @@ def test_a_report_that_cannot_be_read_is_refused_with_the_cause(edit, cause, com
         ("a.json", "two reports"),
         ("a.json missing.json", "cannot read"),
         ("a.json a.csv", "not JSON"),
-        ("--html a.json a.json a.json", "overwrite"),
+        ("--html a.json a.json a.json", "would replace a.json"),
         ("a.json a.json --json b.json", "does not take --json"),
     ],
 )

@@ -1,9 +1,11 @@
 import re
+from html import escape
 
 import pytest
 from PIL import Image
 
 from clothsim.cli import main
+from clothsim.lab.plot import save_cantilever_plot
 
 
 def test_lab_prints_measured_beside_expected_and_plots(tmp_path, monkeypatch, capsys):
@@ -17,6 +19,12 @@ def test_lab_prints_measured_beside_expected_and_plots(tmp_path, monkeypatch, ca
     assert re.search(r"Cusick drape +[\d.]+% +no band", output)
     with Image.open(tmp_path / "lab-jersey-001.png") as plot:
         assert (184, 51, 58, 255) in {colour for _, colour in plot.getcolors(10**6)}
+
+
+def test_a_scenes_name_stays_text_in_the_plot(tmp_path):
+    name = r"Silk $12 #3, $15 #4 \frac <b>"
+    save_cantilever_plot(tmp_path / "a.svg", "svg", name, {1: 0.12})
+    assert escape(name) in (tmp_path / "a.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,19 @@
 
 import base64
 import struct
-import subprocess
 import sys
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pygltflib
 import pytest
 import trimesh
+from limits import size_limit
 from mesh_files import dirty_patch, picture, read_obj
 
 from clothsim import ClothsimError, load_scene
+from clothsim.cli import main
 from clothsim.formats.animations import gltf_document
 from clothsim.model.assembly import assemble
 from clothsim.model.validation import validate_scene
@@ -67,7 +69,8 @@ def read_pc2(path):
     content = path.read_bytes()
     *header, points, start, rate, samples = struct.unpack_from("<12siiffi", content)
     assert (*header, start, rate) == (b"POINTCACHE2\0", 1, 0, 1)
-    return np.frombuffer(content, "<f4", offset=32).reshape(samples, points, 3)
+    assert path.stem.endswith("partial") or len(content) == 32 + 12 * samples * points
+    return np.frombuffer(content, "<f4", samples * points * 3, 32).reshape(samples, points, 3)
 
 
 class Gltf:
@@ -232,36 +235,57 @@ def test_an_interrupt_finishes_the_same_file_as_a_shorter_run(take, suffix):
     assert interrupted == {name: (take.out / name).stat().st_size for name in take.names()}
 
 
-def last_state(path):
+def last_state(path, cloth=1):
     if path.suffix == ".obj":
         return read_obj(max(path.parent.iterdir()))[0]
     if path.suffix == ".usdc":
         from pxr import Usd
 
         stage = Usd.Stage.Open(str(path))
-        points = stage.GetAttributeAtPath("/clothsim/cloth_1.points")
+        points = stage.GetAttributeAtPath(f"/clothsim/cloth_{cloth}.points")
         return np.array(points.Get(stage.GetEndTimeCode()))
     return (read_pc2 if path.suffix == ".pc2" else np.load)(path)[-1]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of files, as Linux does")
-def test_a_disk_that_fills_up_is_reported_and_spares_the_old_file(tmp_path):
+@pytest.mark.parametrize("limit", [5_000, 200_000])
+def test_a_size_limit_spares_the_old_file_and_leaves_what_it_says(tmp_path, capsys, suffix, limit):
+    old = tmp_path / OLD_NAMES[suffix]
+    old.write_bytes(b"precious")
+    words = ["run", "benchmark", "--resolution", "24", "--backend", "numpy", "--out"]
+    with size_limit(limit):
+        code = main([*words, str(tmp_path / f"a{suffix}"), "--frames", "32"])
+    if suffix == ".obj" and limit > 5_000:  # Each frame is a file of its own.
+        assert code == 0
+        return
+    message = capsys.readouterr().err
+    assert code == 2 and "File too large" in message and old.read_bytes() == b"precious"
+    left = set(tmp_path.iterdir()) - {old}
+    assert len(left) == message.count("so far are in") == (limit > 5_000)
+    for partial in left:
+        assert main([*words, str(tmp_path / "whole.npz"), "--frames", "32"]) == 0
+        whole = np.load(tmp_path / "whole.npz")["positions"]
+        assert str(partial) in message
+        assert (whole[10:] == last_state(partial, cloth=0)).all(axis=(1, 2)).any()
+
+
+def test_usd_keeps_the_frames_that_fit_on_the_disk(take, monkeypatch):
     pytest.importorskip("pxr")
-    script = """
-import pathlib, resource, sys
-from clothsim.cli import main
-resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-for name in sys.argv[1:]:
-    assert main(["run", "benchmark", "--backend", "numpy", "--frames", "3", "--out", name]) == 2
-"""
-    for name in OLD_NAMES.values():
-        (tmp_path / name).write_bytes(b"precious")
-    names = [f"a{suffix}" for suffix in OLD_NAMES]
-    words = [sys.executable, "-B", "-c", script, *names]
-    result = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert result.stderr.count("clothsim: cannot write") == len(names)
-    assert {(tmp_path / name).read_bytes() for name in OLD_NAMES.values()} == {b"precious"}
+    with pytest.raises(ClothsimError, match="No space"), take.open("a.usd") as writer:
+        writer.write(take.states[1])
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+        writer.write(take.states[2])
+    np.testing.assert_array_equal(last_state(writer.live_path), take.states[1, -4:])
+
+
+@pytest.mark.parametrize("between_saves", [1, 10**9])
+def test_usd_owns_up_to_a_save_that_fails_without_warning(take, monkeypatch, between_saves):
+    pytest.importorskip("pxr")
+    monkeypatch.setattr("clothsim.formats.animations.usd.check_growth", lambda *_: None)
+    monkeypatch.setattr("clothsim.formats.animations.usd._BYTES_BETWEEN_SAVES", between_saves)
+    writer = take.open("a.usd")
+    with pytest.raises(ClothsimError, match="are lost"), size_limit(100), writer:
+        writer.write(take.states[1])
+    assert take.names() == [] and not writer.keeps_frames
 
 
 @pytest.mark.parametrize("name", ["a.glb", "a.gltf", "a.pc2"])
@@ -293,5 +317,5 @@ def test_what_cannot_be_written_is_refused_beforehand(take):
 @pytest.mark.parametrize(("name", "made"), [("a.glb", "a.glb"), ("a.obj", "a_0001.obj")])
 def test_the_scenes_own_mesh_is_never_written_over(take, name, made):
     take.write(name)
-    with pytest.raises(ClothsimError, match="which the scene is made from"):
+    with pytest.raises(ClothsimError, match="which is an input"):
         check_animation(take.out / name, load_scene(take.out / made))

@@ -4,6 +4,7 @@ import sys
 import av
 import numpy as np
 import pytest
+from limits import size_limit
 from PIL import Image, ImageSequence
 
 from clothsim.errors import ClothsimError
@@ -152,6 +153,26 @@ def test_sudden_death_loses_less_than_a_second(tmp_path, suffix):
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / f"clip{suffix}"], check=True)
     assert decode(tmp_path / f"clip{suffix}")[-1][0] > (119 - 15) / 60
+
+
+@pytest.mark.parametrize("suffix", MOVIES)
+@pytest.mark.parametrize("limit", [100, 1000, 100_000])
+def test_a_size_limit_leaves_a_video_that_plays_or_none(tmp_path, suffix, limit):
+    noise = np.random.default_rng(0).integers(256, size=(200, 48, 64, 3), dtype=np.uint8)
+    with (
+        pytest.raises(ClothsimError, match="File too large"),
+        size_limit(limit),
+        VideoWriter(tmp_path / f"clip{suffix}", 64, 48) as video,
+    ):
+        for pixels in noise:
+            video.write(pixels)
+    assert len(names(tmp_path)) == bool(video.frames and video.keeps_frames) == (limit > 1000)
+    if limit > 1000:
+        assert len(decode(video.live_path)) > 10
+    if limit > 1000 and suffix == ".gif":
+        with Image.open(video.live_path) as gif:
+            gif.seek(gif.n_frames - 1)
+            gif.load()
 
 
 @pytest.mark.parametrize("name", ["Étoffe 100% [1].MP4", "take:1.webm", "50%d.gif"])

@@ -24,7 +24,7 @@ from clothsim.model.scene_files.references import read_mesh
 from clothsim.model.scene_files.saving import save_scene
 from clothsim.render.gpu.images import read_image
 from clothsim.storage.exporting import ANIMATION_FORMATS
-from clothsim.storage.opening import OPENABLE_SUFFIXES, open_source
+from clothsim.storage.opening import OPENABLE_SUFFIXES, open_source, spare_scene_file
 from clothsim.storage.snapshots import check_snapshot_path
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff")
@@ -55,6 +55,8 @@ class Documents:
         self.export = Export(session, notices)
         self.report: tuple[str, ...] = ()
         """What was repaired in the last file, until the user dismisses it."""
+        self.file: Path | None = None
+        """The scene file or snapshot that was opened last."""
         self.folder = Path()
         """Where the user last chose a file."""
         self._loading: tuple[Path, float, queue.SimpleQueue[Callable[[], None]]] | None = None
@@ -64,7 +66,7 @@ class Documents:
             "scene": Errand("Save the scene", (".toml",), self._save_scene, saves=True),
             "snapshot": Errand("Save a snapshot", (SNAPSHOT_SUFFIX,), self._snapshot, saves=True),
             "export": Errand(
-                "Export the animation", tuple(ANIMATION_FORMATS), self.export.start, saves=True
+                "Export the animation", tuple(ANIMATION_FORMATS), self._export, saves=True
             ),
         }
 
@@ -84,7 +86,7 @@ class Documents:
             def show() -> None:
                 self._session.open(opened.scene, start=opened.snapshot)
                 self._preferences.remember(path)
-                self.report = opened.report
+                self.report, self.file = opened.report, opened.file
 
             # Asking only now covers edits made meanwhile, and spares a file that is refused.
             return lambda: self._leave_scene(f"opening {path.name}", show)
@@ -143,14 +145,20 @@ class Documents:
         self._loading = path, time.monotonic(), outcome
         threading.Thread(target=work, daemon=True).start()
 
+    def _export(self, path: Path) -> None:
+        spare_scene_file(path, self.file)
+        self.export.start(path)
+
     def _save_scene(self, path: Path) -> None:
+        spare_scene_file(path, self.file)
         save_scene(self._session.scene, path)
         self._session.mark_saved(self._session.scene)
         self._preferences.remember(path)
         self._notices.tell(f"Saved {path.name}", echo=True)
 
     def _snapshot(self, path: Path) -> None:
-        check_snapshot_path(path)
+        spare_scene_file(path, self.file)
+        check_snapshot_path(path, self._session.scene)
         if not self._session.send(SaveSnapshot(path.absolute())):
             raise ClothsimError("A snapshot needs a running simulation; try again once it starts")
         self._preferences.remember(path)

@@ -26,10 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ClothsimError("name two reports: clothsim bench compare BEFORE.json AFTER.json")
     paths = dict(zip(("Before", "After"), map(Path, arguments.reports), strict=True))
     reports = {side: load_report(path) for side, path in paths.items()}
-    outputs = checked_outputs(arguments)
-    for flag, output in outputs.items():
-        if output.exists() and any(output.samefile(path) for path in paths.values()):
-            raise ClothsimError(f"--{flag} would overwrite the report {output}; name another file")
+    outputs = checked_outputs(arguments, list(paths.values()))
 
     sections = compare(*reports.values())
     facts = {side: _origin(paths[side], report.facts()) for side, report in reports.items()}

@@ -18,10 +18,12 @@ _FLAGS = ("json", "csv", "html", "plot")
 _IMAGE_ENDINGS = (".png", ".svg", ".pdf")
 
 
-def checked_outputs(arguments: argparse.Namespace) -> dict[str, Path]:
+def checked_outputs(arguments: argparse.Namespace, inputs: Sequence[Path] = ()) -> dict[str, Path]:
     """The paths by flag. One that cannot be written is refused before any work."""
     named = {flag: getattr(arguments, flag) for flag in _FLAGS}
-    outputs = {flag: check_writable(name) for flag, name in named.items() if name is not None}
+    outputs = {
+        flag: check_writable(name, inputs) for flag, name in named.items() if name is not None
+    }
     for first, second in itertools.combinations(outputs, 2):
         if outputs[first].resolve() == outputs[second].resolve():
             raise ClothsimError(f"--{first} and --{second} name the same file; give each its own")

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.formats.animations.surface import Surface, Vectors, split_by_uv
-from clothsim.formats.animations.writer import AnimationWriter, check_room, is_same_file
+from clothsim.formats.animations.writer import AnimationWriter
 from clothsim.formats.output import safe_output
-from clothsim.formats.sequences import FileSequence, check_sequence, is_member
+from clothsim.formats.sequences import OBJ_MARK, FileSequence, check_sequence
 
 _ROWS_AT_ONCE = 2**14
 
@@ -20,14 +20,8 @@ class Writer(AnimationWriter):
     carries_cuts = True
 
     @classmethod
-    def check(cls, path: str | Path, states: int, vertices: int) -> Path:
-        pattern = check_sequence(Path(path))
-        check_room(pattern, states * vertices * cls.bytes_a_vertex)
-        return pattern
-
-    @classmethod
-    def replaces(cls, path: Path, other: Path) -> bool:
-        return is_same_file(path.parent, other.parent) and is_member(path, other.name)
+    def check_name(cls, path: str | Path, inputs: Sequence[Path], states: int | None) -> Path:
+        return check_sequence(Path(path), inputs, states)
 
     def change_surfaces(self, surfaces: Sequence[Surface]) -> None:
         super().change_surfaces(surfaces)
@@ -40,7 +34,7 @@ class Writer(AnimationWriter):
 
     def _append(self, positions: Vectors, index: int) -> None:
         with safe_output(self._sequence.place(index)) as partial:
-            write_obj(partial, b"# clothsim: metres, Y up\n", positions, self._faces)
+            write_obj(partial, OBJ_MARK, positions, self._faces)
 
     def _finish(self) -> None:
         self._sequence.finish(self.frames + 1, replace=True)

@@ -1,6 +1,7 @@
 """A PC2 point cache in the source file's vertex order, and an OBJ that it plays on."""
 
 import itertools
+import os
 import struct
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from clothsim.formats.animations.obj import face_records, write_obj
 from clothsim.formats.animations.surface import Surface, Vectors
-from clothsim.formats.animations.writer import AnimationWriter, is_same_file
+from clothsim.formats.animations.writer import AnimationWriter
+from clothsim.formats.inputs import is_among
 from clothsim.formats.output import check_writable, claim_partial, publish, safe_output
 
 # Signature, version, points, first frame, frames between samples, samples.
@@ -63,11 +65,10 @@ class Writer(AnimationWriter):
             [".obj", ".pc2.obj"], map(".pc2-{}.obj".format, itertools.count(2))
         )
         names = (self.path.with_suffix(ending) for ending in endings)
-        return next(name for name in names if not name.exists() or self._is_ours(name))
+        return next(name for name in names if not os.path.lexists(name) or self._is_ours(name))
 
     def _is_ours(self, path: Path) -> bool:
-        sources = [surface.original.path for surface in self._surfaces if surface.original]
-        if not path.is_file() or any(is_same_file(path, source) for source in sources):
+        if not path.is_file() or is_among(path, self._inputs):
             return False
         with path.open("rb") as file:
             return file.read(len(_HEADING)) == _HEADING

@@ -1,7 +1,6 @@
 """What stays the same from frame to frame of an animation."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,6 @@ FRAME_RATE = 60
 class Original:
     """A surface as its file has it, before repair."""
 
-    path: Path
     vertices: Indices  # (the file's vertices,) the surface's vertex that each follows
     triangles: Indices  # (faces, 3) in the file's numbering
     uvs: Vectors | None  # (faces, 3, 2)

@@ -2,7 +2,7 @@
 
 import importlib.util
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from clothsim.errors import ClothsimError
 from clothsim.formats.animations.surface import FRAME_RATE, Surface, Vectors, split_by_uv
 from clothsim.formats.animations.writer import AnimationWriter
-from clothsim.formats.output import claim_partial, publish, safe_output
+from clothsim.formats.output import check_growth, claim_partial, publish, safe_output
 
 if importlib.util.find_spec("pxr") is None:
     raise ClothsimError(
@@ -22,6 +22,7 @@ from pxr import Sdf, Tf, Usd, UsdGeom, Vt
 
 # Saving a binary layer appends the new samples and lets go of them. It also rewrites the index.
 _BYTES_BETWEEN_SAVES = 2**24
+_INDEX_BYTES_A_MESH, _INDEX_BYTES_A_SAMPLE = 4096, 128  # at most
 
 
 class Writer(AnimationWriter):
@@ -47,9 +48,12 @@ class Writer(AnimationWriter):
         self._stage.SetStartTimeCode(0)
         self._stage.SetDefaultPrim(UsdGeom.Xform.Define(self._stage, "/clothsim").GetPrim())
         self._meshes = [_define_mesh(self._stage, surface) for surface in self._surfaces]
-        self._unsaved_bytes = 0
+        self._unsaved_bytes = sum(map(_topology_bytes, self._surfaces))
 
     def _append(self, positions: Vectors, index: int) -> None:
+        # A save that fails ruins the frames saved before, so take only a frame that will fit.
+        index_bytes = len(self._meshes) * (_INDEX_BYTES_A_MESH + index * _INDEX_BYTES_A_SAMPLE)
+        check_growth(self.live_path, self._unsaved_bytes + positions.nbytes + index_bytes)
         for surface, mesh in zip(self._surfaces, self._meshes, strict=True):
             points = Vt.Vec3fArray.FromNumpy(positions[surface.vertices])
             if not index:  # For readers that ask for no time.
@@ -74,17 +78,26 @@ class Writer(AnimationWriter):
         self.live_path.unlink()
 
     def _abandon(self) -> None:
-        with suppress(OSError):
+        if self.keeps_frames and self.frames:
             self._save()
-        self._release()
-        if not self.frames:
-            self.live_path.unlink()
+            self._release()
+        elif self.keeps_frames:
+            self._discard()
 
     def _save(self) -> None:
-        with _as_system_errors():
-            if not self._stage.GetRootLayer().Save():
-                raise OSError("USD could not save it")
+        try:
+            with _as_system_errors():
+                if not self._stage.GetRootLayer().Save():
+                    raise OSError("USD could not save it")
+        except OSError as error:
+            self._discard()  # It cannot be read, and saving it again would crash USD.
+            raise OSError(f"{error}; the frames so far are lost") from error
         self._unsaved_bytes = 0
+
+    def _discard(self) -> None:
+        self.keeps_frames = False
+        self._release()
+        self.live_path.unlink()
 
     def _release(self) -> None:
         """USD keeps the file open, and its name taken, while anything refers to the stage."""
@@ -97,6 +110,13 @@ def _as_system_errors() -> Iterator[None]:
         yield
     except Tf.ErrorException as error:
         raise OSError(error.args[0].commentary) from error
+    except UnicodeEncodeError as error:
+        raise OSError("USD needs a folder whose name is UTF-8; choose another") from error
+
+
+def _topology_bytes(surface: Surface) -> int:
+    """At most: the faces' sizes, corners and UV indices, and the UVs."""
+    return 28 * len(surface.triangles) + (0 if surface.uvs is None else surface.uvs.nbytes)
 
 
 def _define_mesh(stage: Any, surface: Surface) -> Any:

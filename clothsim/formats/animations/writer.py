@@ -22,10 +22,17 @@ class AnimationWriter(FrameWriter):
     carries_cuts = False
     """Whether the triangles may change from one state to the next."""
 
-    def __init__(self, path: str | Path, start: Vectors, surfaces: Sequence[Surface]) -> None:
-        """`start` is (vertices, 3), m."""
+    def __init__(
+        self,
+        path: str | Path,
+        start: Vectors,
+        surfaces: Sequence[Surface],
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        """`start` is (vertices, 3), m. A `companion` is named so as to spare `inputs`."""
         self.path = self.check(path, 1, len(start))
         self._surfaces, self._shape, self._is_open = surfaces, start.shape, True
+        self._inputs = inputs
         with write_errors(self.path):
             self._begin()
             try:
@@ -35,16 +42,16 @@ class AnimationWriter(FrameWriter):
                 raise
 
     @classmethod
-    def check(cls, path: str | Path, states: int, vertices: int) -> Path:
-        """Refuse a name that cannot be written, or more states than there is room for."""
-        path = check_writable(path)
-        check_room(path, states * vertices * cls.bytes_a_vertex)
-        return path
+    def check_name(cls, path: str | Path, inputs: Sequence[Path], states: int | None) -> Path:
+        """Refuse a name that cannot be written, or that would cost one of `inputs`."""
+        return check_writable(path, inputs)
 
     @classmethod
-    def replaces(cls, path: Path, other: Path) -> bool:
-        """Whether writing to `path` would replace the file `other`."""
-        return is_same_file(path, other)
+    def check(cls, path: str | Path, states: int, vertices: int) -> Path:
+        """Refuse a name that cannot be written, or more states than there is room for."""
+        path = cls.check_name(path, (), states)
+        check_room(path, states * vertices * cls.bytes_a_vertex)
+        return path
 
     def write(self, positions: Vectors, frame_ms: float = 0.0) -> None:
         """Append the positions after a step. Only `.npz` keeps how long the step took."""
@@ -92,13 +99,6 @@ class AnimationWriter(FrameWriter):
     @abstractmethod
     def _abandon(self) -> None:
         """Leave `live_path` readable, or remove it if it holds no step."""
-
-
-def is_same_file(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return False
 
 
 def check_room(path: Path, needed: int) -> None:

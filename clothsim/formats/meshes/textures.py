@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from PIL import Image
 
+from clothsim.formats.inputs import read_input
 from clothsim.formats.meshes.polygons import LARGEST_BYTES
 from clothsim.formats.text import decode_text
 
@@ -20,7 +21,7 @@ def read_beside(folder: Path, name: str) -> bytes | None:
     try:
         for path in _candidates(folder, PureWindowsPath(name.strip().strip('"'))):
             if path.is_file() and path.stat().st_size <= LARGEST_BYTES:
-                return path.read_bytes()
+                return read_input(path)
     except (OSError, ValueError):
         pass
     return None

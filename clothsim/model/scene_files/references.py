@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.inputs import noting_reads
 from clothsim.geometry.mesh import Mesh, MeshSource
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files import stored_mesh
@@ -17,6 +18,13 @@ _TABLES_WITH_MESHES = ("cloth", "collider")
 
 def read_mesh(path: Path) -> Mesh:
     """A user's mesh file, repaired; or a mesh stored with a scene, as it was."""
+    with noting_reads() as side_files:
+        mesh = _load(path)
+    mesh.files = (path.absolute(), *side_files)
+    return mesh
+
+
+def _load(path: Path) -> Mesh:
     if path.suffix.lower() == stored_mesh.SUFFIX:
         return stored_mesh.load_stored_mesh(path)
     from clothsim.geometry.repair import load_mesh  # SciPy is slow to import.
@@ -26,8 +34,20 @@ def read_mesh(path: Path) -> Mesh:
 
 def mesh_sources(scene: Scene) -> list[MeshSource]:
     """The files that the scene's cloths and colliders were read from."""
+    return [mesh.source for mesh in _meshes(scene) if mesh.source is not None]
+
+
+def input_files(scene: Scene, own_file: Path | None = None) -> list[Path]:
+    """Every file that the scene is made from, which no output may replace."""
+    files = [file for mesh in _meshes(scene) for file in mesh.files]
+    files += (source.path for source in mesh_sources(scene))  # A snapshot's meshes have only this.
+    files += (Path(cloth.appearance.image) for cloth in scene.cloth if cloth.appearance.image)
+    return list(dict.fromkeys([*files, own_file] if own_file else files))
+
+
+def _meshes(scene: Scene) -> list[Mesh]:
     meshes = [cloth.mesh for cloth in scene.cloth] + [collider.mesh for collider in scene.collider]
-    return [mesh.source for mesh in meshes if mesh is not None and mesh.source is not None]
+    return [mesh for mesh in meshes if mesh is not None]
 
 
 def is_built_in(source: MeshSource) -> bool:

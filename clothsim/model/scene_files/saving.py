@@ -15,7 +15,7 @@ from clothsim.formats.output import check_writable, safe_output
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.fabrics import Fabric
 from clothsim.model.scene import FORMAT_VERSION, Scene
-from clothsim.model.scene_files.references import is_built_in, read_mesh
+from clothsim.model.scene_files.references import input_files, is_built_in, read_mesh
 from clothsim.model.scene_files.stored_mesh import store_mesh
 from clothsim.model.schema import Section
 
@@ -33,7 +33,7 @@ def save_scene(scene: Scene, path: str | Path) -> None:
         raise ClothsimError(f"expected a scene and then a path, not {scene!r:.60}")
     if Path(path).suffix.lower() != ".toml":
         raise ClothsimError(f"cannot save a scene as {path}; end the name in .toml")
-    target = check_writable(path)
+    target = check_writable(path, input_files(scene))
 
     @cache
     def name_of(mesh: Mesh, source: object) -> str:
@@ -95,7 +95,7 @@ def _name_of_source(mesh: Mesh, folder: Path) -> str | None:
 
 
 def _relative(path: Path, folder: Path) -> str:
-    path = path.parent.resolve() / path.name
+    path = Path(os.path.realpath(path.parent), path.name)  # `resolve` raises on a loop of links.
     with suppress(ValueError):  # On Windows, another drive.
         path = Path(os.path.relpath(path, folder.resolve()))
     name = path.as_posix()
