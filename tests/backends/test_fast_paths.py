@@ -130,7 +130,7 @@ def test_eight_lanes_match_numpy(eight_lanes):
 
 def plan_of(scene):
     with Simulation(scene, "numpy") as simulation:
-        return simulation._plan
+        return simulation._driver.plan
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ class Data:
 
     # A vertex's springs and triangles are listed as entries; see `physics/tables/gather.py`.
     spring_ends: IndexTable  # (1, entries): the other vertex
-    springs: Table  # (SPRING_ROWS, entries)
+    springs: Table  # (3, entries)
     force_slots: IndexTable  # (1, entries): a column of `triangle_forces`
     crowded: IndexTable  # (CROWDED_ROWS, vertices with more than GATHER_WIDTH entries)
     crowd_forces: Table  # (3, vertices), N: the sum over the entries past GATHER_WIDTH
@@ -128,7 +128,6 @@ GATHER_WIDTH = 12
 SPRING_REST = 0  # m
 SPRING_STIFFNESS = 1  # N/m
 SPRING_DAMPING = 2  # N·s/m
-SPRING_ROWS = 3
 
 CROWDED_VERTEX = 0
 CROWDED_SPRINGS = 1  # the first entry, then the count
