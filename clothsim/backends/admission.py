@@ -12,7 +12,7 @@ def check_backend(backend: str, scene: Scene) -> None:
 
 
 def check_memory(scene: Scene) -> None:
-    """Refuse a scene whose set-up would send the machine into swap."""
+    """Refuse a scene whose set-up would send the machine into swap, or pass the process's limit."""
     is_plain_grid = (
         len(scene.cloth) == 1 and scene.cloth[0].grid and scene.cloth[0].model == "springs"
     )
@@ -25,6 +25,6 @@ def check_memory(scene: Scene) -> None:
     )
     if memory is not None and needed > memory:
         raise ClothsimError(
-            f"this scene needs about {needed / 2**30:.0f} GiB of memory and the machine has "
-            f"{memory / 2**30:.0f}; lower the resolution"
+            f"this scene needs about {needed / 2**30:.1f} GiB of memory and this process may use "
+            f"{memory / 2**30:.1f} GiB; lower the resolution"
         )

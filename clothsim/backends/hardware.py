@@ -5,10 +5,14 @@ import ctypes
 import os
 import platform
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from clothsim.errors import ClothsimError
+
+_OWN_GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # cgroups 2 and 1
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,26 @@ def processor_name() -> str:
 
 
 def memory_bytes() -> int | None:
-    """The host's memory, where the system tells."""
-    try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, OSError, ValueError):
+    """The most memory that this process may use, where the system tells."""
+    if sys.platform == "win32":
         return None
+    import resource
+
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    limits += [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), *_group_limits()]
+    return min((limit for limit in limits if limit > 0), default=None)
+
+
+def _group_limits() -> Iterator[int]:
+    """Bytes, set on Linux by a container or a job: on our control group or any above it."""
+    groups = _OWN_GROUPS.read_text(errors="replace") if _OWN_GROUPS.exists() else ""
+    for line in groups.splitlines():
+        _, controller, name = line.split(":", 2)
+        if file := _LIMIT_FILES.get(controller):
+            group = Path(name.lstrip("/"))
+            for folder in (group, *group.parents):
+                with contextlib.suppress(OSError, ValueError):  # There is none, or it is "max".
+                    yield int((_GROUP_ROOT / controller / folder / file).read_text())
 
 
 def simulation_threads() -> int:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from clothsim.cli.interrupts import INTERRUPTED, termination_as_interrupt
-from clothsim.errors import ClothsimError
+from clothsim.errors import OUT_OF_MEMORY, ClothsimError
 from clothsim.resources import ASSETS
 
 COMMANDS = {
@@ -46,6 +46,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             return code
     except ClothsimError as error:
         print(f"clothsim: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except (MemoryError, ImportError) as error:
+        # With no address space left, the system's loader fails on the next library.
+        if isinstance(error, ImportError) and "failed to map segment" not in str(error):
+            raise
+        print(f"clothsim: {OUT_OF_MEMORY}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt:
         print("clothsim: interrupted", file=sys.stderr)

@@ -84,6 +84,20 @@ def test_an_interrupted_run_saves_where_it_had_got_to(monkeypatch, words):
     assert load_snapshot("a.snapshot")[1].frame == 3
 
 
+@pytest.mark.parametrize("error", [MemoryError(), ImportError("a.so: failed to map segment")])
+def test_running_out_of_memory_is_a_message_and_keeps_the_frames(monkeypatch, capsys, error):
+    step = Simulation.step
+
+    def greedy_step(simulation):
+        if simulation.frame == 2:
+            raise error
+        step(simulation)
+
+    monkeypatch.setattr(Simulation, "step", greedy_step)
+    assert run(*SMALL, "--out", "a.npz") == 2
+    assert "out of memory" in capsys.readouterr().err and len(np.load("a.partial.npy")) == 3
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

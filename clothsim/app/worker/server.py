@@ -13,7 +13,7 @@ from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
 from clothsim.backends.progress import watching_compiles
 from clothsim.backends.registry import resolve
-from clothsim.errors import ClothsimError
+from clothsim.errors import OUT_OF_MEMORY, ClothsimError
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.state import contact_kinds
 from clothsim.simulation import Simulation, Snapshot
@@ -39,6 +39,8 @@ def serve(connection: Connection) -> None:
             _Server(connection, simulation).run(start.calibrate)
     except ClothsimError as error:
         connection.send(messages.Refused(str(error)))
+    except MemoryError:
+        connection.send(messages.Refused(OUT_OF_MEMORY))
     except (EOFError, ConnectionError):
         raise
     except Exception as error:

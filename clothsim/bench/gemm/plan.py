@@ -122,7 +122,7 @@ def _refuse_size(problem: Problem) -> None:
     needed = (m * k + k * n + m * n) * (8 + 2 * np.dtype(problem.types.output).itemsize)
     if (memory := memory_bytes()) and needed > memory:
         raise ClothsimError(
-            f"{size_label(m, n, k)} needs {needed >> 30} GiB to verify, and this machine has "
+            f"{size_label(m, n, k)} needs {needed >> 30} GiB to verify, and this process may use "
             f"{memory >> 30} GiB; choose a smaller size"
         )
 
