@@ -49,7 +49,7 @@ def measure_kernel(kernel: Kernel, case: Case, compile_seconds: float) -> Measur
         product.start()
         if index == 0:  # Taichi and cuBLAS prepare a kernel at its first launch.
             compile_seconds += time.perf_counter() - began
-        verdict = expectation.judge(product.read())
+        verdict = expectation.judge(product.read(), kernel.splits_k)
         if verdict.fault:
             return Measurement(
                 kernel.description, compile_seconds, None, verdict.max_error, verdict.fault
@@ -57,7 +57,7 @@ def measure_kernel(kernel: Kernel, case: Case, compile_seconds: float) -> Measur
     expectation = _expectation(case.problem)
     product = kernel.bind(expectation.operands)
     timing = time_product(product, iterations(case.problem, case.device))
-    verdict = expectation.judge(product.read())
+    verdict = expectation.judge(product.read(), kernel.splits_k)
     kept = None if verdict.fault else timing
     return Measurement(kernel.description, compile_seconds, kept, verdict.max_error, verdict.fault)
 

@@ -18,6 +18,7 @@ FOOTPRINTS = (
 )
 """(m, n, k), and the buffer that C lies in."""
 
+_SHORTEST_SLICE, _MOST_SLICES = 64, 32  # of K, assumed of a library that splits it
 _EXCERPT_REACH = 2
 _DUMP_REACH = 512  # A whole 8192² output would be a gigabyte of text.
 _BAND_ELEMENTS = 2**17  # Compared a band at a time, so that the temporaries stay in the cache.
@@ -60,10 +61,11 @@ class Expectation:
         self._left_norms = np.sqrt(np.einsum("ik,ik->i", left, left))
         self._right_norms = np.sqrt(np.einsum("kj,kj->j", right, right))
 
-    def judge(self, buffer: NDArray[Any]) -> Verdict:
+    def judge(self, buffer: NDArray[Any], splits_k: bool = False) -> Verdict:
         """`buffer` is all of C's, margins included, after the provider has run."""
         stored = self.operands.c
-        max_error, excess, worst = self._compare(buffer[stored.extent])
+        summing = summing_limit(self.operands.problem, splits_k)
+        max_error, excess, worst = self._compare(buffer[stored.extent], summing)
         written = buffer.view(f"u{buffer.itemsize}") != 2 ** (8 * buffer.itemsize) - 1
         inside = written[stored.extent]
         if not inside.all():
@@ -86,11 +88,11 @@ class Expectation:
         fault = Fault(reason, "\n".join(excerpt), _window(buffer.T, row, column, _DUMP_REACH))
         return Verdict(max_error if math.isfinite(max_error) else None, fault)
 
-    def _compare(self, output: NDArray[Any]) -> tuple[float, float, tuple[int, int]]:
+    def _compare(
+        self, output: NDArray[Any], summing: float
+    ) -> tuple[float, float, tuple[int, int]]:
         """The largest scaled error, the largest error over its limit, and where that one is."""
         problem = self.operands.problem
-        # Rounding errors add up like a random walk. Then the sum is rounded to the output's type.
-        summing = float(np.finfo(problem.types.accumulator).eps) * (2 + 1.5 * math.sqrt(problem.k))
         rounding = np.finfo(problem.types.output)
         max_error, max_excess, worst = 0.0, 0.0, (0, 0)
         band = max(1, _BAND_ELEMENTS // problem.m)
@@ -108,6 +110,22 @@ class Expectation:
                 line, place = _first(excess)
                 max_excess, worst = float(excess[line, place]), (start + line, place)
         return max_error, max_excess, worst
+
+
+def summing_limit(problem: Problem, splits_k: bool) -> float:
+    """The error allowed before the last rounding to C's type, over the norms of row and column.
+
+    With signs at random, a partial sum is a few times those norms over √K.
+    """
+    accumulator, output = (float(np.finfo(name).eps) for name in problem.types)
+    # Rounding errors add up like a random walk, on partial sums as large as the norms. Tensor cores
+    # truncate, so their errors can all point one way; but K of them on sums √K times smaller is √K.
+    limit = accumulator * (2 + 1.5 * math.sqrt(problem.k))
+    if splits_k and output > accumulator:
+        # For each slice, a sum of up to 5 standard deviations is rounded to the nearest.
+        slices = min(max(problem.k // _SHORTEST_SLICE, 2), _MOST_SLICES)
+        limit += 5 * output / 2 * math.sqrt(slices / problem.k)
+    return limit
 
 
 def footprint_checks(problem: Problem) -> list[Expectation]:

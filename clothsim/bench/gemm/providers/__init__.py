@@ -55,6 +55,8 @@ class Kernel:
 
     description: str
     bind: Callable[[Operands], Product]
+    splits_k: bool = False
+    """Whether it may sum K in slices, and pass their sums on in the type of C."""
 
 
 def build(case: Case) -> Kernel:
