@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from clothsim.backends.hardware import Availability
 from clothsim.errors import ClothsimError
+from clothsim.extras import install_command
 
 if TYPE_CHECKING:
     from clothsim.backends.protocol import Backend
@@ -88,9 +89,7 @@ def availability(backend: str, device: str) -> Availability:
         machine = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
         reason = f"{info.package} is not installed; it may have no build for {machine}"
         if info.optional:
-            reason = (
-                f'{info.package} is not installed; in the checkout, run pip install ".[{backend}]"'
-            )
+            reason = f"{info.package} is not installed; run {install_command(backend)}"
         return Availability(backend, device, False, reason)
     try:
         return load(backend).probe(device)

@@ -163,7 +163,7 @@ def test_contact_is_refused_by_name_before_the_framework_loads(backend, monkeypa
 def test_a_missing_framework_names_its_extra(backend, monkeypatch):
     monkeypatch.setitem(sys.modules, backend, None)
     monkeypatch.setattr(registry, "availability", registry.availability.__wrapped__)
-    with pytest.raises(ClothsimError, match=rf'pip install "\.\[{backend}\]"'):
+    with pytest.raises(ClothsimError, match=f'pip install .*"{backend}'):
         Simulation(load_scene("benchmark"), backend)
 
 

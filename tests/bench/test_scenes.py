@@ -21,6 +21,7 @@ from clothsim.bench.scenes.plan import Job, Request, plan
 from clothsim.bench.scenes.view import KIND
 from clothsim.bench.scenes.workloads import build_scene
 from clothsim.cli import main
+from clothsim.extras import install_command
 from clothsim.model.assembly import assemble
 from clothsim.processes.isolation import CallFailed
 
@@ -132,7 +133,7 @@ def test_the_plan_follows_the_device_and_says_what_is_missing(monkeypatch):
     monkeypatch.setitem(sys.modules, "newton", None)
     jobs = plan([GPU], Request(["hang", "pile"], with_peers=True))
     assert [job.provider for job in jobs] == ["clothsim", *PEERS, "clothsim"]
-    assert 'pip install ".[peers]"' in jobs[1].skip_reason
+    assert install_command("peers") in jobs[1].skip_reason
     assert "--device cpu" in jobs[-2].skip_reason
 
     torch = [Availability("torch", "cpu", True)]

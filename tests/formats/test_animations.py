@@ -172,7 +172,7 @@ def test_usd_has_points_at_every_frame(take, monkeypatch, name, mark):
 def test_without_usd_core_the_cure_is_named(take, monkeypatch):
     monkeypatch.delitem(sys.modules, "clothsim.formats.animations.usd", raising=False)
     monkeypatch.setitem(sys.modules, "pxr", None)
-    with pytest.raises(ClothsimError, match=r"clothsim\[usd\]"):
+    with pytest.raises(ClothsimError, match=r'pip install .*"usd-core'):
         take.open("a.usd")
     assert take.names() == []
 

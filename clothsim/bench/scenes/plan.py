@@ -16,6 +16,7 @@ from clothsim.bench.scenes.peers import PEERS
 from clothsim.bench.scenes.workloads import WORKLOADS, Workload, build_scene
 from clothsim.bench.survey import refuse_unknown, survey
 from clothsim.errors import ClothsimError
+from clothsim.extras import install_command
 from clothsim.processes.isolation import CallFailed, IsolatedProcess
 
 OURS = "clothsim"
@@ -113,9 +114,7 @@ def _peer_jobs(ours: Sequence[Job]) -> Iterator[Job]:
             if job.device not in peer.devices:
                 reason = f"it needs --device {' or '.join(peer.devices)}"
             elif importlib.util.find_spec(peer.package) is None:
-                reason = (
-                    f'{peer.package} is not installed; in the checkout, run pip install ".[peers]"'
-                )
+                reason = f"{peer.package} is not installed; run {install_command('peers')}"
             yield replace(job, provider=name, backend=peer.package, skip_reason=reason)
 
 

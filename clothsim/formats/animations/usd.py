@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from clothsim.errors import ClothsimError
+from clothsim.extras import install_command
 from clothsim.formats.animations.surface import FRAME_RATE, Surface, Vectors, split_by_uv
 from clothsim.formats.animations.writer import AnimationWriter
 from clothsim.formats.output import check_growth, claim_partial, publish, safe_output
 
 if importlib.util.find_spec("pxr") is None:
-    raise ClothsimError(
-        "USD export needs the usd-core package: pip install 'clothsim[usd]', or write a .glb"
-    )
+    raise ClothsimError(f"USD export needs usd-core; write a .glb, or run {install_command('usd')}")
 
 from pxr import Sdf, Tf, Usd, UsdGeom, Vt
 

@@ -13,6 +13,7 @@ import numpy as np
 from clothsim.bench.gemm.case import Case
 from clothsim.bench.gemm.operands import Operands
 from clothsim.bench.gemm.providers import Kernel, Product, Unsupported
+from clothsim.extras import install_command
 
 
 def build(case: Case) -> Kernel:
@@ -27,13 +28,13 @@ def build(case: Case) -> Kernel:
         except (ImportError, OSError, RuntimeError):
             continue
     raise Unsupported(
-        "cuBLAS needs CuPy or a CUDA build of PyTorch: pip install 'clothsim[cublas]'"
+        f"cuBLAS needs CuPy or a CUDA build of PyTorch; run {install_command('cublas')}"
     )
 
 
 def through_cupy() -> Kernel:
     importlib.import_module("cupy").cuda.device.get_cublas_handle()
-    return Kernel("cuBLAS (CuPy)", _bind_cupy)
+    return Kernel("cuBLAS (CuPy)", _bind_cupy, splits_k=True)
 
 
 def through_torch() -> Kernel:
@@ -42,7 +43,7 @@ def through_torch() -> Kernel:
         raise ImportError("this PyTorch has no CUDA")
     torch.set_float32_matmul_precision("highest")
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
-    return Kernel("cuBLAS (PyTorch)", _bind_torch)
+    return Kernel("cuBLAS (PyTorch)", _bind_torch, splits_k=True)
 
 
 def _bind_numpy(operands: Operands) -> Product:
