@@ -1,5 +1,6 @@
 """The cantilever's points on the elastica's master curve."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +24,12 @@ def save_cantilever_plot(
     )
     axes.axhline(np.tan(np.radians(41.5)), color="#888", linestyle=":", label="Peirce's 41.5°")
     axes.set(xlabel="Γ = σgL³/D", ylabel="tip drop / reach")
+    title = "".join(sign if sign.isprintable() else " " for sign in title)  # SVG holds no others.
     axes.set_title(f"Cantilever test: {title}", parse_math=False)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
     axes.grid(which="both", alpha=0.2)
     axes.legend(frameon=False)
-    figure.savefig(path, format=image_format)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # It is drawn as a box.
+        figure.savefig(path, format=image_format)

@@ -1,5 +1,6 @@
 import re
 from html import escape
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -21,10 +22,12 @@ def test_lab_prints_measured_beside_expected_and_plots(tmp_path, monkeypatch, ca
         assert (184, 51, 58, 255) in {colour for _, colour in plot.getcolors(10**6)}
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_scenes_name_stays_text_in_the_plot(tmp_path):
-    name = r"Silk $12 #3, $15 #4 \frac <b>"
-    save_cantilever_plot(tmp_path / "a.svg", "svg", name, {1: 0.12})
+    name = r"Silk $12 #3, $15 #4 \frac <b> 布"
+    save_cantilever_plot(tmp_path / "a.svg", "svg", f"{name}\x01", {1: 0.12})
     assert escape(name) in (tmp_path / "a.svg").read_text("utf-8")
+    ElementTree.parse(tmp_path / "a.svg")
 
 
 @pytest.mark.parametrize(
