@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import read_polygons
-from clothsim.formats.meshes.polygons import Polygons
+from clothsim.formats.meshes.polygons import Polygons, check_count
 from clothsim.geometry.mesh import MAXIMUM_VERTICES, Mesh, MeshSource
 from clothsim.geometry.topology import components
 from clothsim.geometry.triangulation import triangulate
@@ -23,7 +23,11 @@ _SLIVER = 0.02
 def load_mesh(path: str | Path) -> Mesh:
     """Read and repair an OBJ, PLY, STL, glTF or GLB file. A clean mesh keeps its order."""
     path = Path(path)
-    return repair(read_polygons(path, MAXIMUM_VERTICES), path)
+    polygons = read_polygons(path, MAXIMUM_VERTICES)
+    try:
+        return repair(polygons, path)
+    except ClothsimError as error:
+        raise ClothsimError(f"{path}: {error}") from None
 
 
 def repair(polygons: Polygons, path: Path) -> Mesh:
@@ -41,7 +45,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
     written_uvs = None if polygons.uvs is None else polygons.uvs[corners]
     heights = _heights(positions, written)
     if not (heights > _DEGENERATE).any():
-        raise ClothsimError(f"{path}: none of its faces has any area")
+        raise ClothsimError("none of its faces has any area")
 
     loose = _loose_edges(polygons.lines, written, len(positions))
     objects = (
@@ -55,7 +59,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
         heights = _heights(positions, triangles)
     kept = np.flatnonzero(heights > _DEGENERATE)
     if not len(kept):
-        raise ClothsimError(f"{path}: none of its faces has any area")
+        raise ClothsimError("none of its faces has any area")
     note(len(triangles) - len(kept) + np.sum(polygons.sizes < 3), "dropped {} degenerate face")
     distinct = _distinct(triangles[kept])
     note(len(kept) - len(distinct), "dropped {} doubled face")
@@ -71,11 +75,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
 
     used = np.bincount(triangles.ravel(), minlength=len(positions)) > 0
     note(np.sum(~used) - copies, "dropped {} unused vertex|dropped {} unused vertices")
-    if used.sum() > MAXIMUM_VERTICES:
-        raise ClothsimError(
-            f"{path}: its {used.sum():,} vertices are more than the limit of "
-            f"{MAXIMUM_VERTICES:,}; decimate it"
-        )
+    check_count(int(used.sum()), MAXIMUM_VERTICES)
     numbers = (np.cumsum(used) - 1)[welded]
     if len(strays := np.flatnonzero(~used[welded])):
         numbers[strays] = KDTree(positions[used]).query(positions[strays])[1]

@@ -1,11 +1,18 @@
 """Splitting polygons, concave ones too, into triangles."""
 
+from itertools import pairwise
+
 import mapbox_earcut
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.errors import ClothsimError
+
 Integers = NDArray[np.int64]
 Points = NDArray[np.float64]
+Ear = tuple[int, int, int]
+
+_MOST_CONCAVE_CORNERS = 50_000  # Clipping ears takes time that grows faster than their number.
 
 
 def triangulate(positions: Points, corners: Integers, sizes: Integers) -> tuple[Integers, Integers]:
@@ -27,6 +34,11 @@ def triangulate(positions: Points, corners: Integers, sizes: Integers) -> tuple[
     shares = np.einsum("ij,ij->i", areas, normals[polygon])
     folded = shares <= 1e-6 * np.einsum("ij,ij->i", normals, normals)[polygon] / counts[polygon]
     unsolved = np.unique(polygon[folded])
+    if (most := sizes[unsolved].max(initial=0)) > _MOST_CONCAVE_CORNERS:
+        raise ClothsimError(
+            f"a concave face has {most:,} corners, more than the limit of "
+            f"{_MOST_CONCAVE_CORNERS:,}; export the mesh as triangles"
+        )
     quads = unsolved[sizes[unsolved] == 4]
     triangles[firsts[quads]] = starts[quads, None] + [1, 2, 3]
     triangles[firsts[quads] + 1] = starts[quads, None] + [1, 3, 0]
@@ -43,17 +55,29 @@ def _clip_ears(outline: Points, normal: Points) -> Integers:
     rings = np.array([len(flat)], np.uint32)
     found = mapbox_earcut.triangulate_float64(np.ascontiguousarray(flat), rings)
     # Corners in the outline's order face the way it does.
-    ears = np.sort(found.reshape(-1, 3).astype(np.int64), axis=1).tolist()
-    # Earcut skips corners on a straight side, which the neighbouring face still uses.
-    used = np.unique(found).tolist()
-    for start, end in zip(used, used[1:] + used[:1], strict=True):
-        run = [(start + step) % len(flat) for step in range((end - start) % len(flat) + 1)]
-        ear = next((ear for ear in ears if start in ear and end in ear), None)
-        if len(run) > 2 and ear is not None:
-            ears.remove(ear)
-            apex = sum(ear) - start - end
-            ears += [[run[k], run[k + 1], apex] for k in range(len(run) - 1)]
+    ears = _with_skipped_corners(np.sort(found.reshape(-1, 3).astype(np.int64), axis=1), len(flat))
     triangles = np.zeros((len(flat) - 2, 3), np.int64)  # Any left over have no area.
     ears = ears[: len(triangles)]
     triangles[: len(ears)] = np.reshape(ears, (-1, 3))
     return triangles
+
+
+def _with_skipped_corners(found: Integers, count: int) -> list[Ear]:
+    """Earcut skips corners on a straight side, which the neighbouring face still uses."""
+    ears: dict[Ear, None] = {}  # a set that keeps its order
+    owners: dict[frozenset[int], Ear] = {}  # by side
+
+    def add(a: int, b: int, c: int) -> None:
+        ears[a, b, c] = None
+        owners.update({frozenset(side): (a, b, c) for side in ((a, b), (b, c), (c, a))})
+
+    for corners in found.tolist():
+        add(*corners)
+    used = np.unique(found).tolist()
+    for start, end in pairwise(used + used[:1]):
+        run = [(start + step) % count for step in range((end - start) % count + 1)]
+        if len(run) > 2 and (ear := owners.get(frozenset((start, end)))):
+            ears.pop(ear, None)
+            for one, other in pairwise(run):
+                add(one, other, sum(ear) - start - end)
+    return list(ears)

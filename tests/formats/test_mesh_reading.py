@@ -105,6 +105,12 @@ def test_a_text_stl_may_be_named_in_a_windows_code_page(tmp_path):
     assert len(loaded(tmp_path / "a.stl", content).triangles) == len(TRIANGLES)
 
 
+def test_every_solid_of_a_text_stl_is_read(tmp_path):
+    solids = [contents("text.stl", POSITIONS, half) for half in np.split(TRIANGLES, 3)]
+    mesh = loaded(tmp_path / "a.stl", b"\n".join(solids))
+    np.testing.assert_array_equal(mesh.positions[mesh.triangles], POSITIONS[TRIANGLES])
+
+
 def test_gltf_nodes_place_their_meshes_and_a_mirror_keeps_the_front(tmp_path):
     scene, part = trimesh.Scene(), trimesh.Trimesh(POSITIONS, TRIANGLES, process=False)
     mirror = np.diag([-2.0, 2, 2, 1])

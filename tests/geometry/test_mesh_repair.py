@@ -1,5 +1,8 @@
 """Repair gives back the surface that the file was meant to hold, and says what it did."""
 
+import itertools
+import sys
+
 import numpy as np
 import pytest
 import trimesh
@@ -7,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mesh_files import dirty_patch, halves, obj_text, patch
 
+from clothsim import ClothsimError
 from clothsim.geometry.repair import load_mesh
+from clothsim.geometry.triangulation import triangulate
 
 POSITIONS, QUADS, UVS = patch()
 TRIANGLES = halves(QUADS)
@@ -77,6 +82,44 @@ def test_a_corner_on_a_straight_side_stays_joined_to_its_neighbour(repaired):
     mesh = repaired([(x, y, 0) for x, y in outline], [range(5), (1, 0, 5), (2, 1, 5)])
     assert len(mesh.triangles) == 5 and surface(mesh).area == pytest.approx(5)
     assert surface(mesh).euler_number == 1
+
+
+def outline(steps):
+    """An L of area 3, with this many corners along each of its six sides."""
+    turns = np.array([(0, 0, 0), (2, 0, 0), (2, 1, 0), (1, 1, 0), (1, 2, 0), (0, 2, 0)])
+    sides = np.linspace(turns, np.roll(turns, -1, axis=0), steps, endpoint=False, axis=1)
+    return sides.reshape(-1, 3), [range(6 * steps)]
+
+
+@pytest.mark.parametrize("steps", [2, 3, 64])
+def test_every_corner_along_the_sides_of_a_concave_polygon_is_used(repaired, steps):
+    mesh = repaired(*outline(steps))
+    assert (len(mesh), len(mesh.triangles)) == (6 * steps, 6 * steps - 2)
+    assert surface(mesh).area == pytest.approx(3) and surface(mesh).euler_number == 1
+
+
+def test_the_work_on_a_concave_polygon_grows_with_its_corners():
+    def lines_run(steps):
+        count = itertools.count()
+
+        def trace(*_):
+            next(count)
+            return trace
+
+        positions, earlier = outline(steps)[0], sys.gettrace()
+        sys.settrace(trace)
+        try:
+            triangulate(positions, np.arange(6 * steps), np.array([6 * steps]))
+        finally:
+            sys.settrace(earlier)
+        return next(count)
+
+    assert lines_run(256) < 6 * lines_run(64)
+
+
+def test_a_concave_polygon_past_the_limit_is_refused(repaired):
+    with pytest.raises(ClothsimError, match=r"a\.obj: a concave face has 50,004 corners"):
+        repaired(*outline(8334))
 
 
 def test_welding_keeps_the_uvs_on_both_sides_of_a_seam(tmp_path):

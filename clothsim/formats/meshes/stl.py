@@ -1,6 +1,7 @@
 """STL, through trimesh. Every triangle has vertices of its own; repair welds them."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from clothsim.formats.meshes.polygons import Polygons, check_count, cut_short
 from clothsim.formats.text import plain_bytes
 
 _HEADER_BYTES, _FACE_BYTES = 84, 50
+_BETWEEN_SOLIDS = re.compile(rb"endsolid[^\n]*+\s++solid[^\n]*")
 _TRIMESH: Any = stl  # It has no annotations.
 
 
@@ -35,6 +37,7 @@ def read(path: Path, limit: int) -> Polygons:
         if b"endsolid" not in text[-1024:]:
             raise cut_short("`endsolid` is missing")
         check_count(text.count(b"endfacet") // 2, limit)
+        text = _BETWEEN_SOLIDS.sub(b"", text)  # trimesh's time grows with their number squared.
         try:
             loaded = _TRIMESH.load_stl_ascii(io.StringIO(text.decode("ascii", errors="replace")))
         except ValueError:
