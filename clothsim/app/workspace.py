@@ -134,6 +134,7 @@ class Workspace:
 
     def leave_scene(self, purpose: str, leave: Callable[[], None]) -> None:
         """Call `leave` once any edits are saved or given up. `purpose` is such as "quitting"."""
+        self.mover.settle(now=True)  # A collider that is still on its way is an edit too.
         if not self.session.unsaved:
             leave()
             return
