@@ -44,6 +44,16 @@ def x_server(width, height):
         server.wait()
 
 
+@contextlib.contextmanager
+def stalled(pid):
+    process = psutil.Process(pid)
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
 def running(process):
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -139,15 +149,9 @@ class App:
         # Without a window manager, nobody else gives the window the keyboard.
         self.xdotool("windowfocus", self.ask("window._window"), "key", key)
 
-    @contextlib.contextmanager
     def stalled(self):
         """All input sent meanwhile arrives in one frame, as it does when drawing is slow."""
-        process = psutil.Process(self.process.pid)
-        process.suspend()
-        try:
-            yield
-        finally:
-            process.resume()
+        return stalled(self.process.pid)
 
     def type_into(self, slider, text):
         self.xdotool("windowfocus", self.ask("window._window"), "keydown", "ctrl")

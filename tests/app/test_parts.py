@@ -1,6 +1,7 @@
 """The window's logic that needs no display."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -12,7 +13,9 @@ from scipy.spatial.transform import Rotation
 
 from clothsim import Mesh, Simulation, load_scene
 from clothsim.app.documents.preferences import Preferences, load_preferences, save_preferences
+from clothsim.app.notices import Notices
 from clothsim.app.panels import theme
+from clothsim.app.timings import Timings
 from clothsim.app.tools import edits
 from clothsim.app.viewport.picking import Ray, along_line
 from clothsim.app.worker.timeline import Timeline
@@ -47,6 +50,31 @@ def test_preferences_of_version_1_load_and_an_unwritable_place_is_survived(store
     assert load_preferences() == Preferences()
 
 
+def test_the_recent_files_are_the_last_eight_and_each_is_listed_once(tmp_path):
+    preferences = Preferences()
+    for name in "abcdefghijg":
+        preferences.remember(tmp_path / name)
+    assert "".join(Path(name).name for name in preferences.recent) == "gjihfedc"
+
+
+def test_news_goes_before_a_problem_does(monkeypatch):
+    notices, clock = Notices(), SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("clothsim.app.notices.time", clock)
+    notices.tell("news")
+    notices.warn("problem")
+    for now, shown in ((1, ["news", "problem"]), (10, ["problem"]), (60, [])):
+        clock.monotonic = lambda now=now: now
+        assert [notice.text for notice in notices.current()] == shown
+
+
+def test_timings_are_shown_in_milliseconds():
+    timings = Timings()
+    timings.drawing_seconds = 0.003
+    for seconds in (0.001, 0.9, 0.002):
+        timings.add_frame(seconds, 0.0005)
+    assert timings.typical() == pytest.approx([2, 0.5, 3])
+
+
 def test_the_panels_take_missing_glyphs_from_a_font_of_the_system(monkeypatch):
     # Matplotlib brings a font with Hebrew, which the panels' own lacks as it lacks Chinese.
     hebrew = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
@@ -78,6 +106,30 @@ def test_the_timeline_keeps_to_its_memory_and_replays_the_substeps_of_before(she
         timeline.seek(simulation, 200)
         assert first <= simulation.frame <= 200 and timeline.span(simulation.frame)[1] == 250
         np.testing.assert_array_equal(run([3] * (250 - simulation.frame)), ending)
+        # After an edit, the frames ahead are new ones and take the substeps of now.
+        timeline.seek(simulation, 200)
+        timeline.diverge()
+        assert timeline.before_step(simulation, 3) == 3
+
+
+def test_the_timeline_reaches_back_ten_seconds(sheet):
+    timeline = Timeline()
+    with Simulation(load_scene(sheet), "numpy") as simulation:
+        for simulation.frame in range(0, 1201, 60):
+            timeline.before_step(simulation, 1)
+    assert timeline.span(1200) == (600, 1200)
+
+
+def test_a_thrown_ball_meets_its_target_and_the_seventh_replaces_the_first(sheet):
+    scene, eye = load_scene(sheet), np.array([0, 0, 3.0])
+    for across in range(7):
+        earlier = scene.collider
+        scene = edits.with_ball_thrown(scene, eye, np.array([across / 10, 0.2, 0]), 1.0)
+    assert scene.collider[:-1] == earlier[1:] and len(earlier) == 6
+    start, velocity = np.array([scene.collider[-1].position, scene.collider[-1].velocity])
+    flight = -start[2] / velocity[2]
+    place = start + velocity * flight + np.array([0, -9.81, 0]) * flight**2 / 2
+    assert place == pytest.approx([0.6, 0.2, 0], abs=1e-3)
 
 
 @given(st.lists(st.integers(0, 80), max_size=6))

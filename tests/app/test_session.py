@@ -7,12 +7,15 @@ import sys
 
 import numpy as np
 import pytest
-from app.desktop import wait_for
+from app.desktop import stalled, wait_for
 
 from clothsim import Simulation, load_scene
+from clothsim.app.documents.exporting import Export
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
+from clothsim.app.undo import UndoHistory
 from clothsim.app.worker.client import Worker
+from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.worker.messages import Hold, SaveSnapshot, Start
 from clothsim.model.editing import with_resolution, with_values
 
@@ -82,6 +85,55 @@ def test_a_refused_switch_leaves_the_run_alone(falling, capsys):
     assert "Could not start" in capsys.readouterr().err
     assert falling.worker is worker
     assert len(step(falling, 2)) == 2
+
+
+def test_an_edit_that_is_refused_or_kills_the_worker_is_taken_back(falling):
+    good = falling.scene
+    falling.edit(with_values(good, {"cloth.0.pins": [{"box": [(5, 5, 5), (6, 6, 6)]}]}))
+    until(falling, lambda: falling.scene == good)
+    os.kill(falling.worker.pid, signal.SIGSTOP)
+    falling.edit(with_resolution(good, 5))
+    os.kill(falling.worker.pid, signal.SIGKILL)
+    until(falling, lambda: falling.worker is None)
+    assert falling.scene == good and not falling.unsaved
+
+
+def test_a_restart_is_not_lost_in_a_burst_of_edits(falling):
+    step(falling, 2)
+    with stalled(falling.worker.pid):
+        falling.edit(falling.scene, restart=True)
+        falling.edit(with_values(falling.scene, {"world.drag": 1}))
+    until(falling, lambda: falling.shown_scene == falling.scene)
+    assert falling.frame.number == 0
+
+
+def test_an_edit_after_an_undo_replaces_what_was_undone(falling):
+    history, start = UndoHistory(falling), falling.scene
+    for drag in (1, 2):
+        falling.edit(with_values(start, {"world.drag": drag}))
+        history.note()
+        assert not history.can_redo
+        history.undo()
+        assert falling.scene == start and not history.can_undo
+
+
+def test_an_export_ends_when_the_cloth_is_replaced(falling, tmp_path):
+    export = Export(falling, Notices())
+    export.start(tmp_path / "take.npz")
+    step(falling, 1)
+    export.add_frame()
+    falling.edit(with_values(falling.scene, {"cloth.0.grid.size": 2}))
+    until(falling, lambda: falling.shown_scene == falling.scene)
+    export.add_frame()
+    assert export.writer is None
+    assert len(np.load(tmp_path / "take.npz")["positions"]) == 2
+
+
+def test_the_comparison_asks_for_each_rows_own_backend_and_device(sheet):
+    comparison = Comparison(load_scene(sheet), None)
+    comparison.rows = rows = [Row("wrap", "cpu"), Row("numpy", "cuda")]
+    wait_for(lambda: comparison.poll() or comparison.current is None, "the comparison")
+    assert "wrap" in rows[0].failure and "cuda" in rows[1].failure
 
 
 def test_a_snapshot_saves_the_edits_made_before_it(falling, tmp_path):

@@ -12,6 +12,7 @@ from app.desktop import PATIENCE, read_video, running, wait_for
 from app.steps import open_sheet, pause, positions, resize, step
 from PIL import Image
 
+from clothsim.app.naming import describe
 from clothsim.backends.registry import BACKENDS
 
 CENTRE = 40
@@ -73,6 +74,18 @@ def test_slider_drag_backends_and_recording(launch, sheet):
         np.testing.assert_allclose(positions(app), expected, atol=1e-5)
     assert np.abs(states[-1] - states[0]).max() > 1e-3
 
+    # The comparison times every backend that runs here, and leaves the scene where it was.
+    held = positions(app)
+    app.click("compare")
+    app.until("dialog.rows and dialog.current is None")
+    rows, text = app.ask("dialog.rows, text")
+    assert {row.backend for row in rows if row.device == "cpu"} == {*INSTALLED, "numpy"}
+    assert all(row.failure is None and row.milliseconds > 0 for row in rows), rows
+    assert all(describe(row) in text for row in rows) and text.count(" ms  ·") == len(rows) - 1
+    app.click("Close")
+    app.until("dialog is None and session.paused")
+    np.testing.assert_array_equal(positions(app), held)
+
     # A clip holds every simulated frame at 60 a second, through a resize, and replaces nothing.
     (app.folder / "sheet-001.mp4").write_text("precious")
     first = app.ask("session.frame.number")
@@ -109,16 +122,6 @@ def is_cream(picture):
 def test_camera_pictures_and_settings(launch, sheet):
     app = open_sheet(launch, sheet)
     pause(app)
-
-    # The comparison times what runs here, and leaves the scene where it was.
-    held = positions(app)
-    app.click("compare")
-    app.until("dialog.rows and dialog.current is None and 'NumPy on CPU' in text")
-    (row,) = app.ask("dialog.rows")
-    assert row.milliseconds > 0 and row.failure is None
-    app.click("Close")
-    app.until("dialog is None and session.paused")
-    np.testing.assert_array_equal(positions(app), held)
 
     pictures = []
     for number in (1, 2):

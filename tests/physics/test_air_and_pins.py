@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import VACUUM, WEIGHTLESS, run, scene_of, sheet
+from scenes import VACUUM, WEIGHTLESS, run, scene_of, sheet, with_speed
 
 from clothsim import ClothsimError, Simulation, load_scene
 from clothsim.lab.specimens import strip
@@ -12,6 +12,14 @@ FASTEST = ("auto", "auto")
 def test_free_fall_in_a_vacuum(target):
     path = run(scene_of(sheet(6), **VACUUM), target, 60)
     assert path[-1, :, 1] == pytest.approx(-9.81 / 2, rel=0.002)
+
+
+def test_drag_slows_cloth_at_its_stated_rate(fastest):
+    with Simulation(scene_of(sheet(3), drag=3, **WEIGHTLESS), *fastest) as simulation:
+        with_speed(simulation, (1, 0, 0))
+        for _ in range(20):
+            simulation.step()
+        assert simulation.velocities[:, 0] == pytest.approx(np.exp(-3 * 20 / 60), rel=1e-3)
 
 
 @pytest.mark.parametrize("model", ["shell", "springs"])

@@ -149,6 +149,16 @@ def test_cloth_below_its_breaking_strain_holds(fastest, stretch, limit):
         assert len(advance(simulation, 30)) == 64
 
 
+@pytest.mark.parametrize("substeps", ["auto", 1])
+@pytest.mark.parametrize(("limit", "tears"), [(0.02, True), (0.15, False)])
+def test_softened_cloth_tears_under_the_same_weight(fastest, substeps, limit, tears):
+    # Its weight stretches it by about 5% at the pins.
+    cloth = hanging(fabric=SOFT | {"breaking_strain": limit})
+    with Simulation(scene_of(cloth, substeps=substeps, drag=20, **VACUUM), *fastest) as simulation:
+        assert (simulation.delivery.stiffness_share < 0.25) == (substeps == 1)
+        assert (len(advance(simulation, 90)) > 49) == tears
+
+
 def test_a_snapshot_carries_its_cuts_and_tears_on_with_the_same_bits(fastest, tmp_path):
     scene = with_resolution(load_scene("tear"), 12)
     with Simulation(scene, *fastest) as simulation, Simulation(scene, *fastest) as resumed:

@@ -60,6 +60,17 @@ def test_tethers_keep_softened_cloth_from_sagging(target):
     assert not simulation.delivery.softened
 
 
+def test_tethers_leave_each_cloth_the_stretch_that_its_weight_gives_it(fastest):
+    def drop(substeps):
+        cloths = [hung({"density": 2.0, "stretch": 100}) | {"position": (x, 0, 0)} for x in (0, 3)]
+        path = run(scene_of(*cloths, substeps=substeps, drag=15, **VACUUM), fastest, 120)
+        return (path[0] - path[-1]).reshape(2, -1, 3)
+
+    true, softened = drop("auto"), drop(1)
+    np.testing.assert_allclose(*softened, atol=1e-3)
+    assert 1 < softened[..., 1].max() / true[..., 1].max() < 2.5
+
+
 def test_tethers_follow_a_curved_mesh():
     cloth = {"mesh": dome(12), "pins": [{"vertices": [0]}], "fabric": {"bending": 1e-7}}
     path = run(scene_of(cloth, substeps=1, drag=5, **VACUUM), ("auto", "auto"), 200)

@@ -71,7 +71,7 @@ def draw_all(path):
 
         from clothsim.render.renderer import Renderer
 
-        def shoot(name, scene, time=0.0, values=None):
+        def shoot(name, scene, time=0.0, values=None, selected=None):
             scenery = build_scenery(scene, assemble(scene))[0]
             problems = renderer.set_scenery(scenery)
             assert bool(problems) == (name == "lost print"), problems
@@ -81,13 +81,14 @@ def draw_all(path):
             renderer.set_positions(positions, scripted_poses(scene, time))
             if values:
                 renderer.set_map(MAPS["speed"], values)
-            renderer.draw(FRONT)
+            renderer.draw(FRONT, selected=selected)
             pictures[name] = renderer.read_pixels()
             assert gl.glGetError() == gl.GL_NO_ERROR, name
 
         with Renderer(*SIZE, "medium") as renderer:
             for name, scene in all_scenes.items():
                 shoot(name, scene)
+            shoot("selected", all_scenes["ball"], selected=0)
             shoot("spun", all_scenes["spinning"], time=1.0)
             shoot("map", all_scenes["print"], values=[2 / 3] * 4)
             for pattern in ("stripes", "tartan", "dots"):
@@ -139,6 +140,12 @@ def test_high_quality_darkens_the_floor_at_a_contact_and_not_in_the_open(picture
     assert np.abs(pictures["high floor"] - pictures["floor"])[-40:, 10:60].max() <= 3
 
 
+def test_a_selected_collider_stands_out(pictures):
+    changed = np.abs(pictures["selected"] - pictures["ball"]).max(axis=2) > 12
+    assert changed.sum() > 0.1 * orange(pictures["ball"]).sum()
+    assert not changed[:, :50].any()
+
+
 def test_a_quarter_turn_shows(pictures):
     changed = np.abs(pictures["spun"] - pictures["spinning"]).max(axis=2) > 12
     assert changed.sum() > 0.6 * orange(pictures["spun"]).sum()
@@ -175,6 +182,10 @@ def test_a_transparent_picture_has_the_ball_and_a_see_through_shadow(pictures):
     picture = pictures["transparent"]
     assert at(picture, (0, 0.3, 0))[3] == 255 and picture[-1, 0, 3] == 0
     assert 40 < at(picture, (0.38, 0, -0.25))[3] < 200
+    # With straight alpha, the ball's soft rim is as red as its inside, and does not darken.
+    lit = picture[: int(FRONT.project((0, 0.4, 0), SIZE)[1]), : SIZE[0] // 2]
+    rim, inside = lit[(lit[..., 3] > 30) & (lit[..., 3] < 170)], lit[lit[..., 3] == 255]
+    assert rim[:, 0].mean() > 0.8 * inside[:, 0].mean()
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scenes import WEIGHTLESS, scene_of, sheet
 
 from clothsim import Simulation, load_scene
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
-from clothsim.render.follow import Follower
+from clothsim.render.follow import Follower, centre_turntable
 from clothsim.render.scenery.building import build_scenery
 from clothsim.render.scenery.parts import outline_indices
 
@@ -42,12 +43,40 @@ def test_the_follower_rests_until_the_cloth_leaves_then_keeps_up_with_free_fall(
         positions = scenery.positions - np.float32([0, 9.81 / 2 * (frame / 60) ** 2, 0])
         follower.follow(positions)
         assert in_view(camera, positions, 1.5)
+    # Once the cloth lands, the camera has gone with it and has not merely backed away.
+    for _ in range(120):
+        follower.follow(positions)
+    assert abs(camera.target[1] - positions[0, 1]) < 0.1 * abs(positions[0, 1])
+
+
+def test_a_turntable_sees_a_long_cloth_from_every_side():
+    scene = scene_of(sheet(4, size=(4, 0.2)), **WEIGHTLESS)
+    scenery, camera = build_scenery(scene, assemble(scene))
+    centre_turntable(camera, scenery, 0.6)
+    for camera.azimuth in range(0, 360, 7):
+        assert in_view(camera, scenery.positions, 0.6)
+
+
+def test_the_floor_is_the_highest_plane_that_stays_still():
+    planes = [{"shape": "plane", "position": (0, height, 0)} for height in (-3, -2, -1)]
+    planes[2]["spin"] = (0, 10, 0)
+    scene = scene_of(sheet(2), colliders=planes)
+    assert build_scenery(scene, assemble(scene))[0].floor_height == -2
+
+
+def test_the_view_holds_where_a_collider_is_going():
+    keyframes = [{"time": 0, "move": (0, 0, 0)}, {"time": 1, "move": (2, 0, 0)}]
+    scene = scene_of(sheet(2), colliders=[{"shape": "sphere", "keyframes": keyframes}])
+    camera = build_scenery(scene, assemble(scene), 1.0)[1]
+    assert in_view(camera, np.array([[0, 0, 0], [2.0, 0, 0]]), 1.0)
 
 
 def test_a_camera_in_the_scene_is_obeyed():
-    scene = with_values(load_scene(), {"camera.target": [1, 2, 3], "camera.distance": 7})
+    wanted = {"target": [1, 2, 3], "distance": 7, "azimuth": 123, "elevation": -11}
+    scene = with_values(load_scene(), {"camera": wanted})
     camera = build_scenery(scene, assemble(scene))[1]
     assert (list(camera.target), camera.distance) == ([1, 2, 3], 7)
+    assert (camera.azimuth, camera.elevation) == (123, -11)
 
 
 def test_the_outline_of_a_large_grid_has_its_bounds():

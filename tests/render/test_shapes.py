@@ -12,7 +12,7 @@ from clothsim.model.assembly import assemble
 from clothsim.model.collider import Collider
 from clothsim.model.validation import validate_scene
 from clothsim.render.gpu.images import read_image
-from clothsim.render.maps import StrainGauge
+from clothsim.render.maps import StrainGauge, speeds
 from clothsim.render.scenery.building import build_scenery
 from clothsim.render.scenery.shapes import prop_of
 
@@ -69,6 +69,13 @@ def test_strain_ignores_rigid_motion_and_reads_a_stretch():
     gauge = StrainGauge(scenery)
     np.testing.assert_allclose(gauge.read(scenery.positions[:, ::-1] + 2), 0, atol=1e-5)
     np.testing.assert_allclose(gauge.read(scenery.positions * np.float32([1.07, 1, 1])), 0.07, 1e-4)
+    np.testing.assert_allclose(gauge.read(scenery.positions * np.float32([1, 1, 0.95])), 0.05, 1e-4)
+
+
+def test_speed_is_distance_over_time():
+    earlier, later = np.float32([[1, 1, 1], [0, 0, 0]]), np.float32([[1.3, 0.6, 1], [0, 0, 0]])
+    assert speeds(later, earlier, 0.25) == pytest.approx([2, 0])
+    assert not speeds(later, None, 0.25).any()
 
 
 def test_pictures_as_cameras_and_scanners_save_them(tmp_path):

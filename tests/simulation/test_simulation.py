@@ -55,8 +55,26 @@ def test_another_model_carries_the_motion_on_and_another_resolution_restarts():
     simulation.set("cloth.model", "springs")
     assert simulation.frame == 1
     assert np.array_equal(simulation.positions, before)
+    changes = simulation.topology_changes
     simulation.update(with_resolution(simulation.scene, 5))
+    assert simulation.topology_changes > changes
     assert (simulation.frame, len(simulation.positions)) == (0, 25)
+
+
+def test_a_substep_limit_only_ever_lowers_the_count():
+    simulation = Simulation(scene_of(sheet(4)), "numpy")
+    needed = simulation.delivery.substeps
+    for limit, expected in ((needed - 1, needed - 1), (needed + 1, needed)):
+        simulation.substep_limit = limit
+        assert simulation.delivery.substeps == expected
+
+
+def test_profiling_changes_nothing():
+    simulation = Simulation(small(), "numpy")
+    simulation.step()
+    assert sum(simulation.profile().values()) > 0
+    simulation.step()
+    assert np.array_equal(simulation.positions, run(small(), ("numpy", "cpu"), 2)[2])
 
 
 def test_a_refused_update_leaves_the_simulation_running():
