@@ -1,0 +1,23 @@
+"""When the worker steps, against a clock that stands still."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from clothsim import Simulation, load_scene
+from clothsim.app.worker import messages, server
+from clothsim.app.worker.ring import SLOTS, FrameRing
+
+
+@pytest.mark.parametrize("speed", [1, 0.25])
+def test_the_next_step_waits_for_a_frames_time_over_the_speed(sheet, monkeypatch, speed):
+    monkeypatch.setattr(server, "time", SimpleNamespace(perf_counter=lambda: 100.0))
+    sent = []
+    worker = server._Server(
+        SimpleNamespace(send=sent.append), Simulation(load_scene(sheet), "numpy")
+    )
+    worker._obey(messages.Pace(running=True, lead=SLOTS, speed=speed))
+    assert worker._idle_seconds() == 0
+    worker._produce_frame()
+    FrameRing(81, sent[0].ring).close()  # Opening it removes its name.
+    assert worker._idle_seconds() == pytest.approx(1 / 60 / speed)
