@@ -31,7 +31,7 @@ def launch(display, tmp_path):
 @pytest.fixture
 def settings(tmp_path, monkeypatch):
     """An empty folder in place of the one that holds the user's settings."""
-    for variable in ("XDG_CONFIG_HOME", "APPDATA"):
+    for variable in ("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_APPDATA"):
         monkeypatch.setenv(variable, str(tmp_path))
     (tmp_path / "clothsim").mkdir()
     return tmp_path / "clothsim"

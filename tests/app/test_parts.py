@@ -1,5 +1,6 @@
 """The window's logic that needs no display."""
 
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,10 +10,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from imgui_bundle import imgui
+from platformdirs.macos import MacOS
+from platformdirs.unix import Unix
+from platformdirs.windows import Windows
 from scipy.spatial.transform import Rotation
 
 from clothsim import Mesh, Simulation, load_scene
-from clothsim.app.documents.preferences import Preferences, load_preferences, save_preferences
+from clothsim.app.documents.drafts import Draft
+from clothsim.app.documents.preferences import (
+    Preferences,
+    load_preferences,
+    preferences_path,
+    save_preferences,
+)
 from clothsim.app.notices import Notices
 from clothsim.app.panels import theme
 from clothsim.app.timings import Timings
@@ -48,6 +58,34 @@ def test_preferences_of_version_1_load_and_an_unwritable_place_is_survived(store
     stored.mkdir()
     save_preferences(loaded)
     assert load_preferences() == Preferences()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it plays the other systems with POSIX paths")
+@pytest.mark.parametrize(
+    ("system", "xdg", "folder"),
+    [
+        (Unix, "", "/home/me/.config"),
+        (Unix, "/xdg", "/xdg"),
+        (MacOS, "", "/home/me/Library/Application Support"),
+        (MacOS, "/xdg", "/xdg"),
+        (Windows, "/xdg", "/CSIDL_APPDATA"),
+    ],
+)
+def test_the_settings_are_where_the_first_release_kept_them(monkeypatch, system, xdg, folder):
+    monkeypatch.setenv("HOME", "/home/me")
+    monkeypatch.setenv("XDG_CONFIG_HOME", xdg)
+    monkeypatch.setattr("platformdirs.PlatformDirs", system)
+    monkeypatch.setattr("platformdirs.windows.get_win_folder", lambda name: f"/{name}")
+    assert preferences_path() == Path(folder, "clothsim", "window.json")
+
+
+def test_a_user_with_no_home_folder_gets_the_defaults(monkeypatch):
+    pytest.importorskip("pwd")
+    for variable in ("HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    save_preferences(Preferences(tab="looks"))
+    assert load_preferences() == Preferences() and Draft.abandoned() is None
 
 
 def test_the_recent_files_are_the_last_eight_and_each_is_listed_once(tmp_path):

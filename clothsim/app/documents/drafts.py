@@ -7,6 +7,7 @@ system frees a lock when its process ends, so a draft that can be locked has no 
 import shutil
 import tempfile
 import tomllib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -48,11 +49,10 @@ class Draft:
     def abandoned(cls) -> tuple[Self, float] | None:
         """Take the latest draft that has no window. With it comes the time when it was written."""
         found = []
-        for path in settings_folder().glob(f"unsaved/*/{_FILE}"):
-            try:
-                found.append((path.stat().st_mtime, path))
-            except OSError:  # Its window has just removed it.
-                continue
+        with suppress(OSError):
+            for path in settings_folder().glob(f"unsaved/*/{_FILE}"):
+                with suppress(OSError):  # Its window may just have removed it.
+                    found.append((path.stat().st_mtime, path))
         for written, path in sorted(found, reverse=True):
             try:
                 draft = cls(path.parent)

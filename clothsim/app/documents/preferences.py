@@ -1,11 +1,10 @@
 """What the window remembers from one run to the next, in the user's configuration folder."""
 
 import contextlib
-import os
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
+from platformdirs import user_config_path
 from pydantic import BaseModel, Field
 
 from clothsim.errors import ClothsimError
@@ -36,12 +35,11 @@ class Preferences(BaseModel):
 
 
 def settings_folder() -> Path:
-    variable, fallback = {
-        "win32": ("APPDATA", "~/AppData/Roaming"),
-        "darwin": ("XDG_CONFIG_HOME", "~/Library/Application Support"),
-    }.get(sys.platform, ("XDG_CONFIG_HOME", "~/.config"))
-    folder = os.environ.get(variable) or os.path.expanduser(fallback)  # noqa: PTH111 - never raises
-    return Path(folder, "clothsim")
+    """Raises `OSError` if the user has no home folder."""
+    try:
+        return user_config_path("clothsim", appauthor=False, roaming=True)
+    except RuntimeError as error:
+        raise OSError(error) from None
 
 
 def preferences_path() -> Path:
