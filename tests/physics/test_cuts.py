@@ -157,6 +157,9 @@ def test_softened_cloth_tears_under_the_same_weight(fastest, substeps, limit, te
     with Simulation(scene_of(cloth, substeps=substeps, drag=20, **VACUUM), *fastest) as simulation:
         assert (simulation.delivery.stiffness_share < 0.25) == (substeps == 1)
         assert (len(advance(simulation, 90)) > 49) == tears
+        if not tears:  # No tether bears the load, so it sags by ρgL²/2k with the softened k.
+            sag = -0.5 - simulation.positions[:, 1].min()
+            assert sag * simulation.delivery.stiffness_share == pytest.approx(9.81 / 400, rel=0.2)
 
 
 def test_a_snapshot_carries_its_cuts_and_tears_on_with_the_same_bits(fastest, tmp_path):

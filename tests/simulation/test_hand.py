@@ -33,12 +33,16 @@ def test_the_hand_gives_the_cloth_at_most_100_metres_a_second_squared():
     assert 10 / 60 < speed < 1.01 * 100 / 60
 
 
-def test_the_hand_holds_on_through_a_cut_and_lets_go_at_a_reset():
+def test_the_hand_holds_on_through_a_cut():
     simulation = holding(0, (0, 0.05, 0))
     assert simulation.cut((0, 3, 0.03), [(-1, 0, 0.03), (1, 0, 0.03)])
     for _ in range(5):
         simulation.step()
     assert simulation.positions[0, 1] == pytest.approx(0.05, abs=0.002)
+
+
+def test_the_hand_lets_go_at_a_reset():
+    simulation = holding(0, (0, 0.05, 0))
     simulation.reset()
     simulation.step()
     assert not simulation.positions[:, 1].any()
