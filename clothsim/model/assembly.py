@@ -1,6 +1,7 @@
 """All the cloths of a scene, placed in the world and joined into one set of arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from clothsim.errors import ClothsimError
 from clothsim.model.grid import grid_positions, grid_triangles, regrid_vertices
 from clothsim.model.motion import transformed
-from clothsim.model.scene import Cloth, Pin, Scene, Side
+from clothsim.model.scene import FARTHEST, Cloth, Pin, Scene, Side
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,14 @@ def assemble(scene: Scene) -> Assembly:
     for number, cloth in enumerate(scene.cloth):
         local, faces, cloth_uvs = _local_shape(cloth)
         placed = transformed(local, cloth.placement())
-        pins = []
+        if (farthest := np.abs(placed).max()) > FARTHEST:
+            raise ClothsimError(
+                f"cloth.{number} reaches {farthest:.3g} m from the origin, past the limit of "
+                f"{FARTHEST:.0e} m; give it a smaller size or `scale`"
+            )
+        pins, boxes = [], _BoxSearch(placed)
         for pin_number, pin in enumerate(cloth.pins):
-            vertices = _pinned_vertices(pin, cloth, placed)
+            vertices = _pinned_vertices(pin, cloth, boxes)
             if not len(vertices):
                 low, high = (
                     np.round(bound, 3).tolist() for bound in (placed.min(0), placed.max(0))
@@ -82,7 +88,7 @@ def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
         if cloth.mesh
     ]
     for seam in scene.seam:
-        offsets = np.take(starts, seam.cloths)
+        offsets = np.array([starts[index] for index in seam.cloths])
         pairs.append(np.reshape(seam.vertices, (-1, 2)).astype(np.int32) + offsets)
         if seam.sides:
             one, other = (
@@ -131,13 +137,33 @@ def _local_shape(
     return mesh.positions, mesh.triangles, uvs
 
 
-def _pinned_vertices(pin: Pin, cloth: Cloth, positions: NDArray[np.float64]) -> NDArray[np.int32]:
+class _BoxSearch:
+    """Finds the points in a box among those of its emptiest slab, so that many boxes are cheap."""
+
+    def __init__(self, points: NDArray[np.float64]) -> None:
+        self._points = points
+
+    @cached_property
+    def _sorted(self) -> list[tuple[NDArray[np.intp], NDArray[np.float64]]]:
+        """For each axis: the points in order along it, and their coordinates."""
+        orders = np.argsort(self._points.T, kind="stable")
+        return [(order, self._points[order, axis]) for axis, order in enumerate(orders)]
+
+    def inside(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> NDArray[np.intp]:
+        slabs = [
+            order[along.searchsorted(start) : along.searchsorted(end, "right")]
+            for (order, along), start, end in zip(self._sorted, low, high, strict=True)
+        ]
+        slab = min(slabs, key=len)
+        return slab[((self._points[slab] >= low) & (self._points[slab] <= high)).all(axis=1)]
+
+
+def _pinned_vertices(pin: Pin, cloth: Cloth, boxes: _BoxSearch) -> NDArray[np.int32]:
     vertices = np.array(pin.vertices, np.int64)
     if pin.grid and cloth.grid:
         vertices = regrid_vertices(pin.vertices, pin.grid, cloth.grid.vertices)
     if pin.box is not None:
         low, high = np.sort(pin.box, axis=0)
         # A box drawn exactly on an edge of the cloth should catch it despite rounding.
-        inside = ((positions >= low - 1e-9) & (positions <= high + 1e-9)).all(axis=1)
-        vertices = np.append(vertices, np.flatnonzero(inside))
+        vertices = np.append(vertices, boxes.inside(low - 1e-9, high + 1e-9))
     return np.unique(vertices).astype(np.int32)

@@ -229,7 +229,8 @@ def _optional_controls(scene: Scene, cloth_index: int) -> list[Control]:
     cloth, controls = scene.cloth[cloth_index], []
 
     def set_pressure(edited: Scene, value: float) -> Scene:
-        vessel = [i for i in edited.sewn_to(cloth_index) if edited.cloth[i].pressure is not None]
+        (sewn,) = (group for group in edited.sewn_groups() if cloth_index in group)
+        vessel = [i for i in sewn if edited.cloth[i].pressure is not None]
         return with_values(edited, {f"cloth.{index}.pressure": value for index in vessel})
 
     if cloth.pressure is not None:

@@ -42,8 +42,10 @@ def cut_assembly(whole: Assembly, cuts: Indices) -> Assembly:
     numbers[order] = np.arange(len(order))
     origins, triangles = origins[order], numbers.take(_labels(whole, cuts)).reshape(-1, 3)
 
+    sources = origins[numbers[count:]]
+
     def with_copies(vertices: Indices) -> Indices:
-        return np.flatnonzero(np.bincount(vertices, minlength=count).take(origins)).astype(np.int32)
+        return np.sort(np.append(numbers[vertices], numbers[count:][np.isin(sources, vertices)]))
 
     starts = [int(numbers[part.vertices.start]) for part in whole.parts]
     # A cut unpicks the stitches at which it ends, so that it can cross a seam.

@@ -1,5 +1,6 @@
 """Where things start, and their scripted motion: keyframes and steady rotation."""
 
+from bisect import bisect_right
 from itertools import pairwise
 from typing import Literal
 
@@ -68,6 +69,9 @@ class Keyframe(Section):
     scale: tuple[Length, Length, Length] = (1.0, 1.0, 1.0)
 
 
+_START = Keyframe.model_construct(time=0.0)
+
+
 class Moving(Section):
     """Anything that a scene can animate."""
 
@@ -96,17 +100,17 @@ class Moving(Section):
         return np.column_stack([linear, pivot - linear @ pivot + move])
 
     def _keyed_pose(self, time: float) -> NDArray[np.float64]:
-        keyframes = self.keyframes
-        if not keyframes or keyframes[0].time > 0:
-            keyframes = (Keyframe(time=0), *keyframes)
-        times = [keyframe.time for keyframe in keyframes]
-        poses = np.array([(key.move, key.rotate, key.scale) for key in keyframes], np.float64)
-        if self.loop and times[-1] > 0:
-            time %= times[-1]
-        place = float(np.interp(time, times, np.arange(len(times))))
-        earlier, share = int(place), place % 1
+        keyframes = self.keyframes or (_START,)
+        if self.loop and keyframes[-1].time > 0:
+            time %= keyframes[-1].time
+        passed = bisect_right(keyframes, time, key=lambda keyframe: keyframe.time)
+        earlier = keyframes[passed - 1] if passed else _START
+        later = keyframes[min(passed, len(keyframes) - 1)]
+        place, share = passed - (keyframes[0].time == 0), 0.0  # counted from the one at 0 s
+        if later is not earlier:
+            share = float(np.interp(time, (earlier.time, later.time), (place, place + 1))) - place
         if self.ease:
             share = share * share * (3 - 2 * share)
-        later = min(earlier + 1, len(times) - 1)
-        pose: NDArray[np.float64] = (1 - share) * poses[earlier] + share * poses[later]
+        poses = np.array([(key.move, key.rotate, key.scale) for key in (earlier, later)], float)
+        pose: NDArray[np.float64] = (1 - share) * poses[0] + share * poses[1]
         return pose

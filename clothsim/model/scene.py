@@ -2,9 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from clothsim.geometry.mesh import MAXIMUM_VERTICES, Mesh
+from clothsim.geometry.topology import components
 from clothsim.model.appearance import Appearance
 from clothsim.model.collider import Collider
 from clothsim.model.fabrics import Fabric, Stiffness
@@ -14,6 +16,8 @@ from clothsim.model.schema import Colour, Length, OneOrTwo, Section, Share, Trip
 FORMAT_VERSION = 1
 FRAME_SECONDS = 1 / 60
 MAXIMUM_SUBSTEPS = 20_000
+# m from the origin along an axis, and m/s. From 10¹⁰ on, a squared area overflows float32.
+FARTHEST = 1e8
 
 
 def _check_substeps(value: Any) -> Any:
@@ -205,12 +209,13 @@ class Scene(Section):
     def can_tear(self) -> bool:
         return any(cloth.fabric.breaking_strain for cloth in self.cloth)
 
-    def sewn_to(self, cloth: int) -> set[int]:
-        """This cloth, and all that seams join it to."""
-        found = {cloth}
-        for _ in self.seam:
-            found.update(*[seam.cloths for seam in self.seam if found & {*seam.cloths}])
-        return found
+    def sewn_groups(self) -> list[list[int]]:
+        """The cloths' numbers, in groups that seams join."""
+        links = np.array([seam.cloths for seam in self.seam], int).reshape(-1, 2)
+        groups: dict[int, list[int]] = {}
+        for number, lowest in enumerate(components(len(self.cloth), links).tolist()):
+            groups.setdefault(lowest, []).append(number)
+        return list(groups.values())
 
     @property
     def lists_grid_stitches(self) -> bool:

@@ -136,3 +136,22 @@ def test_a_mesh_is_fitted_without_its_floor_too(tmp_path):
     scene, _ = load_with_report(tmp_path / "huge.obj", {"collider": []})
     assert not scene.collider
     assert np.ptp(assemble(scene).positions) < 5
+
+
+def test_many_boxes_pin_what_a_plain_search_finds():
+    random = np.random.default_rng(1)
+    cloth = {"grid": {"vertices": 12}, "rotate": (20, 30, 40)}
+    points = assemble(load_scene({"cloth": [cloth]})).positions
+    margins = random.uniform(0.01, 0.3, (30, 2, 3)) * np.array([[-1], [1]])
+    boxes = points[random.integers(144, size=30), None] + margins
+    pins = [{"box": box.tolist()} for box in boxes]
+    (part,) = assemble(load_scene({"cloth": [cloth | {"pins": pins}]})).parts
+    for (low, high), found in zip(boxes, part.pins, strict=True):
+        assert found.tolist() == np.flatnonzero(((points > low) & (points < high)).all(1)).tolist()
+
+
+def test_a_long_chain_of_seams_makes_one_group():
+    links = [(k, k + 1) for k in range(2999) if k != 6][::-1]
+    seams = [{"cloths": link, "vertices": [(0, 0)]} for link in links]
+    scene = load_scene({"cloth": [{"grid": {"vertices": 2}}] * 3001, "seam": seams})
+    assert scene.sewn_groups() == [list(range(7)), list(range(7, 3000)), [3000]]

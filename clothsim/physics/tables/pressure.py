@@ -21,16 +21,17 @@ def gas_pressures(
 ) -> list[Floats]:
     """For each cloth, (1, triangles): Pa on the back of each."""
     tables = [np.zeros((1, len(shape.triangles))) for shape in shapes]
-    for number, (cloth, shape) in enumerate(zip(scene.cloth, shapes, strict=True)):
-        # Cloths that are sewn together hold one gas, and unequal pushes would propel them.
-        vessel = scene.sewn_to(number)
-        if not cloth.pressure or any(shapes[each].is_cut for each in vessel):
+    # Cloths that are sewn together hold one gas, and unequal pushes would propel them.
+    for vessel in scene.sewn_groups():
+        if any(shapes[each].is_cut for each in vessel):
             continue
         radius = math.sqrt(sum(shapes[each].area for each in vessel) / (4 * math.pi)) + 1e-9
         most = _MOST_PRESSURE * min(bodies[each].stiffness for each in vessel) / radius
         # Softened cloth keeps its shape under a pressure that is softened alike.
         share = min(constants[each].stiffness_share for each in vessel)
-        tables[number][:] = _outwards(shape) * share * min(cloth.pressure, most)
+        for each in vessel:
+            if pressure := scene.cloth[each].pressure:
+                tables[each][:] = _outwards(shapes[each]) * share * min(pressure, most)
     return tables
 
 
