@@ -108,7 +108,7 @@ class MainWindow:
         draw_toolbars(workspace, area)
         draw_status(workspace, area)
         draw_dialog(workspace)
-        if not (imgui.is_any_mouse_down() or workspace.shaper.busy):
+        if not imgui.is_any_mouse_down():
             workspace.history.note()
         session = workspace.session
         caption = f"{'*' * session.unsaved}{printable(session.scene.name)} – clothsim"

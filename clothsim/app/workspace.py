@@ -29,7 +29,6 @@ from clothsim.app.tools.grab import GrabTool
 from clothsim.app.tools.mover import Mover
 from clothsim.app.tools.pin import PinTool
 from clothsim.app.tools.scissors import ScissorsTool
-from clothsim.app.tools.shaper import Shaper
 from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
 from clothsim.app.viewport.view import View
@@ -57,15 +56,14 @@ class Workspace:
         self.files = Documents(session, notices, preferences, self.leave_scene)
         self.history = UndoHistory(session)
         self.thumbnails = Thumbnails()
-        self.shaper = Shaper(session)
-        self.mover = Mover(session, view, self.shaper)
+        self.mover = Mover(session, view)
         self.tools: list[Tool] = [
             GrabTool(session, view, self.mover),
             PinTool(session, view),
             ScissorsTool(session, view),
             FanTool(session, view),
             BallTool(session, view),
-            ColliderTool(session, view, self.mover, self.shaper),
+            ColliderTool(session, view, self.mover),
         ]
         self.tool = self.tools[0]
         self.dialog: Dialog | None = None
@@ -96,7 +94,6 @@ class Workspace:
             if self.dialog is None:  # The scene must not change under a question about it.
                 self.files.poll()
             self.mover.settle()
-            self.shaper.settle()
         if isinstance(comparison := self.dialog, Comparison) and self.survey.finished:
             comparison.rows = comparison.rows or [Row(*one) for one in self.survey.useful_targets()]
             comparison.poll()

@@ -14,7 +14,7 @@ _MOST_FRAMES = 1_000_000
 
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
-    """Add SCENE, --backend, --device, --resolution, --substeps, --collider and --set."""
+    """Add SCENE, and the flags that change it or choose where it runs."""
     parser.add_argument(
         "scene",
         nargs="?",
@@ -49,6 +49,11 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change any scene key, such as world.drag=0.5; may be repeated",
     )
+    group.add_argument(
+        "--restart-clock",
+        action="store_true",
+        help="resume a snapshot as frame 0, so that keyframes and spin play from their start",
+    )
 
 
 def add_backend_options(group: argparse._ArgumentGroup) -> None:
@@ -74,7 +79,9 @@ def opened_from(arguments: argparse.Namespace) -> Opened:
     values = dict(parse_assignment(text) for text in arguments.assignments)
     if arguments.substeps is not None:
         values["world.substeps"] = arguments.substeps
-    opened = open_source(arguments.scene, values, arguments.colliders, arguments.resolution)
+    opened = open_source(
+        arguments.scene, values, arguments.colliders, arguments.resolution, arguments.restart_clock
+    )
     for line in opened.report:
         print(f"clothsim: {line}", file=sys.stderr)
     return opened

@@ -1,6 +1,6 @@
 """A triangle mesh as checked, read-only arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.arrays import numbers
 
 MAXIMUM_VERTICES = 2**23
+_LARGEST_COORDINATE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,21 +49,25 @@ class Mesh:
         face_textures: ArrayLike | None = None,
         source: MeshSource | None = None,
     ) -> None:
-        self.positions: NDArray[np.float64] = np.array(positions, np.float64)
-        indices = np.asarray(triangles)
+        self.positions: NDArray[np.float64] = numbers(positions).astype(np.float64)
+        indices = numbers(triangles)
         for name, array in (("positions", self.positions), ("triangles", indices)):
             if array.ndim != 2 or array.shape[1] != 3 or not len(array):
-                raise ClothsimError(f"a mesh's {name} need the shape (N, 3), not {array.shape}")
+                raise ClothsimError(f"a mesh's {name} need the shape (N, 3), {_found(array)}")
         if not np.isfinite(self.positions).all():
             raise ClothsimError("the mesh has coordinates that are not finite; export it again")
+        if np.abs(self.positions).max() > _LARGEST_COORDINATE:
+            raise ClothsimError("the mesh has coordinates over 10¹²; give them in metres")
         self.triangles = self._indices("triangles", indices)
-        self.uvs = None if uvs is None else self._corner_uvs(np.array(uvs, np.float32))
+        self.uvs = None if uvs is None else self._corner_uvs(numbers(uvs))
         self.seams: NDArray[np.int32] = np.empty((0, 2), np.int32)
-        if seams is not None and (pairs := np.asarray(seams)).size:
+        if seams is not None and (pairs := numbers(seams)).size:
             if pairs.ndim != 2 or pairs.shape[1] != 2:
-                raise ClothsimError(f"a mesh's seams need the shape (N, 2), not {pairs.shape}")
+                raise ClothsimError(f"a mesh's seams need the shape (N, 2), {_found(pairs)}")
             self.seams = self._indices("seams", pairs)
-        self.textures = tuple(textures)
+        self.textures = tuple(textures) if isinstance(textures, Iterable) else (textures,)
+        if not all(isinstance(each, bytes | bytearray | memoryview) for each in self.textures):
+            raise ClothsimError("a mesh's textures need a list of the bytes of PNG or JPEG files")
         self.face_textures = self._face_textures(face_textures)
         self.source = source
         self.files: tuple[Path, ...] = ()  # all that were read for it, such as its textures
@@ -73,21 +79,24 @@ class Mesh:
             raise ClothsimError(f"a mesh's {name} need indices from 0 to {len(self) - 1}")
         return indices.astype(np.int32)
 
-    def _corner_uvs(self, uvs: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _corner_uvs(self, uvs: NDArray[np.number]) -> NDArray[np.float32]:
         if uvs.shape == (len(self), 2):
             uvs = uvs[self.triangles]
-        if uvs.shape != (len(self.triangles), 3, 2) or not np.isfinite(uvs).all():
+        if (
+            uvs.shape != (len(self.triangles), 3, 2)
+            or not (np.abs(uvs) <= _LARGEST_COORDINATE).all()
+        ):
             raise ClothsimError("a mesh's UVs need two finite numbers a vertex or a face corner")
-        return uvs
+        return uvs.astype(np.float32)
 
     def _face_textures(self, given: ArrayLike | None) -> NDArray[np.int32]:
         faces = len(self.triangles)
         if not self.textures:
             return np.full(faces, -1, np.int32)
-        chosen = np.zeros(faces, np.int32) if given is None else np.array(given, np.int32)
-        if self.uvs is None or chosen.shape != (faces,) or chosen.max() >= len(self.textures):
+        chosen = np.zeros(faces, np.int32) if given is None else numbers(given)
+        if self.uvs is None or chosen.shape != (faces,) or not chosen.max() < len(self.textures):
             raise ClothsimError("a mesh's textures need UVs, and a valid index for each face")
-        return chosen
+        return np.maximum(chosen, -1).astype(np.int32)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -108,3 +117,7 @@ class Mesh:
 
     def __repr__(self) -> str:
         return f"Mesh({len(self)} vertices, {len(self.triangles)} triangles)"
+
+
+def _found(array: NDArray[np.number]) -> str:
+    return "with a number in every place" if np.isnan(array).all() else f"not {array.shape}"

@@ -1,14 +1,21 @@
 """The rigid things that cloth meets: scripted ones, and free balls."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from clothsim.geometry.mesh import Mesh
-from clothsim.model.motion import Moving, Placed, rotation_about
+from clothsim.model.motion import (
+    Moving,
+    Placed,
+    euler_angles,
+    euler_rotation,
+    rotation_about,
+    transformed,
+)
 from clothsim.model.schema import Colour, Length, Triple
 
 Speed = Annotated[float, Field(ge=-100, le=100)]
@@ -16,6 +23,17 @@ Speed = Annotated[float, Field(ge=-100, le=100)]
 
 def _three_from_number(value: Any) -> Any:
     return (value,) * 3 if isinstance(value, int | float) else value
+
+
+class Displacement(NamedTuple):
+    """How far a collider has been taken from its scripted path.
+
+    It is resized and turned about its middle before the scripted motion, and moved after it.
+    """
+
+    offset: NDArray[np.float64] = np.zeros(3)  # m
+    rotate: NDArray[np.float64] = np.zeros(3)  # degrees about X, Y, Z
+    scale: float = 1.0
 
 
 class Collider(Moving, Placed):
@@ -46,16 +64,48 @@ class Collider(Moving, Placed):
             raise ValueError("`velocity` is for a ball; give the sphere a `mass`")
         return self
 
-    def pose(self, time: float = 0.0) -> NDArray[np.float64]:
+    @property
+    def middle(self) -> NDArray[np.float64]:
+        """(3,) in its own frame. A mesh's origin can be far from it."""
+        if (mesh := self.mesh) is None:
+            return np.zeros(3)
+        return np.asarray(mesh.positions[:: len(mesh) // 512 + 1].mean(axis=0, dtype=np.float64))
+
+    @property
+    def reach(self) -> float:
+        """The farthest, m, that its surface is from its middle at the start."""
+        if self.mesh is not None:
+            distances = np.linalg.norm(self.mesh.positions - self.middle, axis=1)
+            return self.scale * float(distances.max())
+        reaches = {
+            "plane": math.inf,
+            "sphere": self.radius,
+            "capsule": self.radius + self.length / 2,
+            "box": math.hypot(*self.size) / 2,
+        }
+        return self.scale * reaches[self.shape]
+
+    def pose(self, time: float = 0.0, by: Displacement | None = None) -> NDArray[np.float64]:
         """The (3, 4) affine map from its own frame to the world at `time` seconds, with `scale`."""
-        start = self.placement()
+        pose = self.placement()
         if self.shape == "plane":
-            start[:, :3] = start[:, :3] @ _turning_y_to(self.normal)
-        if not self.moves:
-            return start
-        motion = self.transform(time, self.position)
-        moved: NDArray[np.float64] = motion @ np.vstack([start, (0, 0, 0, 1)])
-        return moved
+            pose[:, :3] = pose[:, :3] @ _turning_y_to(self.normal)
+        if by and (by.rotate.any() or by.scale != 1):
+            linear = by.scale * euler_rotation(by.rotate) @ pose[:, :3]
+            pose = np.column_stack([linear, pose[:, 3] + (pose[:, :3] - linear) @ self.middle])
+        if self.moves:
+            pose = self.transform(time, self.position) @ np.vstack([pose, (0, 0, 0, 1)])
+        if by:
+            pose[:, 3] += by.offset
+        return pose
+
+    def displacement(self, time: float, pose: NDArray[np.float64]) -> Displacement:
+        """The one that gives it this pose at `time` seconds."""
+        scripted, motion = self.pose(time), self.transform(time, self.position)[:, :3]
+        linear = np.linalg.solve(motion, pose[:, :3]) @ np.linalg.solve(scripted[:, :3], motion)
+        scale = float(np.cbrt(np.linalg.det(linear)))
+        offset = transformed(self.middle, pose - scripted)
+        return Displacement(offset, euler_angles(linear / scale), scale)
 
 
 def _turning_y_to(direction: Triple) -> NDArray[np.float64]:

@@ -1,19 +1,24 @@
 """The moving state, between its tables and the plain arrays of a snapshot."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.arrays import numbers
 from clothsim.geometry.topology import Indices
 from clothsim.model.cuts import UNCUT
+from clothsim.model.scene import FARTHEST
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
 
 Arrays = dict[str, NDArray[Any]]
 Vectors = NDArray[np.float32]
+_LAST_FRAME = 10**12
+_Number = TypeVar("_Number", bound=np.number)
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,46 @@ class Snapshot:
     positions: Vectors  # (vertices, 3), m
     velocities: Vectors  # (vertices, 3), m/s
     hidden: Arrays | None = None  # the rest of the state, for the same bits
+
+
+def checked_frame(frame: Any) -> int:
+    value = numbers(frame)
+    if value.shape != () or not 0 <= value <= _LAST_FRAME or value % 1:
+        raise ClothsimError(
+            f"a frame is a whole number from 0 to {_LAST_FRAME:.0e}, not {frame!r:.60}"
+        )
+    return int(value)
+
+
+def checked_snapshot(snapshot: Snapshot) -> Snapshot:
+    """One from a program or a file, with plain arrays whose values the solver can take."""
+    positions, velocities = numbers(snapshot.positions), numbers(snapshot.velocities)
+    for name, values, unit in (("positions", positions, "m"), ("velocities", velocities, "m/s")):
+        if not _fits(values, (*positions.shape[:1], 3)):
+            raise ClothsimError(
+                f"a snapshot's {name} need the shape (vertices, 3), and finite numbers within "
+                f"±{FARTHEST:.0e} {unit}"
+            )
+    hidden = {} if snapshot.hidden is None else snapshot.hidden
+    if not isinstance(hidden, Mapping) or not all(
+        isinstance(name, str) and isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
+        for name, values in hidden.items()
+    ):
+        raise ClothsimError("a snapshot's `hidden` must be as `snapshot()` made it, or left out")
+    return Snapshot(checked_frame(snapshot.frame), positions, velocities, snapshot.hidden)
+
+
+def stored(
+    snapshot: Snapshot, name: str, shape: tuple[int, ...], kind: type[_Number]
+) -> NDArray[_Number] | None:
+    """A copy of one of its hidden arrays, if it has that one in this shape."""
+    values = (snapshot.hidden or {}).get(name)
+    return np.array(values, kind) if values is not None and _fits(values, shape) else None
+
+
+def earlier_frames(snapshot: Snapshot) -> int:
+    """The frames that ran before its clock was last restarted."""
+    return checked_frame((snapshot.hidden or {}).get("earlier_frames", 0))
 
 
 def cuts_in(snapshot: Snapshot) -> Indices:
@@ -140,5 +185,5 @@ class State:
         return cls.untouched(nodes)
 
 
-def _fits(values: Any, shape: tuple[int, int]) -> bool:
-    return np.shape(values) == shape and bool(np.isfinite(values).all())
+def _fits(values: Any, shape: tuple[int, ...]) -> bool:
+    return np.shape(values) == shape and bool((np.abs(values) <= FARTHEST).all())

@@ -12,6 +12,7 @@ from clothsim.geometry.topology import Indices
 from clothsim.model.assembly import Assembly, assemble
 from clothsim.model.cuts import UNCUT, cut_assembly
 from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene
+from clothsim.physics.drags import Drags
 from clothsim.physics.plan import Contents
 from clothsim.physics.script import Script
 from clothsim.physics.stages import layout
@@ -219,6 +220,17 @@ class System:
         if self.is_tethered(delivery):
             tables |= tether_tables(scene, self._shapes, bodies, self._tethers, self._spare)
         return tables, delivery
+
+    def dragged_tables(self, scene: Scene, drags: Drags) -> Arrays:
+        """The tables that depend on where pins took hold, and on the sizes of dragged colliders."""
+        if drags.reshapes is not None:
+            resized = tuple(
+                each.model_copy(update={"scale": each.scale * float(factor)})
+                for each, factor in zip(scene.collider, drags.reshapes[0, :, 3], strict=True)
+            )
+            scene = scene.model_copy(update={"collider": resized})
+        of_contact = self.contact.material_tables(scene) if self.contact else {}
+        return of_contact | {"pin_starts": self.script.starts(drags)}
 
     def _limited(self, scene: Scene, substeps: int) -> _Materials:
         """The last is kept, because each cut starts from the whole system's."""

@@ -8,14 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 from clothsim.backends import registry
 from clothsim.backends.admission import check_backend, check_memory
 from clothsim.errors import ClothsimError
+from clothsim.model.collider import Displacement
 from clothsim.model.cuts import checked_cuts, parents_of, with_severed
 from clothsim.model.scene import Scene
 from clothsim.physics.cutting.severing import edges_overstrained, edges_under_stroke
 from clothsim.physics.drags import Drags
 from clothsim.physics.plan import Plan, plan_frame
-from clothsim.physics.snapshots import carried_over, drags_of, snapshot_of, split_state, state_of
+from clothsim.physics.resuming import carried_over
+from clothsim.physics.snapshots import drags_of, snapshot_of, split_state, state_of
 from clothsim.physics.stages import layout
-from clothsim.physics.state import Arrays, Snapshot, Vectors, cuts_in
+from clothsim.physics.state import Arrays, Snapshot, Vectors, cuts_in, earlier_frames
 from clothsim.physics.system import Delivery, System, needed_substeps
 from clothsim.physics.tables.contact.colliders import ball_substeps
 from clothsim.physics.tables.grab import grab_table
@@ -30,6 +32,7 @@ class Driver:
     system: System
     delivery: Delivery
     plan: Plan
+    _drags: Drags
 
     def __init__(self, scene: Scene, backend: str, device: str) -> None:
         self._backend, self._device = backend, device
@@ -83,7 +86,7 @@ class Driver:
         new = self.system.assembly
         keeps_cuts = not cuts_in(moment).size or np.array_equal(old.triangles, new.triangles)
         if keeps_cuts and np.array_equal(old.positions, new.positions):
-            self.restore(carried_over(moment, old_scene, scene, self.system))
+            self.restore(carried_over(moment, old_scene, scene))
 
     def grab(self, vertex: int) -> None:
         positions, assembly = self.read_positions(), self.system.assembly
@@ -101,15 +104,13 @@ class Driver:
 
     def move_pin(self, index: int, offset: Floats) -> None:
         if self._drags.pins is None:
-            self._drags.pins = self.system.script.first_pin_drags(self.read_positions())
+            self._drags.pins = np.zeros((2, self.system.script.pin_count, 3))
             self._replan()
         self._drags.pins[1, index] = offset
 
-    def move_collider(self, index: int, offset: Floats) -> None:
-        if self._drags.colliders is None:
-            self._drags.colliders = np.zeros((2, len(self.scene.collider), 3))
-            self._replan()
-        self._drags.colliders[1, index] = offset
+    def move_collider(self, index: int, target: Displacement) -> None:
+        self._drags.aim_collider(index, len(self.scene.collider), target)
+        self._replan()
 
     def set_fan(self, origin: Floats, axis: Floats, speed: float, radius: float) -> None:
         self._fan = np.array([*origin, *axis, speed, radius])
@@ -120,7 +121,9 @@ class Driver:
         return self._sever(edges_under_stroke(*mesh, eye, stroke))
 
     def snapshot(self) -> Snapshot:
-        return snapshot_of(self.system, self.stepper.state(), self.frame, self._drags)
+        return snapshot_of(
+            self.system, self.stepper.state(), self._drags, self.frame, self._earlier_frames
+        )
 
     def restore(self, snapshot: Snapshot) -> None:
         system = self.system
@@ -129,11 +132,14 @@ class Driver:
             system = System(self.scene, cuts, system)
         drags = drags_of(snapshot, system)
         state = state_of(system, snapshot, drags)
+        were_altered, self._drags = self._drags.alters_tables, drags
         if system is not self.system:
             self._hand = None
             self._change_system(system)
+        elif were_altered or drags.alters_tables:
+            self.stepper.upload(system.dragged_tables(self.scene, drags))
         self.stepper.set_state(state)
-        self.frame, self._drags = snapshot.frame, drags
+        self.frame, self._earlier_frames = snapshot.frame, earlier_frames(snapshot)
         self._replan()
 
     def profile(self) -> dict[str, float]:
@@ -160,7 +166,8 @@ class Driver:
         check_memory(scene)
         self.system = system = System(scene)
         self._take_materials(scene)
-        self.frame, self._hand, self._drags = 0, None, Drags()
+        self.frame = self._earlier_frames = 0
+        self._hand, self._drags = None, Drags()
         tables = system.constant_tables() | self._tune()
         self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
         self._replan()
@@ -198,6 +205,8 @@ class Driver:
             return False
         later = System(self.scene, cuts, earlier)
         state = split_state(self.stepper.state(), earlier, later)
+        if self._drags.anchors is not None:
+            self._drags.anchors = self._drags.anchors[parents_of(later.assembly, earlier.assembly)]
         self._change_system(later)
         self.stepper.set_state(state)
         if self._hand is not None:
@@ -218,6 +227,8 @@ class Driver:
         )
         self._settings = tables["settings"]
         self._fill_settings()
+        if self._drags.alters_tables:
+            tables |= self.system.dragged_tables(self.scene, self._drags)
         return tables
 
     def _retune(self) -> None:
@@ -255,11 +266,13 @@ class Driver:
         )
 
     def _begin_frame(self) -> None:
-        tables = self.system.frame_tables(self.scene, self.frame, self._settings)
-        script = self.system.script
-        if self._colliders_move or script.moving_pins or self._drags.pins is not None:
-            self._drags.advance()
-            tables["pin_motions"] = script.motions(self.frame + 1, self._drags)
+        system, script, drags = self.system, self.system.script, self._drags
+        tables = system.frame_tables(self.scene, self._earlier_frames + self.frame, self._settings)
+        if self._colliders_move or script.moving_pins or drags.pins is not None:
+            drags.move()
+            if drags.reshapes is not None and drags.reshape(script.collider_radii):
+                tables |= system.dragged_tables(self.scene, drags)
+            tables["pin_motions"] = script.motions(self.frame + 1, drags)
         self.stepper.upload(tables)
 
     def _run_frame(self, with_positions: bool = False) -> None:

@@ -1,6 +1,10 @@
 """The public object: one scene, stepped on one backend."""
 
-from typing import Any, Self
+import threading
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,11 +13,30 @@ from clothsim.backends import registry
 from clothsim.backends.admission import check_backend
 from clothsim.errors import ClothsimError
 from clothsim.model.assembly import Assembly
+from clothsim.model.collider import Displacement
 from clothsim.model.editing import with_values
 from clothsim.model.scene import FRAME_SECONDS, Scene
-from clothsim.physics.state import Snapshot, Vectors
+from clothsim.physics.resuming import jumps, with_clock_restarted
+from clothsim.physics.state import Snapshot, Vectors, checked_frame, checked_snapshot
 from clothsim.physics.system import Delivery
+from clothsim.simulation.arguments import expect, is_index, number, point, points
 from clothsim.simulation.driver import Driver
+
+_MOST = 2.0**63
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Method = Callable[Concatenate["Simulation", _Arguments], _Result]
+
+
+def _in_turn(method: _Method[_Arguments, _Result]) -> _Method[_Arguments, _Result]:
+    """Calls from several threads wait for each other."""
+
+    @wraps(method)
+    def locked(self: "Simulation", /, *args: _Arguments.args, **keys: _Arguments.kwargs) -> _Result:
+        with self._lock:
+            return method(self, *args, **keys)
+
+    return locked
 
 
 class Simulation:
@@ -26,10 +49,13 @@ class Simulation:
     """
 
     def __init__(self, scene: Scene, backend: str = "auto", device: str = "auto") -> None:
-        _expect(scene, Scene, "clothsim.load_scene")
+        expect(scene, Scene, "clothsim.load_scene")
+        if not (isinstance(backend, str) and isinstance(device, str)):
+            raise ClothsimError('give the backend and the device by name, or as "auto"')
         check_backend(backend, scene)
         self.backend, self.device = registry.resolve(backend, device)
         self.device_name = registry.availability(self.backend, self.device).description
+        self._lock = threading.RLock()
         self._driver = Driver(scene, self.backend, self.device)
 
     def __enter__(self) -> Self:
@@ -38,6 +64,7 @@ class Simulation:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @_in_turn
     def close(self) -> None:
         """Free the device's memory now, rather than when the object is collected."""
         self._driver.close()
@@ -48,8 +75,9 @@ class Simulation:
         return self._driver.frame
 
     @frame.setter
+    @_in_turn
     def frame(self, frame: int) -> None:
-        self._driver.frame = frame
+        self._driver.frame = checked_frame(frame)
 
     @property
     def topology_changes(self) -> int:
@@ -58,7 +86,7 @@ class Simulation:
 
     @topology_changes.setter
     def topology_changes(self, count: int) -> None:
-        self._driver.topology_changes = count
+        self._driver.topology_changes = int(number("topology_changes", count, -_MOST, _MOST))
 
     @property
     def compile_seconds(self) -> float:
@@ -66,7 +94,7 @@ class Simulation:
 
     @compile_seconds.setter
     def compile_seconds(self, seconds: float) -> None:
-        self._driver.compile_seconds = seconds
+        self._driver.compile_seconds = number("compile_seconds", seconds, -_MOST, _MOST)
 
     @property
     def scene(self) -> Scene:
@@ -87,26 +115,31 @@ class Simulation:
         return self.frame * FRAME_SECONDS
 
     @property
+    @_in_turn
     def positions(self) -> Vectors:
         """(vertices, 3), m; a copy."""
         return self.read_positions().copy()
 
     @property
+    @_in_turn
     def velocities(self) -> Vectors:
         """(vertices, 3), m/s; a copy."""
         return self.snapshot().velocities
 
     @property
+    @_in_turn
     def collider_poses(self) -> NDArray[np.float64]:
         """(colliders, 3, 4): the affine map from each one's own frame to the world."""
         return self._driver.collider_poses()
 
     @property
+    @_in_turn
     def contact_count(self) -> int:
         """The vertices that rest on a solid, and the pairs of cloth or mesh parts that push."""
         return self._driver.stepper.contact_count
 
     @property
+    @_in_turn
     def pair_count(self) -> int:
         """The most pairs of parts that the last frame watched for contact, which sets its cost."""
         return self._driver.stepper.pair_count
@@ -122,115 +155,145 @@ class Simulation:
         return self._driver.substep_limit
 
     @substep_limit.setter
+    @_in_turn
     def substep_limit(self, limit: int | None) -> None:
-        self._driver.limit_substeps(None if limit is None else max(int(limit), 1))
+        if limit is not None:
+            limit = max(int(number("substep_limit, unless None,", limit, -_MOST, _MOST)), 1)
+        self._driver.limit_substeps(limit)
 
+    @_in_turn
     def step(self) -> None:
         """Advance by one frame, 1/60 s, and wait for it."""
         self._driver.step(with_positions=False)
 
+    @_in_turn
     def step_and_read(self) -> Vectors:
         """`step`, then `read_positions`, with one wait for the device instead of two."""
         self._driver.step(with_positions=True)
         return self._driver.stepper.positions
 
+    @_in_turn
     def read_positions(self) -> Vectors:
         """The positions without a copy: read-only, and overwritten by the next read."""
         return self._driver.read_positions()
 
+    @_in_turn
     def reset(self) -> None:
         """Go back to frame 0, uncut, keeping the current settings."""
         start = self._driver.system.whole.assembly.positions
         self.restore(Snapshot(0, start, np.zeros_like(start)))
         self.release()
 
+    @_in_turn
+    def restart_clock(self) -> None:
+        """Make this moment frame 0, so that keyframes and spin play from their start."""
+        frame = self.frame
+        self._driver.restore(with_clock_restarted(self.snapshot()))
+        if warning := jumps(self.scene, frame, self.scene, 0):
+            warnings.warn(warning, stacklevel=3)
+
+    @_in_turn
     def set(self, key: str, value: Any) -> None:
         """Change one scene key, such as `world.wind` or `cloth.0.fabric`, and carry on."""
-        self.update(with_values(self.scene, {key: value}))
+        if not isinstance(key, str):
+            raise ClothsimError(f'set needs a key such as "world.wind", not {key!r:.60}')
+        self._update(with_values(self.scene, {key: value}))
 
+    @_in_turn
     def update(self, scene: Scene) -> None:
         """Carry on under an edited scene. It restarts only if the starting shape has changed."""
-        _expect(scene, Scene, "clothsim.load_scene")
-        self._driver.update(scene)
+        expect(scene, Scene, "clothsim.load_scene")
+        self._update(scene)
 
+    def _update(self, scene: Scene) -> None:
+        earlier = self.scene
+        self._driver.update(scene)
+        if warning := jumps(earlier, self.frame, scene, self.frame, "restart_clock()"):
+            warnings.warn(warning, stacklevel=4)  # The caller of `set` or `update`.
+
+    @_in_turn
     def grab(self, vertex: int) -> None:
         """Take hold of the cloth around a vertex, until `release`."""
-        if not _is_index(vertex, len(self.assembly.positions)):
+        if not is_index(vertex, len(self.assembly.positions)):
             raise ClothsimError(
-                f"cannot grab vertex {vertex}; choose 0 to {len(self.assembly.positions) - 1}"
+                f"cannot grab vertex {vertex!s:.60}; choose 0 to {len(self.assembly.positions) - 1}"
             )
-        self._driver.grab(vertex)
+        self._driver.grab(int(vertex))
 
+    @_in_turn
     def drag(self, target: ArrayLike) -> None:
         """Pull what `grab` holds towards a point, m. With nothing held it does nothing."""
-        self._driver.drag(_point("drag", target))
+        self._driver.drag(point("drag", target))
 
+    @_in_turn
     def release(self) -> None:
         self._driver.release()
 
+    @_in_turn
     def move_pin(self, index: int, offset: ArrayLike) -> None:
         """Send a pin, counted through all the cloths, to an offset, m, from its scripted path."""
-        script, target = self._driver.system.script, _point("move_pin", offset)
-        if not _is_index(index, script.pin_count):
-            raise ClothsimError(f"there is no pin {index}; the scene has {script.pin_count}")
-        self._driver.move_pin(index, target)
+        script, target = self._driver.system.script, point("move_pin", offset)
+        if not is_index(index, script.pin_count):
+            raise ClothsimError(f"there is no pin {index!s:.60}; the scene has {script.pin_count}")
+        self._driver.move_pin(int(index), target)
 
-    def move_collider(self, index: int, offset: ArrayLike) -> None:
-        """Send a collider to an offset, m, from its scripted path. It goes at up to 3 m/s."""
-        if not _is_index(index, len(self.scene.collider)):
+    @_in_turn
+    def move_collider(
+        self, index: int, offset: ArrayLike, rotate: ArrayLike = (0, 0, 0), scale: float = 1.0
+    ) -> None:
+        """Send a collider away from its scripted path, pushing cloth as it goes.
+
+        Args:
+            offset: m. It travels at up to 3 m/s.
+            rotate: Degrees about X, Y and Z, around its middle. Its rim goes at up to 3 m/s.
+            scale: A factor on its size. Its surface grows or shrinks at up to 1 m/s.
+        """
+        if not is_index(index, len(self.scene.collider)):
             count = len(self.scene.collider)
-            raise ClothsimError(f"there is no collider {index}; the scene has {count}")
+            raise ClothsimError(f"there is no collider {index!s:.60}; the scene has {count}")
         if self.scene.collider[index].mass:
             raise ClothsimError(f"collider {index} is a free ball; set its position instead")
-        self._driver.move_collider(index, _point("move_collider", offset))
+        target = Displacement(
+            point("move_collider", offset),
+            point("move_collider's rotate", rotate),
+            number("move_collider's scale", scale, 1e-3, 1e3),
+        )
+        self._driver.move_collider(int(index), target)
 
+    @_in_turn
     def set_fan(
         self, origin: ArrayLike, direction: ArrayLike, speed: float, radius: float = 0.2
     ) -> None:
         """Blow a jet of `speed`, m/s, and `radius`, m, from a point. A speed of 0 stops it."""
-        start, axis = _point("set_fan", origin), _point("set_fan", direction)
-        if not (axis.any() and 0 <= speed <= 1000 and 0 < radius <= 1e6):
-            raise ClothsimError("set_fan needs a direction, 0 to 1000 m/s and a radius above 0")
+        start, axis = point("set_fan", origin), point("set_fan", direction)
+        speed = number("set_fan's speed, in m/s,", speed, 0, 1000)
+        radius = number("set_fan's radius, in m,", radius, 0, 1e6)
+        if not (axis.any() and radius):
+            raise ClothsimError("set_fan needs a direction and a radius above 0")
         if speed and not self.scene.world.air_density:
             raise ClothsimError("a fan needs air; set world.air_density to 1.2")
         axis /= np.abs(axis).max()
         self._driver.set_fan(start, axis / np.linalg.norm(axis), speed, radius)
 
+    @_in_turn
     def cut(self, eye: ArrayLike, stroke: ArrayLike) -> bool:
         """Cut all cloth under the line through `stroke`, (points, 3), as seen from `eye`, in m.
 
         Returns whether anything came apart.
         """
-        points = np.array([_point("cut", point) for point in np.atleast_2d(stroke)])
-        return self._driver.cut(_point("cut", eye), points)
+        return self._driver.cut(point("cut", eye), points("cut", stroke))
 
+    @_in_turn
     def snapshot(self) -> Snapshot:
         return self._driver.snapshot()
 
+    @_in_turn
     def restore(self, snapshot: Snapshot) -> None:
         """Resume from a snapshot of the same cloth, taken on any backend."""
-        _expect(snapshot, Snapshot, "Simulation.snapshot")
-        self._driver.restore(snapshot)
+        expect(snapshot, Snapshot, "Simulation.snapshot")
+        self._driver.restore(checked_snapshot(snapshot))
 
+    @_in_turn
     def profile(self) -> dict[str, float]:
         """The next frame's ms by stage. It takes a few frames' time, and changes nothing."""
         return self._driver.profile()
-
-
-def _expect(value: object, kind: type, source: str) -> None:
-    if not isinstance(value, kind):
-        raise ClothsimError(f"expected a {kind.__name__.lower()}, not {value!r:.60}; use {source}")
-
-
-def _is_index(value: object, count: int) -> bool:
-    return isinstance(value, int | np.integer) and 0 <= int(value) < count
-
-
-def _point(caller: str, value: ArrayLike) -> NDArray[np.float64]:
-    try:
-        point = np.asarray(value, np.float64)
-    except (TypeError, ValueError):
-        point = np.empty(0)
-    if point.shape != (3,) or not np.isfinite(point).all():
-        raise ClothsimError(f"{caller} needs a point of three finite numbers, not {value!r:.60}")
-    return point.clip(-1e6, 1e6)

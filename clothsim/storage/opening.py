@@ -20,6 +20,7 @@ from clothsim.model.scene_files.loading import (
     load_with_report,
     repair_report,
 )
+from clothsim.physics.resuming import carried_over, jumps, with_clock_restarted
 from clothsim.simulation import Snapshot
 from clothsim.storage.snapshots import load_snapshot
 
@@ -39,8 +40,12 @@ def open_source(
     values: Mapping[str, Any] | None = None,
     colliders: Sequence[str | Path] = (),
     resolution: int | None = None,
+    restart_clock: bool = False,
 ) -> Opened:
-    """Open `source`, add mesh files as `colliders`, set dotted keys, then set the resolution."""
+    """Open `source`, add mesh files as `colliders`, set dotted keys, then set the resolution.
+
+    With `restart_clock` a snapshot resumes as frame 0, as anything else does anyway.
+    """
     bodies = [Path(os.path.expanduser(name)) for name in colliders]  # noqa: PTH111 - never raises
     saved = snapshot = None
     if Path(source).suffix.lower() == SNAPSHOT_SUFFIX:
@@ -51,11 +56,19 @@ def open_source(
         scene, report = load_with_report(source, values or {}, bodies)
     if resolution is not None:
         scene = with_resolution(scene, resolution)
-    if saved is not None and scene is not saved and not _starts_alike(saved, scene):
-        raise ClothsimError(
-            f"{source} cannot resume with the cloth's shape, place or resolution changed; "
-            "leave those as they were saved"
-        )
+    if saved is not None and snapshot is not None:
+        frame = snapshot.frame
+        if scene is not saved:
+            if not _starts_alike(saved, scene):
+                raise ClothsimError(
+                    f"{source} cannot resume with the cloth's shape, place or resolution changed; "
+                    "leave those as they were saved"
+                )
+            snapshot = carried_over(snapshot, saved, scene)
+        if restart_clock:
+            snapshot = with_clock_restarted(snapshot)
+        if warning := jumps(saved, frame, scene, snapshot.frame, "--restart-clock"):
+            report.append(warning)
     file = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
     holds_scene = file.suffix.lower() in (".toml", SNAPSHOT_SUFFIX)
     return Opened(scene, snapshot, tuple(report), file if holds_scene else None)

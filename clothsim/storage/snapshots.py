@@ -1,6 +1,5 @@
 """Snapshot files: a scene, its meshes and one moment of its simulation, all in one."""
 
-import os
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from clothsim.errors import ClothsimError
 from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
 from clothsim.formats.output import check_writable
+from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.assembly import assemble
 from clothsim.model.cuts import checked_cuts
@@ -19,14 +19,14 @@ from clothsim.model.scene_files.references import input_files, replace_meshes
 from clothsim.model.scene_files.saving import scene_text
 from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
 from clothsim.model.validation import validate_scene
-from clothsim.physics.state import Snapshot, cuts_in
+from clothsim.physics.state import Snapshot, checked_snapshot, cuts_in
 
 _VERSION = 1
 
 
 def check_snapshot_path(path: str | Path, scene: Scene) -> Path:
     """Refuse a name that `save_snapshot` would refuse, without writing anything."""
-    if Path(path).suffix.lower() != SNAPSHOT_SUFFIX:
+    if checked_path(path).suffix.lower() != SNAPSHOT_SUFFIX:
         raise ClothsimError(f"cannot save a snapshot as {path}; end the name in {SNAPSHOT_SUFFIX}")
     return check_writable(path, input_files(scene))
 
@@ -36,7 +36,7 @@ def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
     if not isinstance(scene, Scene) or not isinstance(snapshot, Snapshot):
         raise ClothsimError("expected a simulation's scene, its snapshot() and then a path")
     path = check_snapshot_path(path, scene)
-    _check_fit(scene, snapshot)
+    snapshot = _fitting(scene, snapshot)
     arrays: Arrays = {
         "frame": np.array(snapshot.frame, np.int64),
         "positions": snapshot.positions,
@@ -58,25 +58,25 @@ def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
 
 def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
     """Return the scene for a new `Simulation`, and the state for its `restore`."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's version raises on "~a.snapshot"
+    path = checked_path(path)
     with read_archive(path, "snapshot", _VERSION) as arrays:
         mesh_named = cache(lambda name: mesh_from_arrays(from_folder(name, arrays), path.parent))
         data = tomllib.loads(arrays["scene"].tobytes().decode())
         scene = validate_scene(replace_meshes(data, mesh_named), folders=[path.parent])
         snapshot = Snapshot(
-            int(arrays["frame"]),
+            arrays["frame"].tolist(),
             arrays["positions"],
             arrays["velocities"],
             from_folder("hidden", arrays) or None,
         )
-        _check_fit(scene, snapshot)
-        return scene, snapshot
+        return scene, _fitting(scene, snapshot)
 
 
-def _check_fit(scene: Scene, snapshot: Snapshot) -> None:
+def _fitting(scene: Scene, snapshot: Snapshot) -> Snapshot:
+    snapshot = checked_snapshot(snapshot)
     count = sum(cloth.vertex_count for cloth in scene.cloth)
     if (cuts := cuts_in(snapshot)).size:
         count += int(checked_cuts(assemble(scene), cuts)[:, 1].max(initial=-1)) + 1
-    for values in (snapshot.positions, snapshot.velocities):
-        if np.shape(values) != (count, 3) or not np.isfinite(values).all():
-            raise ClothsimError(f"the state is not that of the scene's {count:,} vertices, finite")
+    if len(snapshot.positions) != count:
+        raise ClothsimError(f"the state is not that of the scene's {count:,} vertices")
+    return snapshot

@@ -30,6 +30,7 @@ from clothsim.app.tools import edits
 from clothsim.app.viewport.picking import Ray, along_line
 from clothsim.app.worker.timeline import Timeline
 from clothsim.model.assembly import assemble
+from clothsim.model.collider import Displacement
 from clothsim.model.editing import with_values
 from clothsim.model.motion import transformed
 
@@ -193,7 +194,7 @@ def test_freeing_one_vertex_of_a_turning_pin_leaves_the_path_of_the_others(sheet
 def test_a_moved_collider_takes_its_whole_path_along(sheet):
     ball = {"shape": "sphere", "position": [1, 0, 0], "pivot": [0, 0, 0], "spin": [0, 90, 0]}
     scene = with_values(load_scene(sheet), {"collider": [ball]})
-    moved = edits.with_collider_moved(scene, 0, np.array([0.5, 0.25, 0]))
+    moved = edits.with_collider_displaced(scene, 0, Displacement(np.array([0.5, 0.25, 0])))
     change = moved.collider[0].pose(0.7) - scene.collider[0].pose(0.7)
     np.testing.assert_allclose(change, np.c_[np.zeros((3, 3)), [0.5, 0.25, 0]], atol=1e-9)
 
@@ -202,18 +203,20 @@ _ANGLES = st.tuples(*[st.sampled_from([0, 90, -90, 180]) | st.floats(-180, 180)]
 
 
 @given(_ANGLES, _ANGLES, st.floats(0.1, 10))
-def test_a_reshaped_collider_turns_about_its_middle_as_the_world_sees_it(
-    sheet, start, turn, factor
-):
+def test_a_displaced_collider_is_where_the_simulation_had_it(sheet, start, turn, factor):
     corners = np.array([[1.0, 2, 0], [2, 2, 0], [1, 2, 1], [1, 3, 0]])
     mesh = Mesh(corners, [[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]])
     body = {"shape": "mesh", "mesh": mesh, "up": "z", "rotate": start, "spin": [0, 90, 20]}
     scene = with_values(load_scene(sheet), {"collider": [body]})
-    edited = edits.with_collider_reshaped(scene, 0, scene.collider[0], np.array(turn), factor, 42)
-    before, after = (transformed(corners, each.collider[0].pose(0.7)) for each in (scene, edited))
-    middle = before.mean(axis=0)
-    expected = middle + factor * Rotation.from_rotvec(turn, degrees=True).apply(before - middle)
-    np.testing.assert_allclose(after, expected, atol=1e-3)
+    (collider,), by = scene.collider, Displacement(np.array([0.1, 0, 2]), np.array(turn), factor)
+    before, after = (transformed(corners, collider.pose(0, each)) for each in (None, by))
+    middle, rotation = before.mean(axis=0), Rotation.from_euler("xyz", turn, degrees=True)
+    expected = middle + by.offset + factor * rotation.apply(before - middle)
+    np.testing.assert_allclose(after, expected, atol=1e-9)
+    later = collider.pose(0.7, by)
+    found = collider.displacement(0.7, later)
+    edited = edits.with_collider_displaced(scene, 0, found)
+    np.testing.assert_allclose(edited.collider[0].pose(0.7), later, atol=1e-3)
 
 
 @given(st.floats(-3, 3))

@@ -133,14 +133,14 @@ def test_the_gizmo_turns_and_resizes_a_collider(launch, sheet):
     # Ten points of the ring are 57°. In one jump, the box's foot would land behind the cloth.
     ring = lines["turn", 0]
     app.drag(ring[5], ring[15])
-    app.until(f"not shaper.busy and abs({box}.rotate[0] - 57) < 3 and {farthest} < -0.08")
+    app.until(f"abs({box}.rotate[0] - 57) < 3 and {farthest} < -0.08")
     assert app.ask(f"{box}.rotate[1:], {box}.position") == ((0, 0), (0, -0.1, 0.2))
 
     centre, square = lines["move", 1][0], lines["resize", 0][1]
     app.drag(square, (centre + square) / 2)
     app.until(f"abs({box}.scale - 0.5) < 0.03 and {farthest} > -0.02")
 
-    # Each drag is one step, however many edits it made.
+    # Each drag is one step.
     app.press("ctrl+z")
     app.until(f"{box}.scale == 1 and {box}.rotate[0] > 50")
     app.press("ctrl+z")

@@ -12,10 +12,11 @@ PAGE = (DOCS / "python.md").read_text("utf-8")
 
 
 def test_the_examples_run(capsys):
-    first, second = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    first, *others = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     exec(first, {})
     assert capsys.readouterr().out == "(2304, 3)\n"
-    exec(second, {})
+    for example in others:
+        exec(example, {})
 
 
 def test_every_public_name_is_documented():

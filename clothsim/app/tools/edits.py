@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from clothsim.model.assembly import Assembly
-from clothsim.model.collider import Collider
+from clothsim.model.collider import Displacement
 from clothsim.model.editing import with_values
-from clothsim.model.motion import euler_angles, euler_rotation, rotation_about
-from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.model.motion import euler_angles, euler_rotation
+from clothsim.model.scene import Scene
 from clothsim.render.camera import Vector
 
 _NEW_RADIUS = 0.13  # of the cloth's size
@@ -27,7 +27,7 @@ def with_pin_toggled(scene: Scene, assembly: Assembly, vertex: int) -> Scene:
     originals = np.unique(assembly.origins, return_index=True)[1]
     vertex = int(originals[assembly.origins[vertex]])
     for pin, with_copies in zip(scene.cloth[number].pins, part.pins, strict=True):
-        held = np.intersect1d(with_copies, originals)
+        held = with_copies[originals[assembly.origins[with_copies]] == with_copies]
         if vertex not in held:
             pins.append(pin)
         elif len(held) > 1:
@@ -69,54 +69,23 @@ def with_ball_thrown(scene: Scene, eye: Vector, target: Vector, size: float) -> 
     return with_values(scene, {"collider": [*colliders, ball]})
 
 
-def with_collider_moved(scene: Scene, number: int, offset: Vector) -> Scene:
-    """Shift a collider together with the whole of its scripted path."""
+def with_collider_displaced(scene: Scene, number: int, by: Displacement) -> Scene:
+    """Make a displacement part of the scene. The collider takes its scripted path along."""
     collider = scene.collider[number]
-    places = {"position": collider.position, "pivot": collider.pivot}
-    return with_values(
-        scene,
-        {
-            f"collider.{number}.{key}": (offset + place).round(6)
-            for key, place in places.items()
-            if place is not None
-        },
-    )
-
-
-def middle_of(collider: Collider) -> Vector:
-    """(3,) in its own frame. A mesh's origin can be far from it."""
-    if (mesh := collider.mesh) is None:
-        return np.zeros(3)
-    return np.asarray(mesh.positions[:: len(mesh) // 512 + 1].mean(axis=0, dtype=np.float64))
-
-
-def with_collider_reshaped(
-    scene: Scene, number: int, original: Collider, degrees: Vector, factor: float, frame: int
-) -> Scene:
-    """Put `original` in a collider's place, turned and resized about its middle.
-
-    The turn is about `degrees`, by its length, as the world sees the collider at `frame`.
-    """
-    if degrees.any():
-        # `rotate` comes before the scripted motion, so the axis has to go back through that.
-        script = original.transform(frame * FRAME_SECONDS, original.position)[:, :3]
-        axis = np.linalg.solve(script, degrees)
-        degrees = axis * np.linalg.norm(degrees) / np.linalg.norm(axis)
-    turn, scale = rotation_about(degrees), float(np.clip(original.scale * factor, 1e-5, 1e5))
-    arm = original.placement()[:, :3] @ middle_of(original)
-    shift = arm - turn @ arm * scale / original.scale
-    changes: dict[str, Any] = {"scale": float(f"{scale:.6g}")}
-    if degrees.any():
-        changes["rotate"] = (
-            euler_angles(turn @ euler_rotation(original.rotate)).round(4) + 0
-        ).tolist()
-    if shift.any():
-        changes["position"] = (original.position + shift).round(6).tolist()
-        if original.moves:  # Its script must go on turning it about the same point.
-            changes["pivot"] = original.pivot or original.position
-    colliders = list[Any](scene.collider)
-    colliders[number] = dict(original) | changes
-    return with_values(scene, {"collider": colliders})
+    turn, scale = euler_rotation(by.rotate), float(np.clip(collider.scale * by.scale, 1e-5, 1e5))
+    arm = collider.placement()[:, :3] @ collider.middle
+    shift = (arm - turn @ arm * scale / collider.scale).round(6)
+    changes: dict[str, Any] = {}
+    if (moved := (by.offset + shift).round(6)).any():
+        changes["position"] = (collider.position + moved).round(6)
+    # Its script must go on turning it about the same point of its path.
+    if collider.pivot or (collider.moves and shift.any()):
+        changes["pivot"] = (by.offset + (collider.pivot or collider.position)).round(6)
+    if by.rotate.round(4).any():
+        changes["rotate"] = euler_angles(turn @ euler_rotation(collider.rotate)).round(4) + 0
+    if round(by.scale, 6) != 1:
+        changes["scale"] = float(f"{scale:.6g}")
+    return with_values(scene, {f"collider.{number}.{key}": new for key, new in changes.items()})
 
 
 def without_collider(scene: Scene, number: int) -> Scene:

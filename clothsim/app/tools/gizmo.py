@@ -7,10 +7,8 @@ from imgui_bundle import imgui
 
 from clothsim.app.panels import theme
 from clothsim.app.session import Session
-from clothsim.app.tools.edits import middle_of
 from clothsim.app.tools.handles import Handle, handle_under, handles_at
 from clothsim.app.tools.mover import Mover
-from clothsim.app.tools.shaper import Shaper
 from clothsim.app.tools.tool import Pointer, Tool, drawable
 from clothsim.app.viewport.picking import along_line, meet_plane
 from clothsim.app.viewport.view import View
@@ -27,16 +25,16 @@ class ColliderTool(Tool):
     name, help = "colliders", "Colliders: add, move, turn and resize"
     icon, key = theme.Icon.CUBE, imgui.Key.c
 
-    def __init__(self, session: Session, view: View, mover: Mover, shaper: Shaper) -> None:
+    def __init__(self, session: Session, view: View, mover: Mover) -> None:
         super().__init__(session, view)
-        self._mover, self._shaper = mover, shaper
+        self._mover = mover
         self._held: Handle | None = None
         """None while it is the collider itself that is held, or nothing."""
         self._centre = self._anchor = np.zeros(3)
         """Where the gizmo was at the press, and the point that the mouse took."""
         self._reading = ""
         self._waits = False
-        """Whether an arrow is held, but the last edit has to show before the collider can be."""
+        """Whether a handle is held, but the last edit has to show before the collider can be."""
 
     def press(self, pointer: Pointer) -> bool:
         view, origin = self._view, self._origin()
@@ -49,11 +47,7 @@ class ColliderTool(Tool):
         self._centre = origin
         if (anchor := self._point(pointer, handle)) is None:
             return False
-        if handle.kind != "move":
-            self._mover.settle(now=True)
-            self._shaper.take(view.selected, handle.axis)
-        else:
-            self._waits = not self._mover.take(view.selected)
+        self._waits = not self._mover.take(view.selected)
         self._held, self._anchor = handle, anchor
         return True
 
@@ -71,23 +65,22 @@ class ColliderTool(Tool):
             step = _SNAP_DEGREES if imgui.get_io().key_ctrl else 1
             degrees = step * round(angle / step)
             self._reading = f"{degrees}°"
-            self._shaper.ask(degrees, 1.0)
+            self._mover.turn(held.axis, degrees)
         else:
             factor = round(float(np.clip(math.hypot(*after) / math.hypot(*before), *_FACTORS)), 2)
             self._reading = f"× {factor:.2f}"
-            self._shaper.ask(0, factor)
+            self._mover.resize(factor)
 
     def release(self) -> None:
         self._held, self._reading, self._waits = None, "", False
         self._mover.let_go()
-        self._shaper.let_go()
 
     def decorate(self, pointer: Pointer, canvas: imgui.ImDrawList) -> None:
         handles = self.handles(pointer)
         lit = self._held or handle_under(pointer.place, handles)
         for handle in handles:
             is_lit = lit is not None and (handle.kind, handle.axis) == (lit.kind, lit.axis)
-            if is_lit or not self._shaper.held:
+            if is_lit or self._held is None or self._held.kind == "move":
                 handle.draw(canvas, is_lit)
         if self._reading and np.isfinite(centre := pointer.project(self._centre)).all():
             colour = imgui.get_color_u32(theme.TEXT)
@@ -116,4 +109,4 @@ class ColliderTool(Tool):
         if number is None or number >= len(poses):
             return None
         collider = self._session.shown_scene.collider[number]
-        return None if collider.mass else transformed(middle_of(collider), poses[number])
+        return None if collider.mass else transformed(collider.middle, poses[number])

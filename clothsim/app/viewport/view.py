@@ -36,7 +36,7 @@ class View:
         """Where a tool holds something, (3,) m."""
         self._selected: int | None = None
         self.displaced: tuple[int, Vector] | None = None
-        """A collider to draw away from its pose, and by how much: it is dragged while paused."""
+        """A collider to draw at another pose, and that pose: it is dragged while paused."""
         self.size = (16, 16)
         """Pixels."""
         self.scenery: Scenery | None = None
@@ -97,7 +97,7 @@ class View:
         frame = self._session.frame
         poses = frame.poses.copy() if frame else np.empty((0, 3, 4))
         if self.displaced and self.displaced[0] < len(poses):
-            poses[self.displaced[0], :, 3] += self.displaced[1]
+            poses[self.displaced[0]] = self.displaced[1]
         return poses
 
     def outline(self) -> Vector:

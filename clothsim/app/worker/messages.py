@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from clothsim.model.assembly import Assembly
+    from clothsim.model.collider import Displacement
     from clothsim.model.scene import Scene
     from clothsim.simulation import Delivery, Snapshot
 
@@ -82,10 +83,10 @@ class Hold:
 
 @dataclass(frozen=True)
 class Shift:
-    """Send a collider to an offset (m) from its scripted path."""
+    """Send a collider away from its scripted path."""
 
     collider: int
-    offset: tuple[float, float, float]
+    target: Displacement
 
 
 @dataclass(frozen=True)

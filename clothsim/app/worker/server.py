@@ -2,6 +2,7 @@
 
 import time
 import traceback
+import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
@@ -131,9 +132,9 @@ class _Server:
                 self._edit(command)
             case messages.Hold():
                 self._hold(command)
-            case messages.Shift(collider, offset):
+            case messages.Shift(collider, target):
                 with suppress(ClothsimError):  # The window may not know of the scene in force.
-                    simulation.move_collider(collider, offset)
+                    simulation.move_collider(collider, *target)
             case messages.Fan(origin, direction, speed, radius):
                 with suppress(ClothsimError):
                     simulation.set_fan(origin, direction, speed, radius)
@@ -143,7 +144,8 @@ class _Server:
                     self._changed = True
             case messages.Seek(frame):
                 self._hold(messages.Hold())
-                self._timeline.seek(simulation, frame)
+                with suppress(ClothsimError):  # By then the cloth had fallen out of range.
+                    self._timeline.seek(simulation, frame)
                 self._changed, self._single_steps = True, 0
             case messages.Profile():
                 self._connection.send(messages.Profiled(simulation.profile()))
@@ -181,7 +183,8 @@ class _Server:
         assembly = simulation.assembly
         refusal = None
         try:
-            simulation.update(edit.scene)
+            with warnings.catch_warnings(action="ignore"):  # Of a jump that the user can see.
+                simulation.update(edit.scene)
         except ClothsimError as error:
             refusal = str(error)
         if simulation.assembly is not assembly:

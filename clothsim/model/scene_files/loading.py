@@ -8,6 +8,7 @@ from typing import Any
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.formats.paths import checked_path
 from clothsim.formats.text import decode_text
 from clothsim.model.editing import with_values
 from clothsim.model.scene import Scene
@@ -101,7 +102,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 def _locate(source: str | Path) -> Path:
     if isinstance(source, str) and source in builtin_scenes():
         return ASSETS / "scenes" / f"{source}.toml"
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's version raises on "~draft.obj"
+    path = checked_path(source)
     if path.suffix.lower() in (".toml", *MESH_SUFFIXES):
         return path
     if path.suffix.lower() == SNAPSHOT_SUFFIX:

@@ -12,6 +12,7 @@ import tomli_w
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.output import check_writable, safe_output
+from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.fabrics import Fabric
 from clothsim.model.scene import FORMAT_VERSION, Scene
@@ -31,7 +32,7 @@ def save_scene(scene: Scene, path: str | Path) -> None:
     """
     if not isinstance(scene, Scene):
         raise ClothsimError(f"expected a scene and then a path, not {scene!r:.60}")
-    if Path(path).suffix.lower() != ".toml":
+    if checked_path(path).suffix.lower() != ".toml":
         raise ClothsimError(f"cannot save a scene as {path}; end the name in .toml")
     target = check_writable(path, input_files(scene))
 

@@ -20,6 +20,7 @@ from clothsim.physics.tables.contact.colliders import (
     FEATURE_SHARE,
     balls_of,
     collider_nodes,
+    radii_of,
     solid_table,
     solids_of,
 )
@@ -50,8 +51,9 @@ class Contact:
         self._self_collision = scene.world.self_collision
 
         self._collider_starts = self.colliders.points.copy()
-        for number, collider in enumerate(scene.collider):
-            own = self.colliders.owners == number
+        by_owner = np.argsort(self.colliders.owners, kind="stable")
+        ends = np.cumsum(np.bincount(self.colliders.owners, minlength=len(scene.collider)))
+        for collider, own in zip(scene.collider, np.split(by_owner, ends)[:-1], strict=True):
             self._collider_starts[own] = transformed(self.colliders.points[own], collider.pose())
         self._number_nodes(assembly, spare)
         self.extent = float(np.ptp(self.start, axis=0).max())  # m
@@ -179,7 +181,7 @@ class Contact:
         nodes[rows.NODE_REST :][:3] = self.start.T
         nodes[rows.NODE_SKIN] = np.take(skins, self._bodies)
         nodes[rows.NODE_SKIN, self._spare] = -1e9  # so that they touch nothing
-        nodes[rows.NODE_RADIUS, self._spare.stop :] = self.colliders.radii
+        nodes[rows.NODE_RADIUS, self._spare.stop :] = radii_of(colliders)[self.colliders.owners]
         balls = nodes[:, self._spare.stop :][:, : self.contents.balls]
         balls[rows.NODE_SKIN] = BALL_SKIN * balls[rows.NODE_RADIUS]
         balls[rows.NODE_RADIUS] -= balls[rows.NODE_SKIN]

@@ -34,7 +34,6 @@ class ColliderNodes:
 
     points: NDArray[np.float64]  # (nodes, 3) in the owner's frame
     owners: NDArray[np.int32]  # (nodes,) which collider
-    radii: NDArray[np.float64]  # (nodes,), m
     corners: NDArray[np.int32]  # (primitives, 3), counted from the first of these nodes
 
 
@@ -64,19 +63,25 @@ def collider_nodes(colliders: Sequence[Collider], sharp_radius: float) -> Collid
     points = [np.zeros((1, 3)) for _ in balls]
     points += [np.vstack([np.zeros(3), np.eye(3) / colliders[owner].scale]) for owner in solids]
     corners = [np.arange(len(balls), dtype=np.int32).repeat(3).reshape(-1, 3)]
+    count = sum(map(len, points))
     for number, collider in enumerate(colliders):
         if _radius(collider) < sharp_radius and not collider.mass:
             own_points, own_corners = _surface(collider)
-            corners.append(own_corners + np.int32(sum(map(len, points))))
+            corners.append(own_corners + np.int32(count))
+            count += len(own_points)
             points.append(own_points)
             owners.append(number)
     node_owners = np.repeat(np.array(owners, np.int32), [len(part) for part in points])
     return ColliderNodes(
         np.vstack([np.empty((0, 3)), *points]),
         node_owners,
-        np.array([_radius(collider) for collider in colliders])[node_owners],
         np.vstack(corners),
     )
+
+
+def radii_of(colliders: Sequence[Collider]) -> NDArray[np.float64]:
+    """(colliders,), m: how far each one's surface is from its nodes."""
+    return np.array([_radius(collider) for collider in colliders])
 
 
 def solid_table(colliders: Sequence[Collider]) -> NDArray[np.float32]:
