@@ -111,7 +111,8 @@ def _overview() -> argparse.ArgumentParser:
 
 def _refuse_mistyped_command(word: str) -> None:
     """Catch `clothsim recrod`, which would otherwise be taken for a scene to play."""
-    if not word.isalpha() or Path(word).is_file() or (ASSETS / f"scenes/{word}.toml").is_file():
+    built_in = ASSETS / f"scenes/{word.lower()}.toml"
+    if not word.isalpha() or Path(word).is_file() or built_in.is_file():
         return
     from clothsim.model.scene_files.loading import builtin_scenes
 

@@ -26,7 +26,11 @@ def run(arguments: argparse.Namespace) -> int:
     with head_start() as process:
         from clothsim.model.scene_files.loading import builtin_scenes
 
-        fit = arguments.scene in builtin_scenes() and arguments.resolution is None and not shaped
+        fit = (
+            arguments.scene.lower() in builtin_scenes()
+            and arguments.resolution is None
+            and not shaped
+        )
         opened = opened_from(arguments)
         with deferred_interrupt() as interrupted:
             play(opened, arguments.backend, arguments.device, interrupted, fit, process)

@@ -57,12 +57,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--quality",
+        type=str.lower,
         choices=["auto", *QUALITIES],
         default="auto",
         help="default: high on a GPU, medium in software",
     )
     parser.add_argument(
         "--view",
+        type=str.lower,
         choices=["fabric", "strain", "speed", "contacts"],
         default="fabric",
         help="draw the fabric, or a colour map with a legend",

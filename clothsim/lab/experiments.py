@@ -25,7 +25,7 @@ CUSICK_SUPPORT, CUSICK_SPECIMEN = 0.09, 0.15  # radii, m
 
 def open_fabric(source: str) -> Opened:
     """A scene, or a square of the preset with this name."""
-    if source in builtin_scenes() or Path(source).suffix:
+    if source.lower() in builtin_scenes() or Path(source).suffix:
         return open_source(source)
     square = {"name": source.lower(), "cloth": [{"grid": {}, "fabric": source}]}
     return Opened(validate_scene(square), None, ())

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from clothsim.model.scene_files.locating import locate
-from clothsim.model.schema import Colour, Section, Share
+from clothsim.model.schema import AnySpelling, Colour, Section, Share
 
 Pattern = Literal["plain", "check", "stripes", "tartan", "dots"]
 Weave = Literal["plain", "twill", "satin", "knit", "grain", "smooth"]
@@ -16,11 +16,11 @@ Weave = Literal["plain", "twill", "satin", "knit", "grain", "smooth"]
 class Appearance(Section):
     """A key that is left out follows the cloth's fabric preset."""
 
-    pattern: Pattern | None = None
+    pattern: Annotated[Pattern, AnySpelling] | None = None
     pattern_color: Colour | None = None  # by default a pale tint of the cloth's own
     repeats: float | None = Field(default=None, gt=0, le=1000)  # of the pattern or the image
     image: str | None = None  # a picture file, printed on the front
-    weave: Weave | None = None
+    weave: Annotated[Weave, AnySpelling] | None = None
     sheen: Share | None = None  # the glow of loose fibres, seen at a grazing angle
     gloss: Share | None = None
     translucency: Share | None = None

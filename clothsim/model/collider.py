@@ -16,7 +16,7 @@ from clothsim.model.motion import (
     rotation_about,
     transformed,
 )
-from clothsim.model.schema import Colour, Length, Triple
+from clothsim.model.schema import AnySpelling, Colour, Length, Triple
 
 Speed = Annotated[float, Field(ge=-100, le=100)]
 
@@ -39,7 +39,7 @@ class Displacement(NamedTuple):
 class Collider(Moving, Placed):
     """In its own frame a shape is centred on the origin, with a plane's normal along +Y."""
 
-    shape: Literal["plane", "sphere", "capsule", "box", "mesh"]
+    shape: Annotated[Literal["plane", "sphere", "capsule", "box", "mesh"], AnySpelling]
     normal: Triple = (0.0, 1.0, 0.0)  # of a plane, before `rotate`
     radius: Length = 0.25  # m, of a sphere or a capsule
     length: Length = 0.5  # m between the centres of a capsule's ends, along Y

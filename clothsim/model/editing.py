@@ -9,7 +9,8 @@ import numpy as np
 from clothsim.errors import ClothsimError
 from clothsim.geometry.mesh import MAXIMUM_VERTICES
 from clothsim.model.scene import Scene
-from clothsim.model.schema import Section
+from clothsim.model.scene_files.toml_text import DEEPEST_KEY, TOO_DEEP
+from clothsim.model.schema import Section, respelt_key
 from clothsim.model.validation import validate_scene
 
 # A cloth has one or the other, so setting one clears the other.
@@ -22,8 +23,10 @@ def with_values(
     """Set dotted keys, such as `cloth.0.fabric.density`. With no number, all cloths are meant."""
     data: Any = scene
     for key, value in values.items():
+        if key.count(".") >= DEEPEST_KEY:
+            raise ClothsimError(f"{key:.40}...: {TOO_DEEP}")
         plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        data = _assigned(data, key.split("."), plain, key)
+        data = _assigned(data, respelt_key(key).split("."), plain, key)
     return validate_scene(dict(data), folders=folders)
 
 
@@ -82,7 +85,7 @@ def _assigned(node: Any, path: list[str], value: Any, key: str) -> Any:
         node = {"breaking_strain": dict(node).get("breaking_strain")}
     if node is not None and not isinstance(node, Section | dict):
         raise ClothsimError(f"{key}: a plain value has no key {head!r}")
-    table = dict(node or {})
+    table = {respelt_key(name): item for name, item in dict(node or {}).items()}
     if head in _RIVALS and _RIVALS[head] in table and value is not None and not rest:
         del table[_RIVALS[head]]
     return table | {head: _assigned(table.get(head), rest, value, key)}

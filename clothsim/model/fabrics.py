@@ -38,8 +38,13 @@ class Fabric(Section):
             value = {"preset": value}
         if not isinstance(value, dict) or value.get("preset") is None:
             return value
-        name = str(value["preset"]).lower()
+        name = str(value["preset"]).strip().lower()
         if name not in preset_names():
             raise ValueError(f"no fabric is called {name!r}; choose {', '.join(preset_names())}")
         preset = tomllib.loads((ASSETS / "fabrics" / f"{name}.toml").read_text("utf-8"))
         return preset["fabric"] | value | {"preset": name}
+
+    def defaults(self) -> dict[str, Any]:
+        if self.preset is None:
+            return super().defaults()
+        return dict(Fabric.model_validate(self.preset)) | {"preset": None}

@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, field_validator
 
-from clothsim.model.schema import Length, Section, Triple
+from clothsim.model.schema import AnySpelling, Length, Section, Triple
 
 
 def rotation_about(degrees: ArrayLike) -> NDArray[np.float64]:
@@ -43,7 +43,7 @@ def euler_angles(rotation: NDArray[np.float64]) -> NDArray[np.float64]:
 class Placed(Section):
     """Anything with a place in the world: stand it up, scale, rotate about X, Y, Z, then move."""
 
-    up: Literal["x", "y", "z"] = "y"  # the axis that points up in its own coordinates
+    up: Annotated[Literal["x", "y", "z"], AnySpelling] = "y"  # in its own coordinates
     scale: Length = 1.0
     rotate: Triple = (0.0, 0.0, 0.0)  # degrees
     position: Triple = (0.0, 0.0, 0.0)  # m

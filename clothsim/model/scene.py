@@ -3,7 +3,8 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 
 from clothsim.geometry.mesh import MAXIMUM_VERTICES, Mesh
 from clothsim.geometry.topology import components
@@ -11,7 +12,7 @@ from clothsim.model.appearance import Appearance
 from clothsim.model.collider import Collider
 from clothsim.model.fabrics import Fabric, Stiffness
 from clothsim.model.motion import Moving, Placed
-from clothsim.model.schema import Colour, Length, OneOrTwo, Section, Share, Triple
+from clothsim.model.schema import AnySpelling, Colour, Length, OneOrTwo, Section, Share, Triple
 
 FORMAT_VERSION = 1
 FRAME_SECONDS = 1 / 60
@@ -26,8 +27,27 @@ def _check_substeps(value: Any) -> Any:
     return value
 
 
-Substeps = Annotated[int | Literal["auto"], BeforeValidator(_check_substeps)]
-Count = Annotated[int, Field(ge=0)]
+def _refuse_boolean(value: Any) -> Any:
+    if isinstance(value, bool | np.bool_):
+        raise ValueError("should be an index, not true or false")
+    return value
+
+
+def _as_mask(vertices: Any) -> NDArray[np.bool_] | None:
+    try:
+        array = np.asarray(vertices)
+    except (TypeError, ValueError):
+        return None
+    return array if array.dtype == bool and array.ndim else None
+
+
+def _indices_from_mask(vertices: Any) -> Any:
+    mask = _as_mask(vertices)
+    return vertices if mask is None else np.flatnonzero(mask).tolist()
+
+
+Substeps = Annotated[int | Literal["auto"], BeforeValidator(_check_substeps), AnySpelling]
+Index = Annotated[int, Field(ge=0), BeforeValidator(_refuse_boolean)]
 VertexCounts = Annotated[tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]], OneOrTwo]
 
 
@@ -49,7 +69,7 @@ class Grid(Section):
     vertices: VertexCounts = (32, 32)  # columns, rows
     size: Annotated[tuple[Length, Length], OneOrTwo] = (1.0, 1.0)  # m
     spacing: Length | None = None  # m; overrides `size`, so that more vertices make more cloth
-    origin: Literal["centre", "corner"] = "centre"
+    origin: Annotated[Literal["centre", "corner"], AnySpelling] = "centre"
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -70,19 +90,19 @@ class Springs(Section):
 class Pin(Moving):
     """Vertices that the scene holds still or moves."""
 
-    vertices: tuple[Count, ...] = ()
+    vertices: Annotated[tuple[Index, ...], BeforeValidator(_indices_from_mask)] = ()
     box: tuple[Triple, Triple] | None = None  # opposite corners, world space, at the start
     grid: VertexCounts | None = None  # the grid that `vertices` count in, if not the cloth's own
 
     @model_validator(mode="after")
     def _check_selection(self) -> Self:
         if not self.vertices and self.box is None:
-            raise ValueError("a pin needs `vertices` or a `box`")
+            raise ValueError("a pin needs a `box`, or `vertices` that select at least one")
         return self
 
 
 class Cloth(Placed):
-    model: Literal["shell", "springs"] = "shell"
+    model: Annotated[Literal["shell", "springs"], AnySpelling] = "shell"
     grid: Grid | None = None
     mesh: Mesh | None = None
     fabric: Fabric = Fabric()
@@ -107,6 +127,22 @@ class Cloth(Placed):
                 )
         return self
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _check_masks(cls, table: Any, build: ModelWrapValidatorHandler[Self]) -> Self:
+        """Only the table as it was given still shows how long a pin's mask was."""
+        cloth = build(table)
+        given = table.get("pins", ()) if isinstance(table, dict) else ()
+        for number, (written, pin) in enumerate(zip(given, cloth.pins, strict=False)):
+            mask = _as_mask(written.get("vertices")) if isinstance(written, dict) else None
+            grid = pin.grid or (cloth.grid.vertices if cloth.grid else (cloth.vertex_count, 1))
+            if mask is not None and mask.shape not in ((grid[0] * grid[1],), grid[::-1]):
+                raise ValueError(
+                    f"the mask of pin {number} has the shape {mask.shape}; give one value for each "
+                    f"of the {grid[0] * grid[1]:,} vertices"
+                )
+        return cloth
+
     @property
     def vertex_count(self) -> int:
         if self.grid is not None:
@@ -127,16 +163,17 @@ class Cloth(Placed):
 
 
 Side = Literal["left", "right", "top", "bottom"]
+_AnySide = Annotated[Side, AnySpelling]
 
 
 class Seam(Section):
     """Stitches between two cloths, or within one."""
 
-    cloths: Annotated[tuple[Count, Count], OneOrTwo] = (0, 0)
+    cloths: Annotated[tuple[Index, Index], OneOrTwo] = (0, 0)
     vertices: tuple[
-        tuple[Count, Count], ...
+        tuple[Index, Index], ...
     ] = ()  # pairs: one of the first cloth, one of the second
-    sides: tuple[Side, Side] | None = None  # of two grids, at any resolution; "top" is row 0
+    sides: tuple[_AnySide, _AnySide] | None = None  # of two grids; "top" is row 0
     reverse: bool = False  # run along the second side the other way
 
     @model_validator(mode="after")

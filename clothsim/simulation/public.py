@@ -15,6 +15,7 @@ from clothsim.errors import ClothsimError
 from clothsim.model.assembly import Assembly
 from clothsim.model.collider import Displacement
 from clothsim.model.editing import with_values
+from clothsim.model.ignored import warn_of_ignored
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.resuming import jumps, with_clock_restarted
 from clothsim.physics.state import Snapshot, Vectors, checked_frame, checked_snapshot
@@ -52,6 +53,7 @@ class Simulation:
         expect(scene, Scene, "clothsim.load_scene")
         if not (isinstance(backend, str) and isinstance(device, str)):
             raise ClothsimError('give the backend and the device by name, or as "auto"')
+        backend, device = backend.lower(), device.lower()
         check_backend(backend, scene)
         self.backend, self.device = registry.resolve(backend, device)
         self.device_name = registry.availability(self.backend, self.device).description
@@ -192,12 +194,14 @@ class Simulation:
         if warning := jumps(self.scene, frame, self.scene, 0):
             warnings.warn(warning, stacklevel=3)
 
-    @_in_turn
     def set(self, key: str, value: Any) -> None:
         """Change one scene key, such as `world.wind` or `cloth.0.fabric`, and carry on."""
         if not isinstance(key, str):
             raise ClothsimError(f'set needs a key such as "world.wind", not {key!r:.60}')
-        self._update(with_values(self.scene, {key: value}))
+        with self._lock:  # With `_in_turn`, a warning would point at that and not at the caller.
+            edited = with_values(self.scene, {key: value})
+            warn_of_ignored(edited, [key], before=self.scene)
+            self._update(edited)
 
     @_in_turn
     def update(self, scene: Scene) -> None:

@@ -13,12 +13,14 @@ from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.formats.output import refuse_input
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution
+from clothsim.model.ignored import ignored_report
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import (
     SNAPSHOT_SUFFIX,
     amended,
     load_with_report,
     repair_report,
+    unit_report,
 )
 from clothsim.physics.resuming import carried_over, jumps, with_clock_restarted
 from clothsim.simulation import Snapshot
@@ -31,7 +33,7 @@ OPENABLE_SUFFIXES = (".toml", SNAPSHOT_SUFFIX, *MESH_SUFFIXES)
 class Opened:
     scene: Scene
     snapshot: Snapshot | None  # the state to resume from
-    report: tuple[str, ...]  # what was repaired or decided, a line each, for the user
+    report: tuple[str, ...]  # what was ignored, repaired or decided, a line each, for the user
     file: Path | None = None  # the scene file or snapshot that it came from
 
 
@@ -51,7 +53,8 @@ def open_source(
     if Path(source).suffix.lower() == SNAPSHOT_SUFFIX:
         saved, snapshot = load_snapshot(source)
         scene = amended(saved, Path(source), values or {}, bodies)
-        report = repair_report(scene)
+        report = ignored_report(scene, values or (), before=saved)
+        report += repair_report(scene) + unit_report(scene, bodies)
     else:
         scene, report = load_with_report(source, values or {}, bodies)
     if resolution is not None:

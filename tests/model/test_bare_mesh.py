@@ -94,3 +94,61 @@ def test_a_body_can_join_any_scene(tmp_path):
     np.testing.assert_array_equal(
         transformed(after[-1].mesh.positions, after[-1].pose()), POSITIONS
     )
+
+
+def with_body(folder, cloth_size, body_size, values=None, flat=False):
+    shape = POSITIONS / WIDTH
+    cloth = written(folder / "cloth.obj", shape * cloth_size * [1, not flat, 1])
+    return open_source(cloth, values, [written(folder / "body.obj", shape * body_size)])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "scales"),
+    [
+        ((11.4, 1.66), (0.1, 1)),
+        ((70, 1.7), (0.01, 1)),
+        ((0.7, 170), (1, 0.01)),
+        ((700, 170), (0.001, 0.01)),
+        ((70, 1700), (0.01, 0.001)),
+    ],
+)
+def test_files_that_cannot_share_a_unit_get_one_each(tmp_path, sizes, scales):
+    opened = with_body(tmp_path, *sizes)
+    assert (opened.scene.cloth[0].scale, opened.scene.collider[0].scale) == scales
+    for line, name, size, scale in zip(
+        opened.report, ("cloth", "body"), sizes, scales, strict=False
+    ):
+        done = "taken as metres" if scale == 1 else f"scaled by {scale:g} to {size * scale:.3g} m"
+        assert line.startswith(f"{name}.obj: {size} units across, {done}")
+    assert "too much in size to share a unit" in opened.report[2]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "flat", "scale"),
+    [((70, 170), False, 0.01), ((20, 170), False, 0.01), ((1000, 100), True, 0.001)],
+    ids=["shirt", "glove", "sheet on a ball"],
+)
+def test_files_that_can_share_a_unit_do_and_each_is_reported(tmp_path, sizes, flat, scale):
+    opened = with_body(tmp_path, *sizes, flat=flat)
+    assert opened.scene.cloth[0].scale == opened.scene.collider[0].scale == scale
+    assert [f"scaled by {scale} " in line for line in opened.report] == [True, True]
+
+
+def test_scaling_the_cloth_leaves_a_body_in_another_unit_alone(tmp_path):
+    assert with_body(tmp_path, 11.4, 1.66, {"cloth.scale": 0.06}).scene.collider[0].scale == 1
+    assert with_body(tmp_path, 11.4, 1.66, {"collider.scale": 2}).scene.collider[0].scale == 2
+
+
+def test_a_body_in_centimetres_is_pointed_out_in_any_scene(tmp_path):
+    bodies = [written(tmp_path / "a.obj", POSITIONS / WIDTH * 170)]
+    (line,) = open_source("drape", colliders=bodies).report
+    assert (
+        "170 units across, taken as metres" in line and "collider.2.scale, such as to 0.01" in line
+    )
+    assert open_source("drape", {"collider.2.scale": 0.01}, bodies).report == ()
+
+
+def test_a_published_shirt_does_not_shrink_a_published_body(shared):
+    meshes = shared / "meshes"
+    scene = open_source(meshes / "tshirt.obj", colliders=[meshes / "body-quads.obj"]).scene
+    assert (scene.cloth[0].scale, scene.collider[0].scale) == (0.1, 1)

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "benchmark",
         nargs="?",
         default="cloth",
+        type=str.lower,
         choices=list(_MODULES),
         help="; ".join(f"{name}: {module.SUMMARY}" for name, module in _MODULES.items()),
     )

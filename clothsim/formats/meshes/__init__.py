@@ -12,6 +12,18 @@ from clothsim.formats.meshes.polygons import LARGEST_BYTES, Polygons, check_coun
 _READERS = {".obj": "obj", ".ply": "ply", ".stl": "stl", ".gltf": "gltf", ".glb": "gltf"}
 MESH_SUFFIXES = tuple(_READERS)
 _LARGEST_COORDINATE = 1e12
+# How to get a mesh out of the files that people are likely to try.
+_TO_GLTF = "then choose File > Export > glTF 2.0"
+_WAYS_OUT = {
+    ".blend": f"open it in Blender, {_TO_GLTF}",
+    ".fbx": f"in Blender choose File > Import > FBX, {_TO_GLTF}",
+    ".abc": f"in Blender choose File > Import > Alembic, {_TO_GLTF}",
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), f"import it into Blender, {_TO_GLTF}"),
+    **dict.fromkeys(
+        (".3ds", ".c4d", ".dae", ".ma", ".max", ".mb", ".skp", ".zpac", ".zprj"),
+        "export it from the program that made it",
+    ),
+}
 
 # With no handler, Python prints the tracebacks that trimesh logs for what it has coped with.
 logging.getLogger("trimesh").addHandler(logging.NullHandler())
@@ -21,7 +33,8 @@ def read_polygons(path: Path, limit: int) -> Polygons:
     """Read a mesh of at most `limit` vertices, with finite coordinates and valid indices."""
     try:
         if path.suffix.lower() not in _READERS:
-            raise ClothsimError(f"not a mesh format; export it as {', '.join(MESH_SUFFIXES)}")
+            general = f"not a mesh format; export it as {', '.join(MESH_SUFFIXES)}"
+            raise ClothsimError(export_advice(path) or general)
         status = path.stat()
         if not path.is_file():
             raise ClothsimError("not an ordinary file")
@@ -38,6 +51,12 @@ def read_polygons(path: Path, limit: int) -> Polygons:
     except ClothsimError as error:
         raise ClothsimError(f"{path}: {error}") from None
     return polygons
+
+
+def export_advice(path: Path) -> str | None:
+    """For a 3D format that is not read, how to make a file that is."""
+    way = _WAYS_OUT.get(suffix := path.suffix.lower())
+    return way and f"clothsim reads {', '.join(MESH_SUFFIXES)}, and not {suffix}; {way}"
 
 
 def _check(polygons: Polygons, limit: int) -> None:

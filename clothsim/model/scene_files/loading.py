@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.formats.meshes import MESH_SUFFIXES, export_advice
 from clothsim.formats.paths import checked_path
 from clothsim.formats.text import decode_text
 from clothsim.model.editing import with_values
+from clothsim.model.ignored import ignored_report, warn_of_ignored
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.mesh_scene import mesh_scene
 from clothsim.model.scene_files.references import is_built_in, mesh_sources, read_mesh
+from clothsim.model.scene_files.toml_text import parse_toml, syntax_cure
+from clothsim.model.scene_files.units import fitting_factor, size_of
 from clothsim.model.validation import suggest, validate_scene
 from clothsim.resources import ASSETS
 
@@ -31,22 +34,26 @@ def builtin_scenes() -> list[str]:
 def load_scene(source: str | Path | Mapping[str, Any] = "default") -> Scene:
     """Load a built-in name, a `.toml` file or its keys, or a mesh file as cloth on a floor."""
     if isinstance(source, Mapping):
-        return validate_scene(dict(source))
-    if not isinstance(source, str | os.PathLike):
+        scene = validate_scene(dict(source))
+    elif isinstance(source, str | os.PathLike):
+        scene = load_with_report(source, {})[0]
+    else:
         raise ClothsimError(f"load_scene needs a name, a path or a dictionary, not {source!r:.60}")
-    return load_with_report(source, {})[0]
+    warn_of_ignored(scene)
+    return scene
 
 
 def load_with_report(
     source: str | Path, values: Mapping[str, Any], bodies: Sequence[Path] = ()
 ) -> tuple[Scene, list[str]]:
-    """Load a scene, add mesh colliders and set dotted keys; say what was done to its meshes."""
+    """Load a scene, add mesh colliders and set dotted keys; say what the user should know."""
     path = _locate(source)
     if path.suffix.lower() in MESH_SUFFIXES:
         scene, decisions = mesh_scene(path, bodies, values)
     else:
-        scene, decisions = amended(_read_scene(path), path, values, bodies), []
-    return scene, [*repair_report(scene), *decisions]
+        scene = amended(_read_scene(path), path, values, bodies)
+        decisions = unit_report(scene, bodies)
+    return scene, [*ignored_report(scene, values), *repair_report(scene), *decisions]
 
 
 def amended(scene: Scene, path: Path, values: Mapping[str, Any], bodies: Sequence[Path]) -> Scene:
@@ -68,16 +75,35 @@ def repair_report(scene: Scene) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
+def unit_report(scene: Scene, bodies: Sequence[Path]) -> list[str]:
+    """A line for each of the `bodies` that lies in the scene as if its unit were not the metre."""
+    files, lines = {body.absolute() for body in bodies}, []
+    for number, collider in enumerate(scene.collider):
+        mesh = collider.mesh
+        if mesh and mesh.source and mesh.source.path in files and collider.scale == 1:
+            size = size_of(mesh)
+            if (factor := fitting_factor(size)) != 1:
+                lines.append(
+                    f"{mesh.source.path.name}: {size:.4g} units across, taken as metres; if they "
+                    f"are not, set collider.{number}.scale, such as to {factor:g}"
+                )
+    return lines
+
+
 def _read_scene(path: Path) -> Scene:
     try:
         if path.stat().st_size > _LARGEST_SCENE_BYTES:
-            raise ClothsimError(f"{path} is too large to be a scene file")
-        data = tomllib.loads(decode_text(path.read_bytes()))
+            raise ClothsimError("it is larger than the limit of 64 MiB for a scene file")
+        text = decode_text(path.read_bytes())
+        data = parse_toml(text)
     except OSError as error:
         raise ClothsimError(f"cannot read {path}: {error.strerror}") from None
+    except ClothsimError as error:
+        raise ClothsimError(f"{path}: {error}") from None
     except tomllib.TOMLDecodeError as error:
-        raise ClothsimError(f"{path} is not valid TOML: {error}") from None
-    for key in ("cloth", "collider"):
+        problem = f"{path} is not valid TOML: {error}"
+        raise ClothsimError("; ".join(filter(None, [problem, syntax_cure(error, text)]))) from None
+    for key in ("cloth", "collider", "seam"):
         if isinstance(data.get(key), dict):  # [cloth] for [[cloth]] can only mean one thing.
             data[key] = [data[key]]
     return validate_scene({"name": path.stem} | data, str(path), [path.parent])
@@ -92,7 +118,9 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         return key, None
     for spelling in (value, f"[{value}]"):
         try:
-            return key, tomllib.loads(f"value = {spelling}")["value"]
+            return key, parse_toml(f"value = {spelling}")["value"]
+        except ClothsimError as error:
+            raise ClothsimError(f"{key:.40}: {error}") from None
         except tomllib.TOMLDecodeError:
             if "," not in value:
                 break
@@ -100,13 +128,15 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 
 def _locate(source: str | Path) -> Path:
-    if isinstance(source, str) and source in builtin_scenes():
-        return ASSETS / "scenes" / f"{source}.toml"
+    if isinstance(source, str) and source.lower() in builtin_scenes():
+        return ASSETS / "scenes" / f"{source.lower()}.toml"
     path = checked_path(source)
     if path.suffix.lower() in (".toml", *MESH_SUFFIXES):
         return path
     if path.suffix.lower() == SNAPSHOT_SUFFIX:
         raise ClothsimError(f"{path} is a snapshot; open it with clothsim.load_snapshot")
+    if advice := export_advice(path):
+        raise ClothsimError(f"{path}: {advice}")
     if path.suffix or len(path.parts) > 1:
         raise ClothsimError(
             f"{path} is not a scene; give a built-in scene's name, a .toml file, a "

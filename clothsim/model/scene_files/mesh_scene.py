@@ -1,7 +1,5 @@
 """The scene that a bare mesh file stands for: the cloth above a floor, or around bodies on one."""
 
-import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.mesh import Mesh
 from clothsim.model.collider import Collider
 from clothsim.model.editing import with_values
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Cloth, Scene
 from clothsim.model.scene_files.references import read_mesh
+from clothsim.model.scene_files.units import fitting_factor, own_units, size_of
 from clothsim.model.validation import validate_scene
 
-_PLAUSIBLE_SIZES = (0.05, 5.0)  # m, the longest side of the bounding box
-_SMALLEST_FITTED_SIZE = 0.25  # m; a power of ten brings any size to between this and ten times it
 _DROP = 0.25  # the fall to the floor, over the size
 _FURTHEST = 20.0  # sizes from the origin, beyond which float32 gets too coarse for contact
 _THICKNESS = 0.5  # at most, over the length of a short edge
@@ -51,14 +49,23 @@ def mesh_scene(
         scene = with_values(scene, {f"{table}.{number}.{key}": value})
         return True
 
-    size = float(np.ptp(np.vstack([mesh.positions for mesh in (cloth, *meshes)]), axis=0).max())
-    if (factor := _fitting_factor(size)) != 1 and settle("cloth", 0, "scale", factor):
-        report.append(
-            f"{path.name}: {size:.4g} units across, so it was scaled by {factor:g} to "
-            f"{size * factor:.3g} m; set cloth.scale to choose"
-        )
-    for number, key in itertools.product(range(floor), ("up", "scale")):
-        settle("collider", number, key, getattr(scene.cloth[0], key))
+    apart = own_units(cloth, meshes)
+    size = size_of(cloth, *(mesh for number, mesh in enumerate(meshes) if number not in apart))
+    factor = fitting_factor(size)
+    if settle("cloth", 0, "scale", factor) and (factor != 1 or apart):
+        report.append(f"{path.name}: {_sizing(cloth, factor)}; set cloth.scale to choose")
+    for number, (body, mesh) in enumerate(zip(bodies, meshes, strict=True)):
+        settle("collider", number, "up", scene.cloth[0].up)
+        factor = apart.get(number, scene.cloth[0].scale)
+        if settle("collider", number, "scale", factor) and (factor != 1 or number in apart):
+            report.append(
+                f"{body.name}: {_sizing(mesh, factor)}; set collider.{number}.scale to choose"
+            )
+            if number in apart:
+                report.append(
+                    f"{path.name} and {body.name} differ too much in size to share a unit, so they "
+                    "may not line up; set cloth.position to move the cloth"
+                )
     for key in ("up", "scale", "rotate"):
         settle("collider", floor, key, getattr(plain.collider[floor], key))
 
@@ -89,12 +96,10 @@ def _spelt_out(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
             yield from _spelt_out(value, f"{prefix}{key}.")
 
 
-def _fitting_factor(size: float) -> float:
-    """A power of ten, so that a garment in centimetres or millimetres gets its true size."""
-    if _PLAUSIBLE_SIZES[0] <= size <= _PLAUSIBLE_SIZES[1]:
-        return 1.0
-    exponent = math.ceil(math.log10(_SMALLEST_FITTED_SIZE / size))
-    return float(f"1e{min(max(exponent, -5), 5)}")
+def _sizing(mesh: Mesh, factor: float) -> str:
+    size = size_of(mesh)
+    done = "taken as metres" if factor == 1 else f"scaled by {factor:g} to {size * factor:.3g} m"
+    return f"{size:.4g} units across, {done}"
 
 
 def _fitting_thickness(scene: Scene) -> float:

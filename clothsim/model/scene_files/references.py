@@ -1,5 +1,6 @@
 """Replacing the file names in a scene's data with the meshes that they name."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from clothsim.geometry.mesh import Mesh, MeshSource
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files import stored_mesh
 from clothsim.model.scene_files.locating import locate
+from clothsim.model.scene_files.toml_text import BACKSLASH_CURE, has_escapes
 from clothsim.resources import ASSETS
 
 _TABLES_WITH_MESHES = ("cloth", "collider")
@@ -78,6 +80,9 @@ def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[st
     def load(name: str) -> Mesh:
         if not name or "\0" in name:
             raise ClothsimError(f"{name!r} is not a file name")
-        return read_mesh(locate(name, folders))
+        path = locate(name, folders)
+        if has_escapes(name) and not os.path.exists(path):  # noqa: PTH110 - never raises
+            raise ClothsimError(f"there is no file {name!r}; {BACKSLASH_CURE}")
+        return read_mesh(path)
 
     return replace_meshes(data, lambda m: load(str(m)) if isinstance(m, str | Path) else m)

@@ -14,7 +14,6 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.output import check_writable, safe_output
 from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
-from clothsim.model.fabrics import Fabric
 from clothsim.model.scene import FORMAT_VERSION, Scene
 from clothsim.model.scene_files.references import input_files, is_built_in, read_mesh
 from clothsim.model.scene_files.stored_mesh import store_mesh
@@ -64,7 +63,7 @@ def scene_text(
             return [plain(item) for item in value]
         if not isinstance(value, Section):
             return value
-        defaults = {} if complete else _defaults(value)
+        defaults = {} if complete else value.defaults()
         leading = sorted(value, key=lambda pair: pair[0] not in ("shape", "mesh"))
         return {
             key: entry(key, item)
@@ -74,12 +73,6 @@ def scene_text(
 
     text = tomli_w.dumps({"version": FORMAT_VERSION, "name": scene.name} | plain(scene))
     return _LIST_OF_NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())[:-1]}]", text)
-
-
-def _defaults(section: Section) -> dict[str, Any]:
-    if isinstance(section, Fabric) and section.preset is not None:
-        return dict(Fabric.model_validate(section.preset)) | {"preset": None}
-    return {key: field.default for key, field in type(section).model_fields.items()}
 
 
 def _name_of_source(mesh: Mesh, folder: Path) -> str | None:

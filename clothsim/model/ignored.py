@@ -1,0 +1,118 @@
+"""Finds the keys that a scene sets to no effect, such as a sphere's `size`.
+
+A key counts as set where it differs from its default, since snapshots write out every key.
+"""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from clothsim.model.collider import Collider
+from clothsim.model.motion import Moving
+from clothsim.model.scene import Cloth, Scene
+from clothsim.model.scene_files.toml_text import BACKSLASH_CURE, has_escapes
+from clothsim.model.schema import Section
+
+Findings = Iterator[tuple[str, str]]  # a dotted key, and why it does nothing
+
+_DIMENSIONS = {
+    "plane": ("normal",),
+    "sphere": ("radius",),
+    "capsule": ("radius", "length"),
+    "box": ("size",),
+    "mesh": (),
+}
+_ALL_DIMENSIONS = ("normal", "radius", "length", "size")
+
+
+def ignored_report(
+    scene: Scene, edited: Collection[str] = (), before: Scene | None = None
+) -> list[str]:
+    """A line for each key that does nothing, unless it did nothing `before` either.
+
+    An `edited` key such as `collider.radius` sets every collider, and is sound if one uses it.
+    """
+    found = dict(_in_scene(scene))
+    known = dict(_in_scene(before)) if before and found else {}
+    general = {key: re.sub(r"\.\d+", "", key, count=1) for key in found}
+    counts = Counter(general.values())
+
+    def is_used_elsewhere(key: str) -> bool:
+        table = getattr(scene, key.partition(".")[0])
+        return key in edited and isinstance(table, tuple) and counts[key] < len(table)
+
+    return [
+        f"{key} is ignored: {reason}"
+        for key, reason in found.items()
+        if (key in edited or key not in known) and not is_used_elsewhere(general[key])
+    ]
+
+
+def warn_of_ignored(
+    scene: Scene, edited: Collection[str] = (), before: Scene | None = None
+) -> None:
+    """The same as Python warnings, which point at the caller of a public function."""
+    for line in ignored_report(scene, edited, before):
+        warnings.warn(line, stacklevel=3)
+
+
+def _in_scene(scene: Scene) -> Findings:
+    if not scene.world.air_density:
+        yield from _set("world", scene.world, ["wind"], "`air_density` is 0")
+    if not scene.seam and not any(cloth.mesh and len(cloth.mesh.seams) for cloth in scene.cloth):
+        yield from _set("world", scene.world, ["sewing_time"], "the scene has no seams")
+    for number, cloth in enumerate(scene.cloth):
+        yield from _in_cloth(f"cloth.{number}", cloth)
+    for number, collider in enumerate(scene.collider):
+        yield from _in_collider(f"collider.{number}", collider)
+    for number, seam in enumerate(scene.seam):
+        if not seam.sides:
+            yield from _set(f"seam.{number}", seam, ["reverse"], "it applies only to `sides`")
+
+
+def _in_cloth(place: str, cloth: Cloth) -> Findings:
+    if cloth.grid and cloth.grid.spacing:
+        yield from _set(f"{place}.grid", cloth.grid, ["size"], "`spacing` sets the size")
+    if (image := cloth.appearance.image) and has_escapes(image):
+        yield f"{place}.appearance.image", BACKSLASH_CURE
+    springs, fabric = (f"{place}.springs", cloth.springs), (f"{place}.fabric", cloth.fabric)
+    if cloth.model == "shell":
+        yield from _set(*springs, cloth.springs.defaults(), 'it needs model = "springs"')
+    else:
+        yield from _set(*fabric, ["shear", "bending", "damping"], 'it needs model = "shell"')
+        if cloth.springs.stiffness:
+            yield from _set(*fabric, ["stretch"], "`springs.stiffness` takes its place")
+        if cloth.springs.vertex_mass:
+            yield from _set(*fabric, ["density"], "`springs.vertex_mass` takes its place")
+    for number, pin in enumerate(cloth.pins):
+        yield from _in_motion(f"{place}.pins.{number}", pin)
+        if len(pin.vertices) == cloth.vertex_count and max(pin.vertices) <= 1:
+            yield (
+                f"{place}.pins.{number}.vertices as a mask",
+                "a mask needs true and false, not 1 and 0",
+            )
+        if not pin.vertices:
+            yield from _set(f"{place}.pins.{number}", pin, ["grid"], "the pin has no `vertices`")
+
+
+def _in_collider(place: str, collider: Collider) -> Findings:
+    used = _DIMENSIONS[collider.shape]
+    unused = [key for key in _ALL_DIMENSIONS if key not in used]
+    takes = " and ".join(f"`{key}`" for key in used) or "`scale`"
+    yield from _set(place, collider, unused, f"a {collider.shape} takes {takes}")
+    yield from _in_motion(place, collider)
+
+
+def _in_motion(place: str, thing: Moving) -> Findings:
+    if not thing.keyframes:
+        yield from _set(place, thing, ["ease", "loop"], "there are no `keyframes`")
+    if not thing.moves:
+        yield from _set(place, thing, ["pivot"], "it applies only to `keyframes` and `spin`")
+
+
+def _set(place: str, section: Section, keys: Collection[str], reason: str) -> Findings:
+    defaults = section.defaults()
+    for key in keys:
+        if getattr(section, key) != defaults[key]:
+            yield f"{place}.{key}", reason
