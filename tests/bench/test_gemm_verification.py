@@ -53,6 +53,10 @@ def sums_in_float16(c, left, right):
     write(c, np.cumsum(terms, axis=1)[:, -1])
 
 
+def truncates_to_float16(c, left, right):
+    write(c, ((left @ right).view(np.uint32) >> 13 << 13).view(np.float32))
+
+
 def reads_signed_bytes(c, left, right):
     write(c, np.where(left > 127, left - 256, left) @ right)
 
@@ -86,6 +90,7 @@ def is_wrong_only_at_the_timed_size(c, left, right):
         (rounds_like_tf32, "float32", "times the limit"),
         (sums_in_float32, "float64", "times the limit"),
         (sums_in_float16, "float16", "times the limit"),
+        (truncates_to_float16, "float16", "times the limit"),
         (reads_signed_bytes, "uint8", "times the limit"),
         (skips_a_corner, "float32", "not written, the first at C[61, 55]"),
         (writes_a_row_too_many, "float32", "outside C, the first at C[62, 0]"),

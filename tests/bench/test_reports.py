@@ -13,7 +13,8 @@ import pytest
 
 from clothsim.bench import comparison
 from clothsim.bench.display.page import as_html
-from clothsim.bench.display.parts import Bar, Bars, Section
+from clothsim.bench.display.parts import Bar, Bars, Line, Note, Section, Table
+from clothsim.bench.display.terminal import print_sections
 from clothsim.bench.kinds import Kind, Watched, kind_of
 from clothsim.bench.report import as_csv, as_json, load_report, new_report
 from clothsim.cli import main
@@ -171,3 +172,17 @@ def test_a_row_may_hold_figures_by_name(monkeypatch):
     ]
     stacked = Bars("Stages", "ms", [Bar("drape", before.results[0].stages_ms)])
     assert Page(as_html("Title", {}, [Section(charts=[stacked])])).tags.count("img") == 1
+
+
+def test_text_stays_text_in_every_part_of_a_section(capsys):
+    text = "$x^$ <b> [/b] [red]a"
+    table = Table([f"heading {text}"], [Line([f"cell {text}"])], 1)
+    chart = Bars(text, text, [Bar(text, {text: 1.0, "other": 1.0})])
+    section = Section(
+        title=f"title {text}", table=table, charts=[chart], notes=[Note(f"note {text}")]
+    )
+    print_sections([section])
+    page = Page(as_html("Title", {}, [section]))
+    for shown in (capsys.readouterr().out, page.text):
+        assert all(f"{part} {text}" in shown for part in ("title", "heading", "cell", "note"))
+    assert page.tags.count("img") == 1

@@ -1,6 +1,9 @@
 """Meshes in, animations and snapshots out, from the command line."""
 
+import itertools
+import re
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,3 +115,35 @@ def test_running_out_of_memory_is_a_message_and_keeps_the_frames(monkeypatch, ca
 def test_bad_files_are_refused_before_any_work(tmp_path, capsys, words, cause):
     assert run("--out", "a.glb", *words) == 2
     assert cause in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_an_interrupt_before_the_first_frame_spares_the_old_file(tmp_path, monkeypatch):
+    read = Simulation.read_positions
+    monkeypatch.setattr(
+        Simulation, "read_positions", lambda it: signal.raise_signal(signal.SIGINT) or read(it)
+    )
+    (tmp_path / "a.npz").write_bytes(b"precious")
+    assert run(*SMALL, "--out", "a.npz") == 130
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"precious"]
+
+
+def test_too_few_substeps_are_reported_with_the_number_needed(capsys):
+    words = ["flag", "--resolution", 6, "--set", "world.self_collision=false", "--frames", 0]
+    assert run(*words, "--substeps", 1, "--out", "a.npz") == 0
+    needed = re.search(r"--substeps (\d+) delivers it all", capsys.readouterr().err)[1]
+    assert run(*words, "--substeps", needed, "--out", "a.npz") == 0
+    assert capsys.readouterr().err == ""
+
+
+def test_a_steps_time_is_stored_in_milliseconds(monkeypatch):
+    clock = SimpleNamespace(perf_counter=itertools.count(step=0.25).__next__)
+    monkeypatch.setattr("clothsim.cli.run.time", clock)
+    assert run(*SMALL, "--frames", 2, "--out", "a.npz") == 0
+    with np.load("a.npz") as stored:
+        assert stored["frame_ms"].tolist() == [250, 250]
+
+
+def test_a_name_is_not_taken_for_markup_on_a_terminal(monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    assert run(*SMALL, "--frames", 1, "--out", "[red]a.npz") == 0
+    assert "[red]a.partial.npy" in capsys.readouterr().err

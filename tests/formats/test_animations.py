@@ -18,7 +18,12 @@ from clothsim.cli import main
 from clothsim.formats.animations import gltf_document
 from clothsim.model.assembly import assemble
 from clothsim.model.validation import validate_scene
-from clothsim.storage.exporting import ANIMATION_FORMATS, check_animation, open_animation
+from clothsim.storage.exporting import (
+    ANIMATION_FORMATS,
+    check_animation,
+    open_animation,
+    surfaces_of,
+)
 
 OLD_NAMES = {suffix: f"a{suffix}" for suffix in ANIMATION_FORMATS} | {".obj": "a_0000.obj"}
 
@@ -319,3 +324,18 @@ def test_the_scenes_own_mesh_is_never_written_over(take, name, made):
     take.write(name)
     with pytest.raises(ClothsimError, match="which is an input"):
         check_animation(take.out / name, load_scene(take.out / made))
+
+
+def test_usd_shows_the_cloth_as_it_was_simulated_from_both_sides(take):
+    stage = pytest.importorskip("pxr.Usd").Stage.Open(str(take.write("a.usd")))
+    mesh = stage.GetPrimAtPath("/clothsim/cloth_0")
+    assert mesh.GetAttribute("subdivisionScheme").Get() == "none"
+    assert mesh.GetAttribute("doubleSided").Get()
+
+
+def test_what_a_format_cannot_hold_is_refused_on_the_way(take):
+    with take.open("a.glb") as writer:
+        with pytest.raises(ClothsimError, match="not finite"):
+            writer.write(take.states[1] * np.nan)
+        with pytest.raises(ClothsimError, match="one mesh throughout"):
+            writer.change_surfaces(surfaces_of(take.scene, take.assembly))

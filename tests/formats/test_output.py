@@ -1,4 +1,5 @@
 import errno
+import os
 import sys
 
 import pytest
@@ -41,3 +42,18 @@ def test_a_folder_or_a_path_through_a_file_is_refused(tmp_path):
         check_writable(tmp_path)
     with pytest.raises(ClothsimError, match="no folder"):
         check_writable(tmp_path / "file" / "a.txt")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX pipes")
+def test_a_pipe_or_a_device_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ClothsimError, match="not an ordinary file"):
+        check_writable(tmp_path / "pipe")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows limits the whole path")
+def test_the_longest_name_can_be_written(tmp_path):
+    path = tmp_path / ("布" * 83 + "ab.txt")
+    with safe_output(path) as partial:
+        partial.write_text("new")
+    assert path.read_text() == "new"

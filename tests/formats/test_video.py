@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import av
 import numpy as np
@@ -8,6 +9,7 @@ from limits import size_limit
 from PIL import Image, ImageSequence
 
 from clothsim.errors import ClothsimError
+from clothsim.formats import pictures
 from clothsim.formats.video import VideoWriter, check_video
 
 MOVIES = [".mp4", ".webm", ".gif"]
@@ -198,3 +200,13 @@ def test_refusals(tmp_path, name, width, cause):
     with pytest.raises(ClothsimError, match=cause):
         check_video(tmp_path / name, width, 48)
     assert names(tmp_path) == []
+
+
+def test_the_caller_may_reuse_its_buffer_while_a_frame_is_encoded(tmp_path, monkeypatch):
+    reused, save = threading.Event(), pictures.save_picture
+    monkeypatch.setattr(pictures, "save_picture", lambda *given: reused.wait(60) and save(*given))
+    with VideoWriter(tmp_path / "a.png", 64, 48) as video:
+        video.write(pixels := picture(0))
+        pixels[:] = 0
+        reused.set()
+    np.testing.assert_array_equal(Image.open(tmp_path / "a_0000.png"), picture(0))

@@ -211,3 +211,33 @@ def test_a_damaged_snapshot_is_refused_or_unharmed(tmp_path, place, flip):
         sound_scene, sound = load_snapshot(VERSION_1 / "moment.snapshot")
         assert scene == sound_scene
         np.testing.assert_array_equal(snapshot.positions, sound.positions)
+
+
+def rewritten(path, **changes):
+    with np.load(path) as stored:
+        arrays = dict(stored) | changes
+    with path.open("wb") as file:
+        np.savez(file, **arrays)
+    return path
+
+
+def test_a_snapshot_spells_out_the_defaults_that_a_later_release_might_change(tmp_path):
+    path = save_start(
+        load_scene({"cloth": [{"grid": {}, "fabric": "silk"}]}), tmp_path / "a.snapshot"
+    )
+    with np.load(path) as stored:
+        data = tomllib.loads(stored["scene"].tobytes().decode())
+    assert "gravity" in data["world"] and "density" in data["cloth"][0]["fabric"]
+
+
+@pytest.mark.parametrize("spoil", [lambda values: values[1:], lambda values: values * np.nan])
+def test_a_snapshot_whose_state_does_not_fit_is_refused(tmp_path, spoil):
+    path = save_start(scene := load_scene("benchmark"), tmp_path / "a.snapshot")
+    with pytest.raises(ClothsimError, match=r"a\.snapshot"):
+        load_snapshot(rewritten(path, positions=spoil(assemble(scene).positions)))
+
+
+def test_a_pickle_in_a_snapshot_is_never_loaded(tmp_path):
+    path = save_start(load_scene("benchmark"), tmp_path / "a.snapshot")
+    with pytest.raises(ClothsimError, match="damaged"):
+        load_snapshot(rewritten(path, extra=np.array([{}])))
