@@ -148,6 +148,26 @@ def test_the_gizmo_turns_and_resizes_a_collider(launch, sheet):
     assert "Traceback" not in app.log
 
 
+def test_the_floor_shows_its_turn_before_it_is_let_go(launch, sheet):
+    sheet.write_text(
+        sheet.read_text().replace("azimuth = 0", "azimuth = 70\ndistance = 4")
+        + '[[collider]]\nshape = "plane"\nposition = [0, -0.6, 0]\n'
+    )
+    app = open_sheet(launch, sheet, small=True)
+    app.click("Got it")
+    app.press("c")
+    app.ask("setattr(view, 'selected', 0)")
+    ring, props = app.until("handles()")["turn", 0], "len(view._moment[2].scenery.props)"
+    assert not app.ask(props)
+    app.move(*ring[5])
+    with app.holding():
+        app.move(*ring[8])
+        app.until(f"{props} == 1 and session.frame.poses[0, 1, 1] < 0.98")
+        assert app.ask("session.scene.collider[0].rotate") == (0, 0, 0)
+    app.until("session.shown_scene.collider[0].rotate[0] > 10")
+    assert "Traceback" not in app.log
+
+
 def test_random_actions_break_nothing(launch, sheet):
     app = open_sheet(launch, sheet, small=True)
     scenes = {app.ask("hash(session.scene)") for _ in monkey.play(app, seed=3, actions=25)}

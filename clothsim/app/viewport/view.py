@@ -18,7 +18,12 @@ from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.maps import MAPS, StrainGauge, speeds
 from clothsim.render.renderer import in_software
-from clothsim.render.scenery.building import build_scenery, recut_scenery
+from clothsim.render.scenery.building import (
+    build_scenery,
+    floor_collider,
+    recut_scenery,
+    with_floor_as_prop,
+)
 from clothsim.render.scenery.looks import look_of
 from clothsim.render.scenery.parts import Scenery, outline_indices
 
@@ -47,6 +52,8 @@ class View:
         self._mesh: messages.Topology | None = None
         self._scene: Scene | None = None
         self._gauge: StrainGauge | None = None
+        self._lifted: tuple[Scenery, Scenery] | None = None
+        """A scenery, and the same with its floor as a prop."""
         self._arrived = 0.0
         self._moment: tuple[messages.Frame, object, Moment] | None = None
 
@@ -178,9 +185,21 @@ class View:
             self._moment = (
                 frame,
                 key,
-                Moment(scenery, positions, poses, MAPS.get(self.mode), values),
+                Moment(
+                    self._showing(scenery, poses), positions, poses, MAPS.get(self.mode), values
+                ),
             )
         return self._moment[2]
+
+    def _showing(self, scenery: Scenery, poses: Vector) -> Scenery:
+        """The studio's floor has no pose, so one that is being dragged is drawn as a prop too."""
+        scene = self._session.shown_scene
+        floor = floor_collider(scene)
+        if floor is None or np.allclose(poses[floor], scene.collider[floor].pose()):
+            return scenery
+        if self._lifted is None or self._lifted[0] is not scenery:
+            self._lifted = scenery, with_floor_as_prop(scenery, scene, floor)
+        return self._lifted[1]
 
 
 def _drawn_alike(first: Scene, second: Scene) -> bool:

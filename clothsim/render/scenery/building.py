@@ -82,6 +82,12 @@ def recut_scenery(scenery: Scenery, scene: Scene, assembly: Assembly) -> Scenery
     )
 
 
+def with_floor_as_prop(scenery: Scenery, scene: Scene, floor: int) -> Scenery:
+    """The same studio, while the collider that is drawn as its floor is moved or turned."""
+    prop = prop_of(scene.collider[floor], floor, scenery.positions)
+    return replace(scenery, props=(*scenery.props, prop))
+
+
 def floor_collider(scene: Scene) -> int | None:
     """The collider that is drawn as the studio's floor: the highest still, level plane."""
     level = [
