@@ -60,6 +60,20 @@ def test_a_reshaped_collider_pushes_cloth_and_never_crosses_it(fastest, shape, s
     np.testing.assert_allclose(pose[:, :3], change.get("scale", 1) * turn, atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("radius", "scale", "degrees"),
+    [(0.02, 1.05, 10), (1, 1 + 1 / 60, np.degrees(3 / 61))],
+    ids=["by-share", "by-speed"],
+)
+def test_a_collider_turns_and_grows_at_the_stated_rates(fastest, radius, scale, degrees):
+    sphere = {"shape": "sphere", "radius": radius, "position": (0, 0, 2)}
+    with Simulation(curtain(sphere), *fastest) as simulation:
+        simulation.move_collider(0, (0, 0, 0), rotate=(0, 270, 0), scale=2)
+        simulation.step()
+        turn = Rotation.from_euler("y", -degrees, degrees=True).as_matrix()  # The shorter way.
+        np.testing.assert_allclose(simulation.collider_poses[0, :, :3], scale * turn, atol=1e-6)
+
+
 def test_a_grown_solid_is_the_solid_of_that_size(target):
     """Down to the speed of its surface, with which it carries cloth round."""
     speeds = []
