@@ -203,17 +203,17 @@ class Simulation:
             warn_of_ignored(edited, [key], before=self.scene)
             self._update(edited)
 
-    @_in_turn
     def update(self, scene: Scene) -> None:
         """Carry on under an edited scene. It restarts only if the starting shape has changed."""
         expect(scene, Scene, "clothsim.load_scene")
-        self._update(scene)
+        with self._lock:
+            self._update(scene)
 
     def _update(self, scene: Scene) -> None:
         earlier = self.scene
         self._driver.update(scene)
         if warning := jumps(earlier, self.frame, scene, self.frame, "restart_clock()"):
-            warnings.warn(warning, stacklevel=4)  # The caller of `set` or `update`.
+            warnings.warn(warning, stacklevel=3)  # The caller of `set` or `update`.
 
     @_in_turn
     def grab(self, vertex: int) -> None:
