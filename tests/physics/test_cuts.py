@@ -154,9 +154,11 @@ def test_cloth_below_its_breaking_strain_holds(fastest, stretch, limit):
 def test_softened_cloth_tears_under_the_same_weight(fastest, substeps, limit, tears):
     # Its weight stretches it by about 5% at the pins.
     cloth = hanging(fabric=SOFT | {"breaking_strain": limit})
-    with Simulation(scene_of(cloth, substeps=substeps, drag=20, **VACUUM), *fastest) as simulation:
+    tethered = hanging(position=(0, 0, -0.5))
+    scene = scene_of(cloth, tethered, substeps=substeps, drag=20, **VACUUM)
+    with Simulation(scene, *fastest) as simulation:
         assert (simulation.delivery.stiffness_share < 0.25) == (substeps == 1)
-        assert (len(advance(simulation, 90)) > 49) == tears
+        assert (len(advance(simulation, 90)) > 2 * 49) == tears
         if not tears:  # No tether bears the load, so it sags by ρgL²/2k with the softened k.
             sag = -0.5 - simulation.positions[:, 1].min()
             assert sag * simulation.delivery.stiffness_share == pytest.approx(9.81 / 400, rel=0.2)
