@@ -70,6 +70,7 @@ def test_every_way_out_of_an_edited_scene_asks_first(launch, sheet):
     app.xdotool("keydown", "Return")
     held = app.until("imgui.get_io().want_text_input and imgui.get_time()")
     app.until(f"imgui.get_time() > {held} + 0.6")
+    assert not any(app.ask("dialog is None or dialog.problem") for _ in range(8))
     app.xdotool("keyup", "Return")
     assert sheet.read_text() == original
     app.press("Return")
