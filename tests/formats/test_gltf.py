@@ -231,6 +231,14 @@ def test_files_are_named_by_percent_encoded_uris(file, tmp_path):
         load_mesh(file.written("gone.bin"))
 
 
+def test_an_older_material_has_its_texture_too(file):
+    file.attributes["TEXCOORD_0"] = file.accessor(UVS, "f4")
+    file.paint()
+    older = {"KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": {"index": 0}}}
+    file.tables["materials"] = [{"extensions": older}]
+    assert file.mesh().textures == (picture(),)
+
+
 def test_what_a_file_needs_and_is_not_read_is_reported(file):
     file.tables["extensionsRequired"] = ["KHR_materials_unlit", "VENDOR_displacement"]
     assert file.mesh().source.report == (

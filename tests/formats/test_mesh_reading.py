@@ -100,6 +100,18 @@ def test_a_binary_stl_may_begin_like_a_text_one(tmp_path):
     assert len(loaded(tmp_path / "a.stl", content).triangles) == len(TRIANGLES)
 
 
+def test_a_binary_stl_may_be_padded(tmp_path):
+    content = contents("a.stl", POSITIONS, TRIANGLES) + bytes(2)
+    assert len(loaded(tmp_path / "a.stl", content).triangles) == len(TRIANGLES)
+
+
+def test_the_objects_of_an_obj_stay_apart_where_they_meet(tmp_path):
+    text = obj_text(np.vstack([POSITIONS, POSITIONS * [-1, 1, 1]]), [*TRIANGLES, *TRIANGLES + 12])
+    assert len(loaded(tmp_path / "a.obj", text.encode())) == 21
+    text = text.replace("f 13 ", "o second\nf 13 ", 1)
+    assert len(loaded(tmp_path / "a.obj", text.encode())) == 24
+
+
 def test_a_text_stl_may_be_named_in_a_windows_code_page(tmp_path):
     content = contents("text.stl", POSITIONS, TRIANGLES).replace(b"solid", b"solid \xc9toffe")
     assert len(loaded(tmp_path / "a.stl", content).triangles) == len(TRIANGLES)

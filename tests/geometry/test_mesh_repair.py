@@ -162,6 +162,11 @@ def test_only_loose_edges_are_sewn_and_a_thread_joins_its_ends(repaired):
     assert np.sort(mesh.seams).tolist() == [[0, 11], [3, 8]]
 
 
+def test_a_dropped_vertex_follows_the_nearest_that_is_kept(repaired):
+    mesh = repaired(np.vstack([POSITIONS, POSITIONS[6] + 0.01]), TRIANGLES)
+    assert mesh.source.vertices.tolist() == [*range(12), 6]
+
+
 def test_a_fin_and_a_sliver_are_kept_and_reported(repaired):
     positions = np.vstack([POSITIONS, (0.1, 0.5, 0.1), (-1e-4, 0, 0.06)])
     mesh = repaired(positions, [*TRIANGLES, (5, 6, 12), (4, 0, 13)])

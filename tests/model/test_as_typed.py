@@ -119,9 +119,12 @@ def test_so_is_a_pictures(tmp_path):
         load_scene(tmp_path / "a.toml")
 
 
-def test_so_are_curly_quotes(tmp_path):
-    (tmp_path / "a.toml").write_text("[[cloth]]\nfabric = “silk”\n", "utf-8")
-    with pytest.raises(ClothsimError, match=r"line 2.*straight quotes"):
+@pytest.mark.parametrize(
+    ("line", "cure"), [("fabric = “silk”", "straight quotes"), ("scale =\xa02", "no-break")]
+)
+def test_so_is_text_from_a_word_processor(tmp_path, line, cure):
+    (tmp_path / "a.toml").write_text(f"[[cloth]]\n{line}\n", "utf-8")
+    with pytest.raises(ClothsimError, match=f"line 2.*{cure}"):
         load_scene(tmp_path / "a.toml")
 
 
@@ -151,3 +154,16 @@ def test_toml_that_python_cannot_hold_is_refused_in_a_file_or_an_assignment(tmp_
         load_scene(tmp_path / "a.toml")
     with pytest.raises(ClothsimError, match=r"^.{,50}: .*(too deeply|too many digits)"):
         open_source("drape", dict([parse_assignment(line)]))
+
+
+def test_a_lone_table_needs_no_double_brackets(tmp_path):
+    text = "[cloth]\ngrid = {}\n[collider]\nshape = 'box'\n[seam]\nsides = ['left', 'right']\n"
+    (tmp_path / "a.toml").write_text(text)
+    scene = load_scene(tmp_path / "a.toml")
+    assert len(scene.cloth) == len(scene.collider) == len(scene.seam) == 1
+
+
+def test_a_mesh_that_is_set_is_also_looked_for_beside_the_scene(tmp_path):
+    (tmp_path / "a.toml").write_text("[[cloth]]\ngrid = {}\n")
+    (tmp_path / "one.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 3 2\n")
+    assert len(open_source(tmp_path / "a.toml", {"cloth.mesh": "one.obj"}).scene.cloth[0].mesh) == 3

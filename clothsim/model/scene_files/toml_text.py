@@ -41,4 +41,6 @@ def syntax_cure(error: tomllib.TOMLDecodeError, text: str) -> str | None:
         return BACKSLASH_CURE
     if re.search("[“”„‘’]", line):
         return 'use straight quotes, as in "silk"'
+    if re.search(r"[^\S \t]|[\u200b\ufeff]", line):
+        return "the line has a no-break or invisible space; type it again"
     return None
