@@ -72,8 +72,11 @@ def test_every_way_out_of_an_edited_scene_asks_first(launch, sheet):
     app.until(f"imgui.get_time() > {held} + 0.6")
     assert not any(app.ask("dialog is None or dialog.problem") for _ in range(8))
     app.xdotool("keyup", "Return")
+    # pyglet takes a release and a press that arrive together for a repeat.
+    app.until("not imgui.is_key_down(imgui.Key.enter)")
     assert sheet.read_text() == original
     app.press("Return")
+    app.until("'sheet.toml exists' in text")
     app.click("confirm")
     app.until("window.caption == 'other – clothsim'")
     assert load_scene(sheet) == edited
