@@ -105,6 +105,7 @@ class Cloth(Placed):
     model: Annotated[Literal["shell", "springs"], AnySpelling] = "shell"
     grid: Grid | None = None
     mesh: Mesh | None = None
+    spacing: Length | None = None  # m between simulated vertices: of panels, or of a stand-in
     fabric: Fabric = Fabric()
     springs: Springs = Springs()
     pins: tuple[Pin, ...] = ()

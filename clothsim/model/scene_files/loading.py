@@ -22,7 +22,7 @@ from clothsim.resources import ASSETS
 
 SNAPSHOT_SUFFIX = ".snapshot"
 # TOML has no way to unset a key. Elsewhere "none" may be a real choice, as of a pattern.
-_OPTIONAL_KEYS = ("breaking_strain", "pressure", "mass", "sewing_time")
+_OPTIONAL_KEYS = ("breaking_strain", "pressure", "mass", "sewing_time", "spacing")
 _LARGEST_SCENE_BYTES = 64 * 2**20
 
 
