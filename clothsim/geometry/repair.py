@@ -78,7 +78,9 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
     check_count(int(used.sum()), MAXIMUM_VERTICES)
     numbers = (np.cumsum(used) - 1)[welded]
     if len(strays := np.flatnonzero(~used[welded])):
-        numbers[strays] = KDTree(positions[used]).query(positions[strays])[1]
+        # Exporters leave them in heaps, and a search from the axis of a tube visits every vertex.
+        places, place = np.unique(positions[strays], axis=0, return_inverse=True)
+        numbers[strays] = KDTree(positions[used]).query(places)[1][place.ravel()]
     seams = numbers[_loose_edges(welded[loose], triangles, len(positions))]
     note(branching, "kept {} non-manifold edge")
     note(np.count_nonzero(heights[kept] < _SLIVER), "kept {} sliver")

@@ -12,7 +12,7 @@ Integers = NDArray[np.int64]
 Points = NDArray[np.float64]
 Ear = tuple[int, int, int]
 
-_MOST_CONCAVE_CORNERS = 50_000  # Clipping ears takes time that grows faster than their number.
+_MOST_CORNERS = 50_000  # Clipping ears takes time that grows faster than their number.
 
 
 def triangulate(positions: Points, corners: Integers, sizes: Integers) -> tuple[Integers, Integers]:
@@ -34,10 +34,10 @@ def triangulate(positions: Points, corners: Integers, sizes: Integers) -> tuple[
     shares = np.einsum("ij,ij->i", areas, normals[polygon])
     folded = shares <= 1e-6 * np.einsum("ij,ij->i", normals, normals)[polygon] / counts[polygon]
     unsolved = np.unique(polygon[folded])
-    if (most := sizes[unsolved].max(initial=0)) > _MOST_CONCAVE_CORNERS:
+    if (most := sizes[unsolved].max(initial=0)) > _MOST_CORNERS:
         raise ClothsimError(
-            f"a concave face has {most:,} corners, more than the limit of "
-            f"{_MOST_CONCAVE_CORNERS:,}; export the mesh as triangles"
+            f"a face has {most:,} corners, more than the limit of "
+            f"{_MOST_CORNERS:,}; export the mesh as triangles"
         )
     quads = unsolved[sizes[unsolved] == 4]
     triangles[firsts[quads]] = starts[quads, None] + [1, 2, 3]

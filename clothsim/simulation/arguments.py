@@ -18,10 +18,11 @@ def is_index(value: object, count: int) -> bool:
     return isinstance(value, int | np.integer) and 0 <= int(value) < count
 
 
-def number(name: str, value: object, low: float, high: float) -> float:
+def number(name: str, value: object, low: float = -np.inf, high: float = np.inf) -> float:
     found = numbers(value).astype(np.float64)
-    if found.shape != () or not low <= found <= high:
-        raise ClothsimError(f"{name} needs a number from {low:g} to {high:g}, not {value!r:.60}")
+    if found.shape != () or not (np.isfinite(found) and low <= found <= high):
+        bounds = f" from {low:g} to {high:g}" if np.isfinite(high) else ""
+        raise ClothsimError(f"{name} needs a number{bounds}, not {value!r:.60}")
     return float(found)
 
 

@@ -23,7 +23,6 @@ from clothsim.physics.system import Delivery
 from clothsim.simulation.arguments import expect, is_index, number, point, points
 from clothsim.simulation.driver import Driver
 
-_MOST = 2.0**63
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Method = Callable[Concatenate["Simulation", _Arguments], _Result]
@@ -88,7 +87,7 @@ class Simulation:
 
     @topology_changes.setter
     def topology_changes(self, count: int) -> None:
-        self._driver.topology_changes = int(number("topology_changes", count, -_MOST, _MOST))
+        self._driver.topology_changes = int(number("topology_changes", count))
 
     @property
     def compile_seconds(self) -> float:
@@ -96,7 +95,7 @@ class Simulation:
 
     @compile_seconds.setter
     def compile_seconds(self, seconds: float) -> None:
-        self._driver.compile_seconds = number("compile_seconds", seconds, -_MOST, _MOST)
+        self._driver.compile_seconds = number("compile_seconds", seconds)
 
     @property
     def scene(self) -> Scene:
@@ -160,7 +159,7 @@ class Simulation:
     @_in_turn
     def substep_limit(self, limit: int | None) -> None:
         if limit is not None:
-            limit = max(int(number("substep_limit, unless None,", limit, -_MOST, _MOST)), 1)
+            limit = max(int(number("substep_limit, unless None,", limit)), 1)
         self._driver.limit_substeps(limit)
 
     @_in_turn
@@ -218,7 +217,7 @@ class Simulation:
     @_in_turn
     def grab(self, vertex: int) -> None:
         """Take hold of the cloth around a vertex, until `release`."""
-        if not is_index(vertex, len(self.assembly.positions)):
+        if isinstance(vertex, bool) or not is_index(vertex, len(self.assembly.positions)):
             raise ClothsimError(
                 f"cannot grab vertex {vertex!s:.60}; choose 0 to {len(self.assembly.positions) - 1}"
             )

@@ -111,6 +111,8 @@ def test_saving_exporting_and_opening(launch, sheet):
     app.click("as collider")
     app.until("len(session.frame.poses) == 1 and 'quad.OBJ: ' in text")
     assert app.ask("len(view.scenery.props[0].shape.triangles)") == 2
+    tool_left, _, tool_width = app.ask("widgets['grab']")
+    assert app.place("OK", along=0)[0] > tool_left + tool_width  # However long, it covers no tool.
     app.click("OK")
     app.drop(mesh)
     app.click("as cloth")

@@ -9,6 +9,7 @@ import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 from mesh_files import dirty_patch, halves, obj_text, patch
+from scipy.spatial import KDTree
 
 from clothsim import ClothsimError
 from clothsim.geometry.repair import load_mesh
@@ -118,7 +119,7 @@ def test_the_work_on_a_concave_polygon_grows_with_its_corners():
 
 
 def test_a_concave_polygon_past_the_limit_is_refused(repaired):
-    with pytest.raises(ClothsimError, match=r"a\.obj: a concave face has 50,004 corners"):
+    with pytest.raises(ClothsimError, match=r"a\.obj: a face has 50,004 corners"):
         repaired(*outline(8334))
 
 
@@ -198,3 +199,18 @@ def test_other_peoples_garments(shared, name, vertices, triangles, pieces):
         assert surface(mesh).apply_translation(-mesh.positions.mean(axis=0)).volume > 0
     # One of the dress's 827 lines is also the edge of a face.
     assert len(mesh.seams) == (826 if name == "dress-panels" else 0)
+
+
+def test_a_heap_of_unused_vertices_is_searched_for_once(repaired, monkeypatch):
+    searched = []
+
+    class CountingTree(KDTree):
+        def query(self, points):
+            searched.append(len(points))
+            return super().query(points)
+
+    monkeypatch.setattr("clothsim.geometry.repair.KDTree", CountingTree)
+    followed = [7, 2] * 50
+    mesh = repaired(np.vstack([POSITIONS, POSITIONS[followed] + 1e-3]), TRIANGLES)
+    assert mesh.source.vertices[len(POSITIONS) :].tolist() == followed
+    assert searched == [2]

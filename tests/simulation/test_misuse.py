@@ -172,3 +172,11 @@ def test_threads_that_share_a_simulation_take_turns(target):
         for moment in threads.map(step_and_look, range(20)):
             np.testing.assert_array_equal(moment.positions, expected[moment.frame])
         assert simulation.frame == 20
+
+
+def test_true_is_no_vertex_and_auto_is_no_limit():
+    simulation = Simulation(patch(substeps=1), "numpy")
+    with pytest.raises(ClothsimError, match="cannot grab vertex True"):
+        simulation.grab(True)
+    with pytest.raises(ClothsimError, match="unless None, needs a number, not 'auto'"):
+        simulation.substep_limit = "auto"

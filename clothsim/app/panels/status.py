@@ -12,6 +12,7 @@ from clothsim.model.scene import FRAME_SECONDS
 _WIDTH = 26.0
 _MOST_REPORT_LINES = 6
 _ABOVE_TOOLBAR = 5.4
+_BESIDE_TOOLS = 3.8
 
 
 def draw_status(workspace: Workspace, area: widgets.Area) -> None:
@@ -34,7 +35,9 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
     has_buttons = bool(files.report or files.export.writer)
     if not (activity or notices or capture.recording or has_buttons):
         return
-    with widgets.card("status", area, (0, 0), inert=not has_buttons):
+    indent = em(_BESIDE_TOOLS)  # A long report reaches down as far as the tools.
+    beside = widgets.Area(area.left + indent, area.top, area.width - indent, area.height)
+    with widgets.card("status", beside, (0, 0), inert=not has_buttons):
         if capture.recording:
             _draw_running(f"Recording  {capture.recorded_seconds:.1f} s")
         if writer := files.export.writer:
