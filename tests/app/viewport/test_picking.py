@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clothsim.app.viewport.picking import Ray, cast
+from clothsim.app.viewport.picking import Ray, along_line, cast
 
 
 def solve(ray, corners):
@@ -37,3 +38,11 @@ def test_a_shared_edge_is_hit_and_a_collapsed_triangle_is_not():
     hit = cast(Ray(np.array([0.8, 0.8, 2]), np.array([0, 0, -1.0])), positions, triangles)
     np.testing.assert_allclose(hit.point, (0.8, 0.8, 0))
     assert hit.vertices[0] == 2
+
+
+@given(st.floats(-3, 3))
+def test_a_ray_through_a_point_of_an_axis_finds_that_point(distance):
+    origin, start, axis = np.array([1.0, 2, 5]), np.array([0.2, 0.1, 0]), np.array([1.0, 0, 0])
+    towards = start + distance * axis - origin
+    ray = Ray(origin, towards / np.linalg.norm(towards))
+    assert along_line(ray, start, axis) == pytest.approx(distance, abs=1e-9)
