@@ -3,7 +3,7 @@
 import time
 import typing
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,10 @@ TABLE_TYPES: dict[str, type[np.float32] | type[np.int32]] = {
     if kind != dialect.Index
 }
 SIZE_NAMES = [name for name in FIELDS if name not in TABLE_TYPES]
+
+_PLANS_KEPT = 16
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
 class Engine(Protocol):
@@ -56,6 +60,14 @@ class Backend(Protocol):
     def create_engine(
         self, device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]
     ) -> Engine: ...
+
+
+def recall(kept: dict[_Key, _Value], key: _Key, make: Callable[[], _Value]) -> _Value:
+    """What an engine has made of a plan. The pace goes back and forth among a few."""
+    value = kept[key] = kept.pop(key) if key in kept else make()
+    if len(kept) > _PLANS_KEPT:
+        del kept[next(iter(kept))]
+    return value
 
 
 def time_calls(calls: Iterable[Callable[[], object]]) -> list[float]:

@@ -5,15 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from clothsim.physics.pace import Pace
 from clothsim.physics.stages import air, constraints, integration, pressure, seams, shell
 from clothsim.physics.stages.contact import (
     balls,
     candidates,
+    census,
     guard,
     impulses,
+    motion,
+    pulls,
+    response,
     rows,
     schedule,
-    solids,
     tree,
 )
 from clothsim.physics.stages.language import Stage
@@ -34,9 +38,9 @@ class Launch(NamedTuple):
 Launches = tuple[Launch, ...]
 
 
-def check_interval(substeps: int) -> int:
-    """The substeps from one check to the next."""
-    return math.ceil(substeps / _CHECKS_A_FRAME)
+def check_interval(substeps: int, pace: Pace) -> int:
+    """The contact steps from one check to the next. Steps finer than a substep get more checks."""
+    return math.ceil(min(substeps, pace.steps(substeps)[0]) / _CHECKS_A_FRAME)
 
 
 @dataclass(frozen=True)
@@ -47,17 +51,23 @@ class Plan:
     node_count: int
     before: Launches
     cloth: Launches  # A substep is these,
-    search: Launches = ()  # then these if a check is due,
-    contact: Launches = ()  # then these.
+    coasting: tuple[Launches, ...] = ()  # then the next of these; or, when they are used up,
+    search: Launches = ()  # these if a check is due,
+    contact: Launches = ()  # and these, which end a contact step.
+    check_interval: int = 1  # contact steps
     after: Launches = ()
-    spare: tuple[Stage, ...] = field(default=(), compare=False)  # what playing can add
+    spare: tuple[Launch, ...] = field(default=(), compare=False)  # what playing can add
 
     def launches(self) -> Iterator[tuple[Launch, bool]]:
         """Each launch, and whether `current` and `following` are swapped for it."""
         yield from ((launch, False) for launch in self.before)
         for substep in range(self.substeps):
-            search = () if substep % check_interval(self.substeps) else self.search
-            yield from ((launch, substep % 2 == 1) for launch in self.cloth + search + self.contact)
+            step, place = divmod(substep, len(self.coasting) + 1)
+            if place < len(self.coasting):
+                rest = self.coasting[place]
+            else:
+                rest = (() if step % self.check_interval else self.search) + self.contact
+            yield from ((launch, substep % 2 == 1) for launch in self.cloth + rest)
         if self.substeps % 2:
             yield Launch(integration.copy_state, self.node_count), True
         yield from ((launch, False) for launch in self.after)
@@ -66,13 +76,13 @@ class Plan:
     def kinds(self) -> list[Launch]:
         """A launch of each stage that this frame has or may come to have, for compiling."""
         launches = self.before + self.cloth + self.search + self.contact + self.after
-        return [*launches, *(Launch(stage, 1) for stage in (integration.copy_state, *self.spare))]
+        return [*launches, Launch(integration.copy_state, 1), *self.spare]
 
     def part_of(self, launch: Launch) -> str:
         """The heading under which a profile counts a launch."""
         if launch in self.search:
             return "search"
-        if launch in self.contact + self.after:
+        if launch in sum(self.coasting, self.contact + self.after):
             return "contact"
         forces = (shell.shell_forces, air.air_forces, pressure.inflate)
         return "forces" if launch.stage in forces else "integration"
@@ -108,10 +118,12 @@ def plan_frame(
     contents: Contents,
     contact: ContactContents | None,
     substeps: int,
+    pace: Pace,
     *,
     grabbed: bool,
     tethered: bool,
     colliders_move: bool,
+    tangled: bool,
     dragged_pins: range = range(0),
 ) -> Plan:
     vertices = contents.vertices
@@ -136,30 +148,74 @@ def plan_frame(
         Launch(constraints.pull_tethers, vertices if tethered else 0),
         Launch(seams.pull_seams, contents.seam_groups),
         Launch(balls.advance_balls, ball_count, first=vertices),
-        Launch(guard.move_colliders, moving_nodes, first=mobile),
+        Launch(motion.move_colliders, moving_nodes, first=mobile),
     )
-    spare: tuple[Stage, ...] = (constraints.follow_hand, constraints.pull_tethers)
+    spare: Launches = (Launch(constraints.follow_hand, 1), Launch(constraints.pull_tethers, 1))
     if contact is None:
         return Plan(substeps, nodes, before, cloth, spare=spare)
 
-    def for_pairs(stage: Stage) -> Launch:
-        return Launch(stage, contact.pair_capacity, gate=rows.PAIR_COUNT)
-
-    resolve = _with_work(
-        for_pairs(impulses.measure_pairs),
-        for_pairs(impulses.solve_pairs),
-        Launch(solids.meet_solids, mobile),
-        for_pairs(guard.guard_pairs),
-        Launch(guard.finish_substep, mobile),
-    )
+    if collider_nodes:
+        spare += (Launch(constraints.steer_pins, 1), Launch(motion.move_colliders, 1))
     after = _with_work(
-        for_pairs(impulses.count_contacts),
-        Launch(solids.count_touching, vertices),
+        _for_pairs(census.count_pushing, contact),
+        Launch(census.count_touching, vertices),
         Launch(balls.report_balls, ball_count),
     )
-    if collider_nodes:
-        spare += (constraints.steer_pins, guard.move_colliders)
-    return Plan(substeps, nodes, before, cloth, _search(contact, nodes), resolve, after, spare)
+    first, later = (
+        Launch(each, mobile) for each in (response.begin_coasting, response.keep_coasting)
+    )
+    if not contact.cloth_primitives:
+        return Plan(substeps, nodes, before, cloth, contact=(first,), after=after, spare=spare)
+    steps, group = pace.steps(substeps)
+    return Plan(
+        steps * group,
+        nodes,
+        before,
+        cloth,
+        tuple((later if place else first,) for place in range(group - 1)),
+        _search(contact, nodes),
+        _solve(contact, mobile, tangled) + _guard(contact, mobile, pace.sweeps),
+        check_interval(substeps, pace),
+        after + plan_census(contact, vertices).before,
+        (*spare, first, later, *_solve(contact, mobile, True), *_guard(contact, mobile, 1)),
+    )
+
+
+def plan_census(contact: ContactContents, vertices: int) -> Plan:
+    """Finds the crossings, and moves nothing. Every frame that has pairs ends with it."""
+    has_colliders = contact.level_sizes[0] > contact.cloth_primitives
+    launches = _with_work(
+        Launch(census.open_census, 1),
+        Launch(census.find_buried, vertices if has_colliders else 0),
+        Launch(census.bound_standing, contact.level_sizes[0], gate=rows.CENSUS_GATE),
+        *_broad_phase(contact, rows.CENSUS_GATE),
+        Launch(census.find_crossings, contact.near_capacity, gate=rows.NEAR_COUNT),
+    )
+    return Plan(0, vertices + contact.collider_nodes, launches, ())
+
+
+def _for_pairs(stage: Stage, contact: ContactContents, gate: int = rows.PAIR_COUNT) -> Launch:
+    return Launch(stage, contact.pair_capacity, gate=gate)
+
+
+def _solve(contact: ContactContents, mobile: int, tangled: bool) -> Launches:
+    return _with_work(
+        _for_pairs(impulses.measure_pairs, contact),
+        _for_pairs(impulses.solve_pairs, contact),
+        Launch(pulls.pull_apart, rows.MOST_PULLS if tangled else 0, gate=rows.PULL_COUNT),
+        Launch(response.take_impulses, mobile),
+    )
+
+
+def _guard(contact: ContactContents, mobile: int, sweeps: int) -> Launches:
+    launches = [_for_pairs(guard.find_breaches, contact)]
+    for gate in range(rows.SWEEP_GATES, rows.SWEEP_GATES + 2 * sweeps, 2):
+        launches += [
+            _for_pairs(guard.repel_breaches, contact, gate),
+            Launch(response.take_repulsions, mobile, gate=gate + 1),
+            _for_pairs(guard.find_breaches, contact, gate),
+        ]
+    return tuple(launches)
 
 
 def _advance(contents: Contents) -> Stage:
@@ -171,8 +227,6 @@ def _advance(contents: Contents) -> Stage:
 
 
 def _search(contact: ContactContents, nodes: int) -> Launches:
-    if not contact.cloth_primitives:
-        return ()
     sizes, gate = contact.level_sizes, rows.SEARCH_GATE
     return (
         Launch(schedule.watch_nodes, nodes),
@@ -182,14 +236,19 @@ def _search(contact: ContactContents, nodes: int) -> Launches:
         Launch(schedule.place_buckets, nodes, gate=gate),
         Launch(schedule.file_kept, contact.pair_capacity, gate=rows.OLD_COUNT),
         Launch(tree.bound_primitives, sizes[0], gate=gate),
-        *(
-            Launch(tree.bound_branches, sizes[level], sum(sizes[:level]), gate)
-            for level in range(1, len(sizes))
-        ),
-        Launch(tree.find_near, contact.cloth_primitives + contact.balls, gate=gate),
+        *_broad_phase(contact, gate),
         Launch(candidates.find_pairs, contact.near_capacity, gate=rows.NEAR_COUNT),
         Launch(candidates.describe_pairs, contact.pair_capacity, gate=rows.PAIR_COUNT),
     )
+
+
+def _broad_phase(contact: ContactContents, gate: int) -> Launches:
+    sizes = contact.level_sizes
+    branches = (
+        Launch(tree.bound_branches, sizes[level], sum(sizes[:level]), gate)
+        for level in range(1, len(sizes))
+    )
+    return *branches, Launch(tree.find_near, contact.cloth_primitives + contact.balls, gate=gate)
 
 
 def _with_work(*launches: Launch) -> Launches:

@@ -1,5 +1,7 @@
 """What a snapshot holds besides the vertices: what is dragged, balls and cuts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clothsim.model.cuts import parents_of
@@ -70,4 +72,4 @@ def split_state(state: State, earlier: System, later: System) -> State:
     numbers = np.full(state.nodes.shape[1], len(sources), np.int32)
     np.minimum.at(numbers, sources, np.arange(len(sources), dtype=np.int32))
     keys = np.vstack([numbers[state.keys[:4]], state.keys[4:]])
-    return State(nodes, warm, keys, state.impulses)
+    return replace(state, nodes=nodes, warm=warm, keys=keys)

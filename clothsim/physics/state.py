@@ -1,7 +1,7 @@
 """The moving state, between its tables and the plain arrays of a snapshot."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from clothsim.geometry.arrays import numbers
 from clothsim.geometry.topology import Indices
 from clothsim.model.cuts import UNCUT
 from clothsim.model.scene import FARTHEST
+from clothsim.physics.pace import Pace
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
 
@@ -81,12 +82,25 @@ def with_cuts(snapshot: Snapshot, cuts: Indices) -> Snapshot:
     return replace(snapshot, hidden=hidden) if len(cuts) else snapshot
 
 
+def with_contact_forces(snapshot: Snapshot, substep_seconds: float) -> Snapshot:
+    """Some snapshots hold contact as the impulses of one substep. This makes forces of them."""
+    hidden = snapshot.hidden or {}
+    if not {"contact_kicks", "pair_impulses"} <= hidden.keys() or hidden["contact_kicks"].ndim != 2:
+        return snapshot
+    forces = {
+        "contact_accelerations": np.pad(hidden["contact_kicks"], ((0, 0), (0, 3)))
+        / substep_seconds,
+        "pair_forces": hidden["pair_impulses"] / substep_seconds,
+    }
+    return replace(snapshot, hidden=hidden | forces)
+
+
 def contact_kinds(snapshot: Snapshot) -> NDArray[np.int8]:
     """(vertices,): 0 where a vertex is free, 1 where a collider pushes it, 2 where cloth does."""
     hidden, vertices = snapshot.hidden or {}, len(snapshot.positions)
     kinds = np.zeros(vertices, np.int8)
-    if "contact_kicks" in hidden:
-        kinds[hidden["contact_kicks"][:vertices].any(axis=1)] = 1
+    if "contact_accelerations" in hidden:
+        kinds[hidden["contact_accelerations"][:vertices].any(axis=1)] = 1
         pairs = hidden["pair_keys"][:, :4]  # Points of colliders are numbered after the vertices.
         kinds[pairs[pairs < vertices]] = 1
         kinds[pairs[(pairs < vertices).all(axis=1)]] = 2
@@ -103,9 +117,10 @@ class State:
     """All that one frame hands to the next. Without contact there is only `nodes`."""
 
     nodes: Vectors  # (9, nodes): the rows of `current`
-    warm: Vectors  # (3, nodes): MOTION_WARM
+    warm: Vectors  # (WARM_ROWS, nodes), m/s²
     keys: NDArray[np.int32]  # (KEY_ROWS, pairs that push)
-    impulses: Vectors  # (IMPULSE_ROWS, the same)
+    impulses: Vectors  # (IMPULSE_ROWS, the same), N
+    pace: Pace = field(default_factory=Pace)
 
     @classmethod
     def at_rest(cls, positions: NDArray[np.floating]) -> "State":
@@ -117,7 +132,7 @@ class State:
     def untouched(cls, nodes: Vectors) -> "State":
         keys = np.zeros((rows.KEY_ROWS, 0), np.int32)
         impulses = np.zeros((rows.IMPULSE_ROWS, 0), np.float32)
-        return cls(nodes, np.zeros((3, nodes.shape[1]), np.float32), keys, impulses)
+        return cls(nodes, np.zeros((rows.WARM_ROWS, nodes.shape[1]), np.float32), keys, impulses)
 
     def tables(self, has_contact: bool) -> Arrays:
         current = np.zeros((layout.STATE_ROWS, self.nodes.shape[1]), np.float32)
@@ -126,9 +141,10 @@ class State:
         if not has_contact:
             return tables
         motion = np.zeros((rows.MOTION_ROWS, self.nodes.shape[1]), np.float32)
-        motion[rows.MOTION_WARM :][:3] = self.warm
+        motion[: rows.WARM_ROWS] = self.warm
         counters = np.zeros((rows.COUNTER_ROWS, 1), np.int32)
         counters[rows.PAIR_COUNT] = counters[rows.CONTACT_COUNT] = self.keys.shape[1]
+        counters[rows.CENSUS_GATE] = rows.EVERYTHING
         progress = np.zeros((rows.PROGRESS_ROWS, 1), np.float32)
         progress[rows.HORIZON] = 1
         lists = {"pair_keys": self.keys, "pairs": self.impulses}
@@ -144,9 +160,11 @@ class State:
             hidden["collider_nodes"] = self.nodes[:, vertices:].T.copy()
         if self.keys.size or self.warm.any():
             order = np.lexsort(self.keys)  # A GPU lists the pairs in no set order.
-            hidden["contact_kicks"] = self.warm.T.copy()
+            hidden["contact_accelerations"] = self.warm.T.copy()
             hidden["pair_keys"] = self.keys.T[order]
-            hidden["pair_impulses"] = self.impulses.T[order]
+            hidden["pair_forces"] = self.impulses.T[order]
+        if self.pace != Pace():
+            hidden["contact_pace"] = np.array(astuple(self.pace))
         return Snapshot(frame, positions, velocities, hidden | extras)
 
     @classmethod
@@ -171,18 +189,25 @@ class State:
             nodes[:, vertices:] = stored.T
         warm, keys, impulses = (
             np.asarray(hidden.get(name, ()))
-            for name in ("contact_kicks", "pair_keys", "pair_impulses")
+            for name in ("contact_accelerations", "pair_keys", "pair_forces")
         )
         count = len(np.atleast_1d(keys))
         # Impulses are only a first guess, so those of other colliders can be left behind.
         if (
-            _fits(warm, (nodes.shape[1], 3))
+            _fits(warm, (nodes.shape[1], rows.WARM_ROWS))
             and _fits(keys, (count, rows.KEY_ROWS))
             and _fits(impulses, (count, rows.IMPULSE_ROWS))
             and ((keys >= 0) & (keys < nodes.shape[1])).all()
         ):
-            return cls(nodes, warm.T, keys.T, impulses.T)
-        return cls.untouched(nodes)
+            state = cls(nodes, warm.T, keys.T, impulses.T)
+        else:
+            state = cls.untouched(nodes)
+        pace = hidden.get("contact_pace", np.empty(0))
+        return (
+            replace(state, pace=Pace(*map(int, pace)))
+            if _fits(pace, (len(astuple(state.pace)),))
+            else state
+        )
 
 
 def _fits(values: Any, shape: tuple[int, ...]) -> bool:

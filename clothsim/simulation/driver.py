@@ -10,17 +10,26 @@ from clothsim.backends.admission import check_backend, check_memory
 from clothsim.errors import ClothsimError
 from clothsim.model.collider import Displacement
 from clothsim.model.cuts import checked_cuts, parents_of, with_severed
-from clothsim.model.scene import Scene
+from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.cutting.severing import edges_overstrained, edges_under_stroke
 from clothsim.physics.drags import Drags
+from clothsim.physics.pace import Bounds, Pace, pace_bounds
 from clothsim.physics.plan import Plan, plan_frame
 from clothsim.physics.resuming import carried_over
 from clothsim.physics.snapshots import drags_of, snapshot_of, split_state, state_of
 from clothsim.physics.stages import layout
-from clothsim.physics.state import Arrays, Snapshot, Vectors, cuts_in, earlier_frames
+from clothsim.physics.state import (
+    Arrays,
+    Snapshot,
+    Vectors,
+    cuts_in,
+    earlier_frames,
+    with_contact_forces,
+)
 from clothsim.physics.system import Delivery, System, needed_substeps
 from clothsim.physics.tables.contact.colliders import ball_substeps
 from clothsim.physics.tables.grab import grab_table
+from clothsim.physics.tables.settings import set_pace
 from clothsim.physics.tables.stability import Floats
 from clothsim.simulation.stepper import Stepper
 
@@ -42,6 +51,7 @@ class Driver:
         self._fan = np.zeros(layout.SETTING_ROWS - layout.FAN_ORIGIN)
         self._hand: Vectors | None = None
         self._grip = np.empty((layout.GRAB_ROWS, 0), np.float32)
+        self._tangled = False
         self._stepper: Stepper | None = None
         self._build(scene)
 
@@ -131,6 +141,7 @@ class Driver:
         if not np.array_equal(cuts, system.cuts):
             system = System(self.scene, cuts, system)
         drags = drags_of(snapshot, system)
+        snapshot = with_contact_forces(snapshot, FRAME_SECONDS / self.delivery.substeps)
         state = state_of(system, snapshot, drags)
         were_altered, self._drags = self._drags.alters_tables, drags
         if system is not self.system:
@@ -151,6 +162,8 @@ class Driver:
         total = time.perf_counter() - started
         self.restore(moment)
         self._begin_frame()
+        if self.stepper.has_pairs:
+            self._prepare_contact()
         seconds = self.stepper.engine.time_launches(self.plan)
         self.restore(moment)
         self.stepper.contact_count = contacts
@@ -225,7 +238,7 @@ class Driver:
         tables, self.delivery = self.system.material_tables(
             self.scene, self._substeps(), self._needed_substeps
         )
-        self._settings = tables["settings"]
+        self._settings, self._pace = tables["settings"], Pace(level=0)
         self._fill_settings()
         if self._drags.alters_tables:
             tables |= self.system.dragged_tables(self.scene, self._drags)
@@ -255,13 +268,16 @@ class Driver:
 
     def _replan(self) -> None:
         system = self.system
+        self._planned_for = self._pace.effort, self._tangled, self.stepper.contact
         self.plan = plan_frame(
             system.contents,
             self.stepper.contact,
             self.delivery.substeps,
+            self._pace,
             grabbed=self._hand is not None,
             tethered=system.is_tethered(self.delivery),
             colliders_move=self._colliders_move,
+            tangled=self._tangled,
             dragged_pins=range(0) if self._drags.pins is None else system.script.still_pins,
         )
 
@@ -277,6 +293,37 @@ class Driver:
 
     def _run_frame(self, with_positions: bool = False) -> None:
         self._begin_frame()
-        while not self.stepper.run(self.plan, with_positions):
-            self._replan()
+        while not self._try_frame(with_positions):
+            pass
         self.frame += 1
+
+    def _try_frame(self, with_positions: bool) -> bool:
+        """If it must be run again, with more room or at a harder pace, undo it and return False."""
+        stepper = self.stepper
+        if not stepper.has_pairs:
+            return stepper.run(self.plan, with_positions)
+        self._prepare_contact()
+        if not stepper.run(self.plan, with_positions):
+            return False
+        pace, demand, bounds = stepper.pace, stepper.demand, self._pace_bounds()
+        has_crossed = demand.has_crossed or demand.sweeps_needed > pace.sweeps
+        harder = pace.harder(demand, bounds) if has_crossed and not self._tangled else None
+        if harder:
+            stepper.undo()
+        stepper.pace = harder or pace.after(demand, bounds)
+        return not harder
+
+    def _prepare_contact(self) -> None:
+        """Bring the plan and the settings into line with the pace and the crossings."""
+        stepper = self.stepper
+        tangled = stepper.untangle()
+        stepper.pace = pace = stepper.pace.within(self._pace_bounds())
+        if (pace.effort, tangled, stepper.contact) != self._planned_for:
+            self._pace, self._tangled = pace, tangled
+            set_pace(self._settings, self.scene.world, self.delivery.substeps, pace)
+            self._upload_settings()
+            self._replan()
+
+    def _pace_bounds(self) -> Bounds:
+        is_fixed = self.scene.world.substeps != "auto"
+        return pace_bounds(self.delivery.substeps, is_fixed=is_fixed, limit=self.substep_limit)

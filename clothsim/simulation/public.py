@@ -141,6 +141,20 @@ class Simulation:
 
     @property
     @_in_turn
+    def crossing_count(self) -> int:
+        """The edges that now pass through a triangle of cloth or of a collider."""
+        return self._driver.stepper.crossing_count
+
+    @property
+    @_in_turn
+    def crossings(self) -> Vectors:
+        """(crossings, 3), m: where they do."""
+        stepper = self._driver.stepper
+        places = stepper.crossings().places if stepper.crossing_count else np.empty((0, 3))
+        return places.astype(np.float32)
+
+    @property
+    @_in_turn
     def pair_count(self) -> int:
         """The most pairs of parts that the last frame watched for contact, which sets its cost."""
         return self._driver.stepper.pair_count

@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.backends.protocol import SIZE_NAMES, TABLE_TYPES, Backend
-from clothsim.physics.plan import Plan
+from clothsim.physics.pace import Demand, Pace
+from clothsim.physics.plan import Plan, plan_census
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.layout import POSITION
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.system import System
 from clothsim.physics.tables.contact import lists
+from clothsim.physics.untangling.crossings import Crossings
+from clothsim.physics.untangling.untangler import Untangler
+
+_CENSUS = slice(rows.CROSSING_COUNT, rows.BURIED_COUNT + 1)
 
 
 class Stepper:
@@ -20,7 +25,66 @@ class Stepper:
         self._counters = np.zeros(rows.COUNTER_ROWS, np.int32)
         self.contact = system.contact.contents if system.contact else None
         """With the capacities that its lists have grown to."""
+        self.pace = Pace()
+        self._is_surveyed = self._has_pulls = False
+        self._untangler: Untangler | None = None
         self._start_engine(system.starting_tables() | tables)
+
+    @property
+    def has_pairs(self) -> bool:
+        return bool(self.contact and self.contact.cloth_primitives)
+
+    @property
+    def demand(self) -> Demand:
+        """Of the last frame."""
+        speed, load, wanted, needed = self._counters[rows.STEPS_FOR_SPEED :][:4].tolist()
+        return Demand(speed, load, wanted, needed, self.is_tangled)
+
+    @property
+    def is_tangled(self) -> bool:
+        """Whether there are crossings to undo."""
+        return bool(self._census()[rows.TANGLED_COUNT])
+
+    @property
+    def crossing_count(self) -> int:
+        return int(self._census()[rows.CROSSING_COUNT])
+
+    def crossings(self) -> Crossings:
+        """Only while there are some."""
+        listed = self.engine.read("crossings", self.crossing_count)
+        positions = self.engine.read("current")[POSITION : POSITION + 3].T.astype(np.float64)
+        return self._untangling().crossings(listed, positions)
+
+    def untangle(self) -> bool:
+        """Set the next frame's pulls and releases, and say whether there are any."""
+        if self.is_tangled:
+            mobility = self.engine.read("inverse_mass")[0]
+            self.upload(self._untangling().tables(self.crossings(), mobility))
+        elif self._has_pulls:
+            nodes = self._shapes["releases"][1]
+            self.upload({"releases": np.zeros((1, nodes)), "counters": np.zeros((1, 1))})
+        self._has_pulls = self.is_tangled
+        return self._has_pulls
+
+    def _untangling(self) -> Untangler:
+        assert self._system.contact
+        if self._untangler is None:
+            self._untangler = Untangler(self._system.assembly, *self._system.contact.surfaces())
+        return self._untangler
+
+    def _census(self) -> NDArray[np.int32]:
+        """The counters, with the census's up to date."""
+        while self.contact and self.has_pairs and not self._is_surveyed:
+            self.engine.run(plan_census(self.contact, self._system.contents.vertices), False)
+            found = self.engine.read("counters")[:, 0]
+            self._counters[_CENSUS] = found[_CENSUS]
+            near, crossings = int(found[rows.NEAR_COUNT]), int(found[rows.CROSSING_COUNT])
+            self._is_surveyed = lists.has_room(self.contact, near, crossings)
+            if not self._is_surveyed:
+                state = self.state()
+                self._make_room(near, crossings)
+                self.set_state(state)
+        return self._counters
 
     @property
     def positions(self) -> NDArray[np.float32]:
@@ -47,7 +111,7 @@ class Stepper:
 
     def change_system(self, system: System, tables: Arrays) -> None:
         """Take on the same scene with other cuts, on the same engine if its tables have room."""
-        self._system = system
+        self._system, self._untangler = system, None
         fits = system.sizes() == self._sizes and all(
             np.less_equal(values.shape, self._shapes[name]).all() for name, values in tables.items()
         )
@@ -74,18 +138,22 @@ class Stepper:
             return True
         self._counters = counters = self.engine.read("counters")[:, 0]
         near = _peak(counters[[rows.NEAR_COUNT, rows.NEAR_PEAK]])
-        pairs = self.pair_count
+        pairs = max(self.pair_count, int(counters[rows.CROSSING_COUNT]))
         if lists.has_room(self.contact, near, pairs):
+            self._is_surveyed = True
             return True
-        nodes, count = self.engine.read("start_state"), int(counters[rows.START_COUNT])
-        keys, impulses = (
-            self.engine.read(name, count) for name in ("start_keys", "start_impulses")
-        )
-        start = State(nodes[: rows.START_WARM], nodes[rows.START_WARM :], keys, impulses)
-        self.set_state(start)  # Now too, so that a refusal to grow leaves the frame undone.
+        start = self.undo()  # First, so that a refusal to grow leaves the frame undone.
         self._make_room(near, pairs)
         self.set_state(start)
         return False
+
+    def undo(self) -> State:
+        """Go back to the start of the frame that has just run, and return that state."""
+        nodes, count = self.engine.read("start_state"), int(self._counters[rows.START_COUNT])
+        keys, forces = (self.engine.read(name, count) for name in ("start_keys", "start_impulses"))
+        start = State(nodes[: rows.START_WARM], nodes[rows.START_WARM :], keys, forces, self.pace)
+        self.set_state(start)
+        return start
 
     def state(self) -> State:
         nodes = self.engine.read("current")[:9]
@@ -95,13 +163,14 @@ class Stepper:
         impulses = self.engine.read("pairs", count)[: rows.IMPULSE_ROWS]
         pushing = impulses[rows.PAIR_PUSH] > 0
         keys = self.engine.read("pair_keys", count)
-        warm = self.engine.read("motion")[rows.MOTION_WARM :][:3]
-        return State(nodes, warm, keys[:, pushing], impulses[:, pushing])
+        warm = self.engine.read("motion")[: rows.WARM_ROWS]
+        return State(nodes, warm, keys[:, pushing], impulses[:, pushing], self.pace)
 
     def set_state(self, state: State) -> None:
         contact = self.contact
         if contact and not contact.pair_capacity:
             state = State.untouched(state.nodes)
+        self.pace, self._is_surveyed = state.pace, False
         self._make_room(0, state.keys.shape[1])
         tables = state.tables(contact is not None)
         tables["ball_places"] = state.nodes[POSITION : POSITION + 3, self._system.ball_nodes]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from clothsim.backends.hardware import cuda_driver
 from clothsim.backends.progress import with_progress
-from clothsim.backends.protocol import time_calls
+from clothsim.backends.protocol import recall, time_calls
 from clothsim.backends.taichi import kernels, runtime
 from clothsim.backends.taichi.runtime import ti
 from clothsim.errors import ClothsimError
@@ -43,7 +43,7 @@ class TaichiEngine:
         self.positions = np.zeros((sizes["vertex_count"], 3), np.float32)
         if device == "cuda":
             _lock_pages(self, self.positions)
-        self._plan: Plan | None = None
+        self._graphs: dict[Plan, tuple[Any, dict[str, Any]]] = {}
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         self._copy(0, name, values)
@@ -60,14 +60,13 @@ class TaichiEngine:
         kinds |= {(launch, repeats) for launch, _, repeats in _batches(plan)}
         for launch, repeats in with_progress(kinds):
             _kernel(launch, repeats)(*self._arenas.values(), 0, 0, 0, 0)
-        self._build_graph(plan)
+        self._graph(plan)
         self.fetch_positions()
 
     def run(self, plan: Plan, with_positions: bool) -> None:
         self._check_session()
-        if plan != self._plan:
-            self._build_graph(plan)
-        self._graph.run(self._arguments)
+        graph, arguments = self._graph(plan)
+        graph.run(arguments)
         if with_positions:
             self.fetch_positions()
         else:
@@ -105,7 +104,11 @@ class TaichiEngine:
                 self._arenas[kind], self._starts[name], width, columns, values.reshape(-1)
             )
 
-    def _build_graph(self, plan: Plan) -> None:
+    def _graph(self, plan: Plan) -> tuple[Any, dict[str, Any]]:
+        """The compiled graph, and its arguments."""
+        return recall(self._graphs, plan, lambda: self._build_graph(plan))
+
+    def _build_graph(self, plan: Plan) -> tuple[Any, dict[str, Any]]:
         arguments: dict[str, Any] = {"floats": self._arenas["f"], "integers": self._arenas["i"]}
         arrays = [
             ti.graph.Arg(ti.graph.ArgKind.NDARRAY, name, array.dtype, ndim=1)
@@ -125,7 +128,7 @@ class TaichiEngine:
                 scalars = [constant(value) for value in (*launch[1:], int(swapped))]
                 nodes[key].dispatch(_kernel(launch, repeats), *arrays, *scalars)
             builder.append(nodes[key])
-        self._plan, self._graph, self._arguments = plan, builder.compile(), arguments
+        return builder.compile(), arguments
 
     def _check_session(self) -> None:
         if not self._session.is_current:

@@ -9,11 +9,11 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import simulation_threads
+from clothsim.backends.protocol import recall
 from clothsim.backends.warp import fused_shell, kernels, tiled_grid, vocabulary
 from clothsim.backends.warp.overlap import overlap_launches
 from clothsim.physics.plan import UNGATED, Launch, Plan
 
-_GRAPHS_KEPT = 6
 _BLOCK = 128
 _GATED_BLOCKS = 8  # for each multiprocessor
 
@@ -93,24 +93,21 @@ class CudaEngine:
         wp.launch(kernels.interleave_positions, self._host.size, arguments, device=self._device)
 
     def _graph(self, plan: Plan, with_positions: bool) -> Any:
-        graph = self._graphs.get((plan, with_positions))
-        if graph is None:
-            if len(self._graphs) >= _GRAPHS_KEPT:
-                del self._graphs[next(iter(self._graphs))]
-            is_tiled = tiled_grid.serves(plan)
-            commands = (
-                self._tiled_commands(plan, with_positions)
-                if is_tiled
-                else self._fused_commands(plan)
-            )
-            with wp.ScopedCapture(self._device, force_module_load=False) as capture:
-                for command in commands:
-                    command()
-                if with_positions and not is_tiled:
-                    self._send_positions()
-            overlap_launches(capture.graph)
-            graph = self._graphs[plan, with_positions] = capture.graph
-        return graph
+        key = plan, with_positions
+        return recall(self._graphs, key, lambda: self._capture(plan, with_positions))
+
+    def _capture(self, plan: Plan, with_positions: bool) -> Any:
+        is_tiled = tiled_grid.serves(plan)
+        commands = (
+            self._tiled_commands(plan, with_positions) if is_tiled else self._fused_commands(plan)
+        )
+        with wp.ScopedCapture(self._device, force_module_load=False) as capture:
+            for command in commands:
+                command()
+            if with_positions and not is_tiled:
+                self._send_positions()
+        overlap_launches(capture.graph)
+        return capture.graph
 
     def _plain_commands(self, plan: Plan) -> list[Command]:
         launches = list(plan.launches())

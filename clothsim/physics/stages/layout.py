@@ -59,6 +59,10 @@ class Data:
     kept_impulses: Table
     kept_ranks: IndexTable  # (1, pairs): a pair's place in its bucket
     buckets: IndexTable  # (2, nodes): the start and the size
+    crossings: IndexTable
+    releases: IndexTable
+    pull_nodes: IndexTable
+    pulls: Table
     counters: IndexTable
     progress: Table
     start_state: Table  # (START_ROWS, nodes): this and the next two allow a frame to be redone
@@ -107,11 +111,14 @@ CHECK_SECONDS = 19  # between checks on that
 SEWN = 20  # 0 while seams close, rising to 1; friction is multiplied by it
 BALL_RANGE = 21  # m from its start at which a ball stops
 HAS_JOINS = 22  # 1 if there are seams or cuts, otherwise 0
-FAN_ORIGIN = 23  # m
-FAN_AXIS = 26  # a unit vector
-FAN_SPEED = 29  # m/s on the axis
-FAN_RADIUS = 30  # m at the origin, where the speed has halved
-SETTING_ROWS = 31
+STEP_SECONDS = 23  # of a contact step
+STEP_SUBSTEPS = 24  # the substeps in one
+THOROUGH = 25  # 1 if the search must not skip neighbours, otherwise 0
+FAN_ORIGIN = 26  # m
+FAN_AXIS = 29  # a unit vector
+FAN_SPEED = 32  # m/s on the axis
+FAN_RADIUS = 33  # m at the origin, where the speed has halved
+SETTING_ROWS = 34
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.scene import FRAME_SECONDS, Cloth, Scene, World
+from clothsim.physics.pace import Pace
 from clothsim.physics.plan import check_interval
 from clothsim.physics.stages import layout
 from clothsim.physics.tables.bodies import Constants
@@ -17,17 +18,25 @@ _BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
 
 def settings_table(scene: Scene, substeps: int, contact: Contact | None) -> Settings:
-    seconds = FRAME_SECONDS / substeps
     settings = np.zeros((layout.SETTING_ROWS, 1), np.float32)
-    settings[layout.SUBSTEP_SECONDS] = seconds
     settings[layout.SEWN] = 1
-    set_world(settings, scene.world)
+    set_pace(settings, scene.world, substeps, Pace(level=0))
     if contact:
         settings[layout.SLACK], settings[layout.RESTING_SLACK] = contact.slacks(scene)
         settings[layout.HAS_JOINS] = contact.has_joins
-        settings[layout.CHECK_SECONDS] = check_interval(substeps) * seconds
         settings[layout.BALL_RANGE] = _BALL_RANGE * (contact.extent + 1)
     return settings
+
+
+def set_pace(settings: Settings, world: World, substeps: int, pace: Pace) -> None:
+    """Materials that `substeps` carry stay stable in the shorter ones that a pace may take."""
+    steps, group = pace.steps(substeps)
+    settings[layout.SUBSTEP_SECONDS] = FRAME_SECONDS / (steps * group)
+    settings[layout.STEP_SECONDS] = FRAME_SECONDS / steps
+    settings[layout.STEP_SUBSTEPS] = group
+    settings[layout.CHECK_SECONDS] = check_interval(substeps, pace) * FRAME_SECONDS / steps
+    settings[layout.THOROUGH] = pace.thorough_frames > 0
+    set_world(settings, world)
 
 
 def set_world(settings: Settings, world: World) -> None:

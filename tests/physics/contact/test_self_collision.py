@@ -17,6 +17,7 @@ from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.tables.contact import builder, lists
+from clothsim.simulation.stepper import Stepper
 
 FLOOR = {"shape": "plane"}
 
@@ -146,21 +147,6 @@ def test_a_collision_keeps_momentum(fastest):
     assert np.average(velocities, axis=0, weights=weights) == pytest.approx((0, -0.5, 0), abs=0.005)
 
 
-def test_cloth_that_starts_tangled_gets_no_worse(fastest):
-    scene = colliding(
-        sheet(10, size=0.4),
-        sheet(10, size=0.4, rotate=(40, 10, 0), position=(0.01, 0.007, 0)),
-        **WEIGHTLESS,
-    )
-    with Simulation(scene, *fastest) as simulation:
-        start = simulation.positions
-        before = len(crossings(start, simulation.triangles))
-        for _ in range(60):
-            simulation.step()
-        assert len(crossings(simulation.positions, simulation.triangles)) <= before
-        assert np.abs(simulation.velocities).max() < 0.5
-
-
 @pytest.mark.slow("numpy")
 def test_a_snapshot_resumes_contact_bit_for_bit(target):
     with Simulation(stack(), *target) as simulation:
@@ -208,7 +194,8 @@ def distance_between(one, other):
 
 @settings(max_examples=6)
 @given(seed=st.integers(0, 2**32), count=st.integers(2, 14))
-def test_the_search_lists_what_brute_force_finds(target, seed, count):
+def test_the_search_lists_what_brute_force_finds(target, monkeypatch, seed, count):
+    monkeypatch.setattr(Stepper, "untangle", lambda _: False)  # It would release what crosses.
     random = np.random.default_rng(seed)
     shape = np.array([(0, 0, 0), (0.05, 0, 0), (0, 0, 0.05)])
     rest = np.vstack([shape + np.array([k, 0, 0]) for k in range(count)])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from clothsim.backends.hardware import simulation_threads
 from clothsim.backends.progress import with_progress
-from clothsim.backends.protocol import FIELDS, time_calls
+from clothsim.backends.protocol import FIELDS, recall, time_calls
 from clothsim.backends.warp.cpu import kernels
 from clothsim.physics.plan import UNGATED, Launch, Plan
 from clothsim.physics.stages.layout import POSITION, VECTOR_TABLES
@@ -23,6 +23,8 @@ from clothsim.physics.stages.layout import POSITION, VECTOR_TABLES
 _VERTICES_A_THREAD = 400  # With fewer, a thread costs more in waiting than it saves.
 _SMALLEST_SHARED = 256  # items
 _LINE = 64  # bytes
+
+Program = tuple[NDArray[np.int64], list[Callable[[], None]]]
 
 
 class CpuEngine:
@@ -50,7 +52,7 @@ class CpuEngine:
         states = [list(FIELDS).index(name) for name in ("current", "following")]
         self._directories[1, states] = self._directories[0, states[::-1]]
         self._team = _aligned_zeros((4 + self._threads, _LINE // 4), np.dtype(np.int32))
-        self._plan: Plan | None = None
+        self._frames: dict[Plan, Program] = {}
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
 
     def write(self, name: str, values: NDArray[Any]) -> None:
@@ -69,12 +71,10 @@ class CpuEngine:
     def prepare(self, plan: Plan) -> None:
         for launch in with_progress(plan.kinds):
             kernels.loop_address(launch.stage, self._in_quads)
-        self._plan, self._frame = plan, self._program(plan.launches())
+        self._frame(plan)
 
     def run(self, plan: Plan, with_positions: bool) -> None:
-        if plan != self._plan:
-            self.prepare(plan)
-        self._run(self._frame)
+        self._run(self._frame(plan))
         if with_positions:
             self.fetch_positions()
 
@@ -87,13 +87,18 @@ class CpuEngine:
         positions = state[POSITION // 3] if self._in_quads else state[POSITION:].T
         np.copyto(self.positions, positions[: len(self.positions), :3])
 
+    def _frame(self, plan: Plan) -> Program:
+        return recall(self._frames, plan, lambda: self._program(plan.launches()))
+
     def _program(
         self, launches: Iterable[tuple[Launch, bool]], threads: int | None = None
-    ) -> tuple[NDArray[np.int64], list[Callable[[], None]]]:
+    ) -> Program:
         """The `Launch` rows of `frame.h`, and the call that each thread makes."""
         threads = threads or self._threads
         counters = self._tables["counters"].ctypes.data
         directories = [directory.ctypes.data for directory in self._directories]
+        places: dict[tuple[Launch, bool], int] = {}
+        order = [places.setdefault(launch, len(places)) for launch in launches]
         rows = np.array(
             [
                 (
@@ -104,10 +109,10 @@ class CpuEngine:
                     first,
                     _SMALLEST_SHARED,
                 )
-                for (stage, items, first, gate), swapped in launches
+                for (stage, items, first, gate), swapped in places
             ],
             np.int64,
-        )
+        )[order]
         shared = [rows.ctypes.data, len(rows), self._team.ctypes.data]
         commands: list[Any] = [
             wp.launch(
@@ -121,7 +126,7 @@ class CpuEngine:
         ]
         return rows, [command.launch for command in commands]
 
-    def _run(self, program: tuple[NDArray[np.int64], list[Callable[[], None]]]) -> None:
+    def _run(self, program: Program) -> None:
         lead, *others = program[1]
         self._team[:] = 0
         followers = []

@@ -36,7 +36,7 @@ def rebound(gap: Scalar, approach: Scalar, seconds: Scalar) -> Scalar:
 
 @stage(reads="current inverse_mass nodes settings solids", writes="following", fuses=False)
 def advance_balls(node: Index, data: Data) -> None:
-    """Stage: fall and bounce. `meet_solids` then sees to resting and friction."""
+    """Stage: fall and bounce. The solids then see to resting and friction."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
     position = load_vector(data.current, layout.POSITION, node)
     before = load_vector(data.current, layout.VELOCITY, node)

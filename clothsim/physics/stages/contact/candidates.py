@@ -12,6 +12,7 @@ from clothsim.physics.stages.contact.schedule import kept_slot, pair_nodes, slac
 from clothsim.physics.stages.contact.tree import list_slot
 from clothsim.physics.stages.dialect import (
     Index,
+    IndexTable,
     Mask,
     Scalar,
     Vector,
@@ -41,9 +42,9 @@ from clothsim.physics.stages.layout import Data
 REST_SHARE = 0.5
 
 
-def search_distance(data: Data, reach: Scalar, strays: Scalar) -> Scalar:
+def search_distance(data: Data, thickness: Scalar, strays: Scalar) -> Scalar:
     """A pair this far apart keeps half of SLACK clear even if its sides stray."""
-    return maximum(reach, strays) + 0.5 * setting(data.settings, layout.SLACK)
+    return maximum(thickness, strays) + 0.5 * setting(data.settings, layout.SLACK)
 
 
 def drifts(
@@ -73,15 +74,17 @@ def node_product(data: Data, row: Index, one: Index, other: Index) -> Scalar:
     return load(data.nodes, row, one) * load(data.nodes, row, other)
 
 
+def any_of(
+    table: IndexTable, row: Index, node0: Index, node1: Index, node2: Index, node3: Index
+) -> Mask:
+    first = load_index(table, row, node0) | load_index(table, row, node1)
+    return (first | load_index(table, row, node2) | load_index(table, row, node3)) > 0
+
+
 def at_seam(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
     """Cloth does not stop a sewn vertex, or a fold caught in a closing seam would hold it open."""
-    sewn = (
-        load_index(data.node_labels, rows.LABEL_SEWN, node0)
-        | load_index(data.node_labels, rows.LABEL_SEWN, node1)
-        | load_index(data.node_labels, rows.LABEL_SEWN, node2)
-        | load_index(data.node_labels, rows.LABEL_SEWN, node3)
-    )
-    return both(sewn > 0, both(node0 < data.mobile_count, node3 < data.mobile_count))
+    sewn = any_of(data.node_labels, rows.LABEL_SEWN, node0, node1, node2, node3)
+    return both(sewn, both(node0 < data.mobile_count, node3 < data.mobile_count))
 
 
 def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
@@ -96,7 +99,25 @@ def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Ind
     return either(by_first, by_second)
 
 
-def full_reach(data: Data, node0: Index, node3: Index) -> Scalar:
+def is_released(
+    data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
+) -> Mask:
+    """Whether the sides are being untangled from each other, or one is coming out of a solid."""
+    bits1 = load_index(data.releases, rows.RELEASE_BODIES, node1)
+    first = load_index(data.releases, rows.RELEASE_BODIES, node0) | (bits1 * is_edges)
+    second = (
+        (bits1 * (1 - is_edges))
+        | load_index(data.releases, rows.RELEASE_BODIES, node2)
+        | load_index(data.releases, rows.RELEASE_BODIES, node3)
+    )
+    first = first >> (load_index(data.node_labels, rows.LABEL_BODY, node3) % rows.BODY_BITS)
+    second = second >> (load_index(data.node_labels, rows.LABEL_BODY, node0) % rows.BODY_BITS)
+    buried = any_of(data.releases, rows.RELEASE_BURIED, node0, node1, node2, node3)
+    is_solid = node_product(data, rows.NODE_SKIN_SHARE, node0, node3) < 1.0
+    return either((first & second & 1) == 1, both(buried, is_solid))
+
+
+def full_thickness(data: Data, node0: Index, node3: Index) -> Scalar:
     share = node_product(data, rows.NODE_SKIN_SHARE, node0, node3)
     return node_sum(data, rows.NODE_SKIN, node0, node3) * share
 
@@ -104,13 +125,13 @@ def full_reach(data: Data, node0: Index, node3: Index) -> Scalar:
 def kept_clear(
     data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
 ) -> Scalar:
-    """The pair's reach, m, allowing for how close it is at rest."""
+    """The pair's thickness, m, allowing for how close it is at rest."""
     first, second, third = spans(data.nodes, rows.NODE_REST, node0, node1, node2, node3)
     at_rest = blend(closest_weights(is_edges, first, second, third), first, second, third)
     body = load_index(data.node_labels, rows.LABEL_BODY, node0)
     one_cloth = body == load_index(data.node_labels, rows.LABEL_BODY, node3)
-    reach = full_reach(data, node0, node3)
-    return where(one_cloth, minimum(reach, REST_SHARE * root(dot(at_rest, at_rest))), reach)
+    thickness = full_thickness(data, node0, node3)
+    return where(one_cloth, minimum(thickness, REST_SHARE * root(dot(at_rest, at_rest))), thickness)
 
 
 def consider(
@@ -131,16 +152,22 @@ def consider(
     low, high = side_heights(is_edges == 1, normal, first + drift1, second + drift2, third + drift3)
     radius = node_sum(data, rows.NODE_RADIUS, node0, node3)
     least = minimum(squared * inverse_root(squared), low - high) - radius
-    listed = both(wanted, least < search_distance(data, full_reach(data, node0, node3), strays))
-    # A shorter reach matters only to a pair that is listed for its reach.
+    listed = both(wanted, least < search_distance(data, full_thickness(data, node0, node3), strays))
+    # A shorter thickness matters only to a pair that is listed for its thickness.
     if anywhere(both(listed, least >= search_distance(data, 0.0, strays))):
-        reach = kept_clear(data, is_edges, node0, node1, node2, node3)
-        listed = both(listed, least < search_distance(data, reach, strays))
+        thickness = kept_clear(data, is_edges, node0, node1, node2, node3)
+        listed = both(listed, least < search_distance(data, thickness, strays))
     if anywhere(listed):
         count = where(listed, 1, 0)
         if anywhere(setting(data.settings, layout.HAS_JOINS) > 0.0):
             count = where(at_seam(data, node0, node1, node2, node3), 0, count)
             count = where(meet_at_cut(data, node0, node1, node2, node3), 0, count)
+        if anywhere(
+            load_index(data.counters, rows.BURIED_COUNT, 0)
+            + load_index(data.counters, rows.PULL_COUNT, 0)
+            > 0
+        ):
+            count = where(is_released(data, is_edges, node0, node1, node2, node3), 0, count)
         if anywhere(count > 0):
             slot = claim(data.counters, rows.PAIR_COUNT, 0, count)
             slot = list_slot(count > 0, slot, data.pair_capacity)
@@ -165,7 +192,7 @@ def consider_vertices(data: Data, owner: Index, face: Index) -> None:
 
 
 @stage(
-    reads="motion near node_labels nodes primitives settings",
+    reads="counters motion near node_labels nodes primitives releases settings",
     writes="counters pair_keys",
     fuses=False,
 )
@@ -203,14 +230,12 @@ def describe_pairs(pair: Index, data: Data) -> None:
         is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
         store(
             data.pairs,
-            rows.PAIR_REACH,
+            rows.PAIR_THICKNESS,
             pair,
             kept_clear(data, is_edges, node0, node1, node2, node3),
         )
         store(data.pairs, rows.PAIR_RADIUS, pair, node_sum(data, rows.NODE_RADIUS, node0, node3))
-        store(
-            data.pairs, rows.PAIR_FRICTION, pair, node_product(data, rows.NODE_GRIP, node0, node3)
-        )
+        store(data.pairs, rows.PAIR_GRIP, pair, node_product(data, rows.NODE_GRIP, node0, node3))
         store(data.pairs, rows.PAIR_CLEARANCE, pair, 0.0)  # Not known yet.
         old = kept_slot(data, node0, node1, node2, node3, is_edges)
         for row in range(rows.IMPULSE_ROWS):

@@ -10,6 +10,7 @@ from clothsim.physics.stages.dialect import (
     both,
     cross,
     dot,
+    inverse_root,
     load_vector,
     maximum,
     minimum,
@@ -95,3 +96,13 @@ def side_heights(
     return where(is_edges, minimum(height, 0.0), 0.0), where(
         is_edges, others, maximum(height, others)
     )
+
+
+def unit(value: Vector) -> Vector:
+    """Zero stays zero."""
+    return value * inverse_root(dot(value, value) + 1e-36)
+
+
+def plane_normal(is_edges: Mask, first: Vector, second: Vector, third: Vector) -> Vector:
+    """The unit normal of the pair's triangle, or of its two edges. Its sign means nothing."""
+    return unit(cross(where(is_edges, first, second - first), third - second))

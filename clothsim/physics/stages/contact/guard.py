@@ -1,17 +1,23 @@
-"""The guard: whatever the impulses achieved, no pair crosses.
+"""The guard: continuous collision detection, and impulses for what the first solve let through.
 
-Each pair has a plane between its two sides. A vertex whose step would reach that plane has the step
-cut short. Cutting other steps cannot undo this, so one pass is enough. Steps are cut
-towards the motion that all the cloth shares; beside a collider, towards the collider's own.
+After Bridson, Fedkiw and Anderson 2002. A pair *breaches* if its sides pass through each other
+along their chords, or end too near. Breaches are pushed apart along their normals, with equal and
+opposite impulses, and the pairs are looked at again. Each such *sweep* runs only if the last look
+found a breach. No node is ever stopped in the world's frame, so nothing can freeze.
 """
 
 from clothsim.physics.stages import layout
-from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.geometry import blend, closest_weights, side_heights, spans
-from clothsim.physics.stages.contact.impulses import LARGEST_KICK
-from clothsim.physics.stages.contact.schedule import pair_nodes
-from clothsim.physics.stages.contact.solids import STEP_UNITS, tally_vector
+from clothsim.physics.stages.contact.geometry import (
+    blend,
+    closest_weights,
+    plane_normal,
+    spans,
+    unit,
+)
+from clothsim.physics.stages.contact.impulses import add_loads, apply_impulse, pair_mobility
+from clothsim.physics.stages.contact.motion import longest_travel, start_spans
+from clothsim.physics.stages.contact.schedule import doubt, pair_nodes
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,
@@ -19,197 +25,181 @@ from clothsim.physics.stages.dialect import (
     Vector,
     anywhere,
     both,
+    cross,
     dot,
     either,
-    highest,
-    integer,
-    inverse_root,
     load,
     load_index,
     load_vector,
-    lowest,
+    magnitude,
     maximum,
     minimum,
-    raise_to,
-    real,
+    most,
+    number,
+    raise_counter,
     root,
     setting,
     store,
     store_index,
     store_vector,
-    vector,
     where,
+    with_sign,
 )
-from clothsim.physics.stages.integration import move
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
-FLOOR = 0.1  # of the reach: the gap that is never given up
-REGAIN = 0.5  # of what a collider has taken of the floor, in one substep
-USABLE = 0.9  # of the rest of the gap, in one substep
+FLOOR = 0.1  # of the thickness: the gap that the guard defends
+REGAIN_SPEED = 0.1  # m/s at which it wins back a gap that is already less
+OVER_RELAXATION = 1.5  # so that a breach ends in a few sweeps, and does not only dwindle
+# After these, breaches stick as well. Pushes that disagree, as in a wedge, then lead towards no
+# relative motion at all, which cannot cross. It is an impact zone (Provot 1997), grown by pairs.
+SLIDING_SWEEPS = 8
+LEAST_GAP = 1e-6  # m: sides nearer than this have no side to defend
 
 
-def counter_vector(data: Data, row: Index) -> Vector:
-    return vector(
-        real(load_index(data.counters, row, 0)),
-        real(load_index(data.counters, row + 1, 0)),
-        real(load_index(data.counters, row + 2, 0)),
-    ) * (1.0 / STEP_UNITS)
+def longest_move(is_edges: Mask, move1: Vector, move2: Vector, move3: Vector) -> Scalar:
+    """How far, m, any point of one side moves relative to any of the other."""
+    across2 = where(is_edges, move2 - move1, move1)
+    across3 = where(is_edges, move3 - move1, move1)
+    from_first = maximum(dot(move2, move2), dot(move3, move3))
+    return root(maximum(from_first, maximum(dot(across2, across2), dot(across3, across3))))
 
 
-def common_step(data: Data) -> Vector:
-    """The velocity, m/s, that all the cloth shares, towards which steps are cut.
-
-    It is zero as soon as any cloth is at rest; in free flight it lets layers move together.
-    """
-    low = -counter_vector(data, rows.STEP_LOW)
-    return lowest(highest(0.0 * low, low), counter_vector(data, rows.STEP_HIGH))
+def volume(first: Vector, second: Vector, third: Vector) -> Scalar:
+    """Six times that of the pair's tetrahedron. Its sign changes when the four are coplanar."""
+    return dot(first, cross(second, third))
 
 
-def longest_travel(data: Data) -> Scalar:
-    """How far, m, any pair can close in this substep."""
-    largest = highest(counter_vector(data, rows.STEP_LOW), counter_vector(data, rows.STEP_HIGH))
-    speed = root(dot(largest, largest)) + 1.0 / STEP_UNITS
-    closing = speed + maximum(speed, setting(data.progress, rows.TOP_SPEED))
-    return closing * setting(data.settings, layout.SUBSTEP_SECONDS)
+def coplanar_time(
+    first: Vector, second: Vector, third: Vector, move1: Vector, move2: Vector, move3: Vector
+) -> Scalar:
+    """The share of the step at which the volume changes sign, by false position."""
+    early = 0.0
+    late = 1.0
+    at_early = volume(first, second, third)
+    at_late = volume(first + move1, second + move2, third + move3)
+    time = 0.0
+    for _round in range(4):
+        share = magnitude(at_early) / (magnitude(at_early) + magnitude(at_late) + 1e-36)
+        time = early + (late - early) * share
+        found = volume(first + move1 * time, second + move2 * time, third + move3 * time)
+        is_early = found * with_sign(1.0, at_early) > 0.0
+        early = where(is_early, time, early)
+        at_early = where(is_early, found, at_early)
+        late = where(is_early, late, time)
+        at_late = where(is_early, at_late, found)
+    return time
 
 
-def advance_along(data: Data, node: Index, direction: Vector, carried: Vector) -> Scalar:
-    """How far, m, a node means to go beyond the common step and `carried`; 0 for a collider."""
-    step = load_vector(data.motion, rows.MOTION_STEP, node) - carried
-    step = step - common_step(data)
-    advance = dot(step, direction) * setting(data.settings, layout.SUBSTEP_SECONDS)
-    return where(node < data.mobile_count, advance, 0.0)
+def passage(
+    kind: Index,
+    first: Vector,
+    second: Vector,
+    third: Vector,
+    move1: Vector,
+    move2: Vector,
+    move3: Vector,
+) -> tuple[Scalar, Vector, Vector]:
+    """When the pair is coplanar: its distance, m, its weights, and the normal that it came from."""
+    time = coplanar_time(first, second, third, move1, move2, move3)
+    at1 = first + move1 * time
+    at2 = second + move2 * time
+    at3 = third + move3 * time
+    weights = closest_weights(kind, at1, at2, at3)
+    apart = blend(weights, at1, at2, at3)
+    normal = plane_normal(kind == 1, at1, at2, at3)
+    approach = dot(normal, blend(weights, move1, move2, move3))
+    return root(dot(apart, apart)), weights, normal * where(approach > 0.0, -1.0, 1.0)
 
 
-def hold_back(
-    data: Data,
-    applies: Mask,
-    node: Index,
-    direction: Vector,
-    carried: Vector,
-    advance: Scalar,
-    allowed: Scalar,
+def note_breach(data: Data, pair: Index, breaches: Mask, passes: Mask) -> None:
+    """Open the next sweep's gates, and keep count for the choice of the pace."""
+    doubt(data, breaches)
+    sweep = most(load_index(data.counters, rows.SWEEP, 0))
+    gates = rows.SWEEP_GATES + 2 * sweep
+    raise_counter(data.counters, gates, load_index(data.counters, rows.PAIR_COUNT, 0))
+    raise_counter(data.counters, gates + 1, where(breaches, rows.EVERYTHING, 0))
+    raise_counter(data.counters, rows.SWEEPS_WANTED, where(breaches, sweep + 1, 0))
+    raise_counter(data.counters, rows.SWEEPS_NEEDED, where(passes, sweep + 1, 0))
+
+
+def judge(
+    data: Data, pair: Index, at_risk: Mask, move1: Vector, move2: Vector, move3: Vector
 ) -> None:
-    """Keep a cloth vertex from advancing further than `allowed`, m, along `direction`."""
-    mobile = both(applies, node < data.mobile_count)
-    over = both(mobile, advance > allowed)
-    if anywhere(over):
-        cut = where(over, 1.0 - allowed / maximum(advance, 1e-20), 0.0)
-        raise_to(data.tallies, rows.TALLY_CUT, node, integer(cut * rows.UNITS + 0.499))
-    # Another pair's cut must not leave it standing where a collider is about to be.
-    in_the_way = -dot(carried, direction) * setting(data.settings, layout.SUBSTEP_SECONDS) > allowed
-    follows = both(both(mobile, dot(carried, carried) > 0.0), either(over, in_the_way))
-    if anywhere(follows):
-        for axis in range(3):
-            units = integer(where(follows, carried[axis], 0.0) * rows.UNITS)
-            raise_to(data.tallies, rows.TALLY_CARRY_UP + axis, node, units)
-            raise_to(data.tallies, rows.TALLY_CARRY_DOWN + axis, node, -units)
-
-
-def collider_velocity(data: Data, pair: Index, weights: Vector) -> Vector:
-    """At the pair's closest point. The ends of a long, turning edge would say little about it."""
+    """Record how deep the pair breaches, and along which normal."""
     node0, node1, node2, node3 = pair_nodes(data, pair)
-    is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
-    second = -blend(
-        vector(where(is_edges, 0.0, weights[0]), weights[1], weights[2]),
-        load_vector(data.current, layout.VELOCITY, node1),
-        load_vector(data.current, layout.VELOCITY, node2),
-        load_vector(data.current, layout.VELOCITY, node3),
+    kind = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
+    clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
+    floor = FLOOR * load(data.pairs, rows.PAIR_THICKNESS, pair)
+    radius = load(data.pairs, rows.PAIR_RADIUS, pair)
+    first, second, third = start_spans(data, node0, node1, node2, node3)
+    end1 = first + move1
+    end2 = second + move2
+    end3 = third + move3
+    weights = closest_weights(kind, end1, end2, end3)
+    normal = unit(blend(weights, end1, end2, end3))
+    too_near = minimum(0.5 * floor, 0.9 * clearance)
+    ends_near = dot(normal, blend(weights, end1, end2, end3)) - radius < too_near
+    breaches = both(ends_near, dot(normal, blend(weights, move1, move2, move3)) < 0.0)
+    passes = both(
+        at_risk, with_sign(1.0, volume(first, second, third)) * volume(end1, end2, end3) < 0.0
     )
-    return where(
-        node0 < data.mobile_count, second, load_vector(data.current, layout.VELOCITY, node0)
-    )
+    if anywhere(passes):
+        distance, met, came_from = passage(kind, first, second, third, move1, move2, move3)
+        passes = both(passes, distance < too_near)
+        weights = where(passes, met, weights)
+        normal = where(passes, came_from, normal)
+    breaches = both(at_risk, either(breaches, passes))
+    if anywhere(breaches):
+        aim = minimum(floor, clearance + REGAIN_SPEED * setting(data.settings, layout.STEP_SECONDS))
+        depth = aim + radius - dot(normal, blend(weights, end1, end2, end3))
+        correction = normal * (OVER_RELAXATION * depth)
+        if anywhere(load_index(data.counters, rows.SWEEP, 0) >= SLIDING_SWEEPS):
+            moved = blend(weights, move1, move2, move3)
+            correction = correction - (moved - normal * dot(normal, moved))
+        store(data.pairs, rows.PAIR_BREACH, pair, where(breaches, 1.0, 0.0))
+        store_vector(data.pairs, rows.PAIR_CORRECTION, pair, correction)
+        store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
+        add_loads(data, pair, rows.TALLY_GUARD_LOAD, weights * where(breaches, 1.0, 0.0))
+        note_breach(data, pair, breaches, passes)
 
 
 @stage(
-    reads="counters current motion pair_keys pairs progress settings",
-    writes="pairs tallies",
+    reads="counters current motion pair_keys pairs settings",
+    writes="counters pairs tallies",
     fuses=False,
 )
-def guard_pairs(pair: Index, data: Data) -> None:
-    """Stage: share out a pair's gap between its sides, and hold back what exceeds its share."""
-    travel = longest_travel(data)
+def find_breaches(pair: Index, data: Data) -> None:
+    """Stage: look at the pairs whose sides move far enough to breach."""
     clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
-    floor = FLOOR * load(data.pairs, rows.PAIR_REACH, pair) + 1e-6
+    spare = clearance - 0.5 * FLOOR * load(data.pairs, rows.PAIR_THICKNESS, pair)
     # A pair that starts inside a solid is left free to get out.
-    at_risk = both(clearance > 0.0, USABLE * (clearance - floor) < travel)
-    store(data.pairs, rows.PAIR_CLEARANCE, pair, clearance - travel)
+    at_risk = both(clearance > LEAST_GAP, spare < longest_travel(data))
+    store(data.pairs, rows.PAIR_BREACH, pair, 0.0)
     if anywhere(at_risk):
         node0, node1, node2, node3 = pair_nodes(data, pair)
-        kind = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
-        is_edges = kind == 1
-        first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
-        weights = closest_weights(kind, first, second, third)
-        apart = blend(weights, first, second, third)
-        normal = apart * inverse_root(dot(apart, apart) + 1e-30)
-        low, high = side_heights(is_edges, normal, first, second, third)
-        spare = low - high - load(data.pairs, rows.PAIR_RADIUS, pair) - floor
-        room = USABLE * maximum(spare, 0.0)
-        # A node already within the floor may not advance at all. If it could come level with its
-        # side's front, rounding in the normal would wear the gap away.
-        deficit = minimum(spare, 0.0)
-
-        carried = vector(0.0, 0.0, 0.0)
-        has_collider = either(node0 >= data.mobile_count, node3 >= data.mobile_count)
-        if anywhere(has_collider):
-            # A turning collider does wear the gap away, so the cloth also wins it back.
-            away = where(node0 < data.mobile_count, -REGAIN, REGAIN) * deficit
-            moving = collider_velocity(data, pair, weights) - common_step(data)
-            moving = moving + normal * (away / setting(data.settings, layout.SUBSTEP_SECONDS))
-            carried = where(has_collider, shortened(moving, LARGEST_KICK), carried)
-
-        # How far each node stands behind the front of its side, and how far it means to advance.
-        direction1 = normal * where(is_edges, -1.0, 1.0)
-        behind0 = maximum(deficit - low, 0.0)
-        behind1 = maximum(
-            deficit + where(is_edges, dot(normal, first) - low, high - dot(normal, first)), 0.0
-        )
-        behind2 = maximum(deficit + high - dot(normal, second), 0.0)
-        behind3 = maximum(deficit + high - dot(normal, third), 0.0)
-        advance0 = advance_along(data, node0, -normal, carried)
-        advance1 = advance_along(data, node1, direction1, carried)
-        advance2 = advance_along(data, node2, normal, carried)
-        advance3 = advance_along(data, node3, normal, carried)
-        need_first = maximum(advance0 - behind0, where(is_edges, advance1 - behind1, 0.0))
-        need_second = maximum(advance2 - behind2, advance3 - behind3)
-        need_second = maximum(need_second, where(is_edges, 0.0, advance1 - behind1))
-
-        # The sides share in proportion to their needs, and a collider has none.
-        need_first = maximum(need_first, 0.0) + where(node0 < data.mobile_count, 1e-12, 0.0)
-        need_second = maximum(need_second, 0.0) + where(node3 < data.mobile_count, 1e-12, 0.0)
-        share_first = room * (need_first / (need_first + need_second + 1e-30))
-        share_second = maximum(room - share_first, 0.0)
-        share1 = where(is_edges, share_first, share_second)
-        hold_back(data, at_risk, node0, -normal, carried, advance0, behind0 + share_first)
-        hold_back(data, at_risk, node1, direction1, carried, advance1, behind1 + share1)
-        hold_back(data, at_risk, node2, normal, carried, advance2, behind2 + share_second)
-        hold_back(data, at_risk, node3, normal, carried, advance3, behind3 + share_second)
+        seconds = setting(data.settings, layout.STEP_SECONDS)
+        rate1, rate2, rate3 = spans(data.motion, rows.MOTION_CHORD, node0, node1, node2, node3)
+        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair) == 1
+        at_risk = both(at_risk, spare < longest_move(is_edges, rate1, rate2, rate3) * seconds)
+        if anywhere(at_risk):
+            judge(data, pair, at_risk, rate1 * seconds, rate2 * seconds, rate3 * seconds)
 
 
 @stage(
-    reads="counters current following inverse_mass motion settings tallies",
-    writes="following tallies",
+    reads="counters inverse_mass pair_keys pairs settings tallies",
+    writes="counters tallies",
     fuses=False,
 )
-def finish_substep(vertex: Index, data: Data) -> None:
-    """Stage: take what the guard left of the step, and clear the tallies."""
-    step = load_vector(data.motion, rows.MOTION_STEP, vertex)
-    velocity = load_vector(data.following, layout.VELOCITY, vertex)
-    cut = minimum(real(load_index(data.tallies, rows.TALLY_CUT, vertex)) * (1.0 / rows.UNITS), 1.0)
-    free = where(load(data.inverse_mass, 0, vertex) > 0.0, 1.0, 0.0)
-    carried = tally_vector(data, rows.TALLY_CARRY_UP, vertex)
-    carried = carried - tally_vector(data, rows.TALLY_CARRY_DOWN, vertex)
-    safe = common_step(data) + carried * free
-    move(data, vertex, step + (safe - step) * cut)
-    store_vector(
-        data.following, layout.VELOCITY, vertex, velocity + (safe - velocity) * (cut * free)
-    )
-    for row in range(rows.TALLY_ROWS):
-        store_index(data.tallies, row, vertex, 0)
-
-
-@stage(reads="current settings", writes="following", fuses=False)
-def move_colliders(node: Index, data: Data) -> None:
-    """Stage: colliders' nodes follow their script."""
-    move(data, node, load_vector(data.current, layout.VELOCITY, node))
+def repel_breaches(pair: Index, data: Data) -> None:
+    """Stage: the impulse that would undo a breach."""
+    breaches = load(data.pairs, rows.PAIR_BREACH, pair) > 0.0
+    if anywhere(breaches):
+        weights = load_vector(data.pairs, rows.PAIR_WEIGHTS, pair)
+        mobility = pair_mobility(data, pair, rows.TALLY_GUARD_LOAD, weights)
+        firmness = 1.0 / (maximum(mobility, 1e-9) * setting(data.settings, layout.STEP_SECONDS))
+        firmness = where(both(breaches, mobility > 1e-9), firmness, 0.0)
+        correction = load_vector(data.pairs, rows.PAIR_CORRECTION, pair)
+        apply_impulse(data, pair, weights, correction * firmness)
+    if anywhere(number(pair) == 0):
+        store_index(data.counters, rows.SWEEP, 0, load_index(data.counters, rows.SWEEP, 0) + 1)

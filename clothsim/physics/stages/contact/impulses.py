@@ -1,20 +1,20 @@
-"""Pairs push and rub: one Jacobi sweep a substep, started from the last substep's impulses.
+"""Pairs push and rub: one Jacobi sweep a contact step, warm-started from the last step's forces.
 
-The warm start is what makes friction hold. A resting pair's impulse grows until nothing slips,
-where a sweep from zero would leave some of every substep's slip behind.
+The warm start is what makes friction hold. A resting pair's force grows until nothing slips, where
+a sweep from zero would leave some of every step's slip behind. Each node's mass is split among its
+pairs, so that they cannot overshoot (Tonge, Benevolenski and Voroshilov 2012).
 """
 
+from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.geometry import (
-    blend,
-    closest_weights,
-    spans,
-)
-from clothsim.physics.stages.contact.schedule import expected_velocity, pair_nodes
+from clothsim.physics.stages.contact.geometry import blend, closest_weights, plane_normal, unit
+from clothsim.physics.stages.contact.motion import expected_chord, longest_travel, start_spans
+from clothsim.physics.stages.contact.schedule import doubt, pair_nodes, reset_step
 from clothsim.physics.stages.dialect import (
     Index,
+    Mask,
     Scalar,
     Vector,
     add_to,
@@ -23,7 +23,6 @@ from clothsim.physics.stages.dialect import (
     dot,
     either,
     integer,
-    inverse_root,
     load,
     load_index,
     load_vector,
@@ -31,110 +30,78 @@ from clothsim.physics.stages.dialect import (
     maximum,
     minimum,
     number,
+    raise_counter,
     real,
     root,
     setting,
     store,
-    store_index,
     store_vector,
     where,
 )
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
-RECOVERY = 0.05  # of a pair's overlap, a substep
+RECOVERY = 0.05  # of a pair's overlap, a step
 RECOVERY_SPEED = 0.1  # m/s at most, so that cloth that starts too close does not spring apart
-SOFT_ZONE = 0.02  # of the reach: within it a gap closes gently, so that rounding does not chatter
-MOST_GIVE = 0.3  # of the reach, however heavy the load
+SOFT_ZONE = 0.02  # of the thickness: within it a gap closes gently, so rounding does not chatter
+MOST_GIVE = 0.3  # of the thickness, under any load that the cloth itself can exert
+CRUSHING_GIVE = 0.25  # of SLACK: a load that would move a free vertex this far in a step crushes
 GRAZING = 0.2  # of a step: an overlap that a pair which is only passing may have
 LARGEST_KICK = 100.0  # m/s; more could overflow the tallies
+LOAD_UNITS = 4096.0
+LEAST_LOAD = 0.25  # or a pair that lies almost wholly on pins would lever its free node away
+
+# How far the two sides of a pair should move past each other in one step. The pace follows this.
+STEP_TRAVEL = 0.5  # of the thickness
+STEP_SLACK = 0.1  # of SLACK, on top of that
 
 
 def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:
-    """The lowest speed of separation, m/s, for a pair whose load would squeeze it by `give` m."""
-    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
-    reach = load(data.pairs, rows.PAIR_REACH, pair)
-    gap = clearance - reach
-    # Under a heavy load the pair stiffens, and recovers more slowly, as it must to stay stable.
-    softness = MOST_GIVE * reach / (give + MOST_GIVE * reach + 1e-12)
-    gentle = minimum(-RECOVERY * softness * (gap + give * softness) / seconds, RECOVERY_SPEED)
-    return minimum(
-        gentle, where(gap > SOFT_ZONE * reach, (SOFT_ZONE * reach - gap) / seconds, gentle)
-    )
+    """The lowest speed of separation, m/s, for a pair whose load would squeeze it by `give` m.
+
+    Apart, it may close its gap and no more (a speculative contact). Overlapping, it is a damped
+    spring that stiffens under load, until it is crushed between things that will not yield.
+    """
+    seconds = setting(data.settings, layout.STEP_SECONDS)
+    thickness = load(data.pairs, rows.PAIR_THICKNESS, pair)
+    gap = clearance - thickness
+    # The stiffer it is, the more slowly it must recover to stay stable.
+    softness = MOST_GIVE * thickness / (give + MOST_GIVE * thickness + 1e-12)
+    crushed = maximum(give - CRUSHING_GIVE * setting(data.settings, layout.SLACK), 0.0)
+    spring = -RECOVERY * softness * (gap + give * softness + crushed) / seconds
+    spring = minimum(spring, RECOVERY_SPEED)
+    speculative = (SOFT_ZONE * thickness - gap) / seconds
+    return minimum(spring, where(gap > SOFT_ZONE * thickness, speculative, spring))
 
 
-def add_load(data: Data, node: Index, weight: Scalar) -> None:
+def add_load(data: Data, row: Index, node: Index, weight: Scalar) -> None:
     if anywhere(both(node < data.mobile_count, weight != 0.0)):
         # Rounded up, as too small a load would let the sweep overshoot.
-        add_to(data.tallies, rows.TALLY_LOAD, node, integer(magnitude(weight) * 4096.0 + 0.499))
+        add_to(data.tallies, row, node, integer(magnitude(weight) * LOAD_UNITS + 0.499))
 
 
-@stage(
-    reads="current following motion pair_keys pairs progress settings",
-    writes="counters pairs tallies",
-    fuses=False,
-)
-def measure_pairs(pair: Index, data: Data) -> None:
-    """Stage: find a pair's closest points, and whether it needs an impulse."""
-    # Only the guard needs the range of the steps, so it can grow stale while there is no pair.
-    if anywhere(number(pair) == 0):
-        for row in range(rows.STEP_LOW, rows.STEP_HIGH + 3):
-            store_index(data.counters, row, 0, -rows.EVERYTHING)
-    reach = load(data.pairs, rows.PAIR_REACH, pair)
-    pushing = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
-    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
-    closing = (2.0 * setting(data.progress, rows.TOP_SPEED) + 0.2) * seconds
-    bound = load(data.pairs, rows.PAIR_CLEARANCE, pair)
-    awake = either(pushing, bound < reach + closing)
-    store(data.pairs, rows.PAIR_ACTIVE, pair, 0.0)
-    if anywhere(awake):
-        node0, node1, node2, node3 = pair_nodes(data, pair)
-        is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
-        first, second, third = spans(data.current, layout.POSITION, node0, node1, node2, node3)
-        weights = closest_weights(is_edges, first, second, third)
-        apart = blend(weights, first, second, third)
-        base = expected_velocity(data, node0)
-        rate1 = expected_velocity(data, node1) - base
-        rate2 = expected_velocity(data, node2) - base
-        rate3 = expected_velocity(data, node3) - base
-        velocity = blend(weights, rate1, rate2, rate3)
-        squared = dot(apart, apart) + 1e-30
-        clearance = squared * inverse_root(squared) - load(data.pairs, rows.PAIR_RADIUS, pair)
-        # Sides that start exactly together have no normal; they are held to the side they leave.
-        normal = where(squared > 1e-15, apart, -velocity)
-        normal = normal * inverse_root(dot(normal, normal) + 1e-20)
-        store(data.pairs, rows.PAIR_CLEARANCE, pair, where(awake, clearance, bound))
-        active = either(pushing, dot(normal, velocity) < least_speed(data, pair, clearance, 0.0))
-        active = both(both(awake, active), reach > 0.0)
-        fresh = both(active, load(data.pairs, rows.PAIR_PUSH, pair) == 0.0)
-        if anywhere(fresh):
-            # Sliding over a surface, the next edge seems to be in the way until the step is tried.
-            ahead1 = first + rate1 * seconds
-            ahead2 = second + rate2 * seconds
-            ahead3 = third + rate3 * seconds
-            ahead = blend(closest_weights(is_edges, ahead1, ahead2, ahead3), ahead1, ahead2, ahead3)
-            distance = root(dot(ahead, ahead))
-            grazing = minimum(GRAZING * seconds * root(dot(velocity, velocity)), SOFT_ZONE * reach)
-            blocked = distance - load(data.pairs, rows.PAIR_RADIUS, pair) < reach - grazing
-            active = both(
-                active, either(pushing, either(blocked, dot(ahead, normal) < 0.5 * distance))
-            )
-        if anywhere(active):
-            share = where(active, 1.0, 0.0)
-            store(data.pairs, rows.PAIR_ACTIVE, pair, share)
-            store_vector(data.pairs, rows.PAIR_NORMAL, pair, normal)
-            store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
-            store_vector(data.pairs, rows.PAIR_VELOCITY, pair, velocity)
-            add_load(data, node0, share * (weights[0] + weights[1] + weights[2]))
-            add_load(data, node1, share * weights[0])
-            add_load(data, node2, share * weights[1])
-            add_load(data, node3, share * weights[2])
+def add_loads(data: Data, pair: Index, row: Index, weights: Vector) -> None:
+    node0, node1, node2, node3 = pair_nodes(data, pair)
+    add_load(data, row, node0, weights[0] + weights[1] + weights[2])
+    add_load(data, row, node1, weights[0])
+    add_load(data, row, node2, weights[1])
+    add_load(data, row, node3, weights[2])
 
 
-def shared_mobility(data: Data, node: Index, weight: Scalar) -> Scalar:
-    """1/kg. A node's mass is split among its active pairs, so that they cannot overshoot."""
-    crowding = real(load_index(data.tallies, rows.TALLY_LOAD, node)) * (1.0 / 4096.0)
-    return magnitude(weight) * crowding * load(data.inverse_mass, 0, node)
+def shared_mobility(data: Data, row: Index, node: Index, weight: Scalar) -> Scalar:
+    sharing = real(load_index(data.tallies, row, node)) * (1.0 / LOAD_UNITS)
+    return magnitude(weight) * maximum(sharing, LEAST_LOAD) * load(data.inverse_mass, 0, node)
+
+
+def pair_mobility(data: Data, pair: Index, row: Index, weights: Vector) -> Scalar:
+    """1/kg, with each node's mass split by the loads in the tallies' `row`."""
+    node0, node1, node2, node3 = pair_nodes(data, pair)
+    return (
+        shared_mobility(data, row, node0, weights[0] + weights[1] + weights[2])
+        + shared_mobility(data, row, node1, weights[0])
+        + shared_mobility(data, row, node2, weights[1])
+        + shared_mobility(data, row, node3, weights[2])
+    )
 
 
 def kick(data: Data, node: Index, weight: Scalar, impulse: Vector) -> None:
@@ -145,55 +112,150 @@ def kick(data: Data, node: Index, weight: Scalar, impulse: Vector) -> None:
             add_to(data.tallies, rows.TALLY_KICK + axis, node, integer(change[axis]))
 
 
-@stage(reads="inverse_mass pair_keys pairs settings tallies", writes="pairs tallies", fuses=False)
+def apply_impulse(data: Data, pair: Index, weights: Vector, impulse: Vector) -> None:
+    """N·s to the pair's first side, and the opposite to its second."""
+    node0, node1, node2, node3 = pair_nodes(data, pair)
+    kick(data, node0, -(weights[0] + weights[1] + weights[2]), impulse)
+    kick(data, node1, weights[0], impulse)
+    kick(data, node2, weights[1], impulse)
+    kick(data, node3, weights[2], impulse)
+
+
+def is_blocked(
+    data: Data, pair: Index, normal: Vector, speed: Scalar, end1: Vector, end2: Vector, end3: Vector
+) -> Mask:
+    """Sliding over a surface, the next edge seems to be in the way until the step is tried."""
+    kind = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
+    thickness = load(data.pairs, rows.PAIR_THICKNESS, pair)
+    ahead = blend(closest_weights(kind, end1, end2, end3), end1, end2, end3)
+    distance = root(dot(ahead, ahead))
+    travel = speed * setting(data.settings, layout.STEP_SECONDS)
+    grazing = minimum(GRAZING * travel, SOFT_ZONE * thickness)
+    overlaps = distance - load(data.pairs, rows.PAIR_RADIUS, pair) < thickness - grazing
+    return either(overlaps, dot(ahead, normal) < 0.5 * distance)
+
+
+def measure(data: Data, pair: Index, awake: Mask) -> None:
+    node0, node1, node2, node3 = pair_nodes(data, pair)
+    kind = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
+    first, second, third = start_spans(data, node0, node1, node2, node3)
+    weights = closest_weights(kind, first, second, third)
+    apart = blend(weights, first, second, third)
+    base = expected_chord(data, node0)
+    rate1 = expected_chord(data, node1) - base
+    rate2 = expected_chord(data, node2) - base
+    rate3 = expected_chord(data, node3) - base
+    velocity = blend(weights, rate1, rate2, rate3)
+    normal = unit(apart)
+    clearance = dot(normal, apart) - load(data.pairs, rows.PAIR_RADIUS, pair)
+    bound = load(data.pairs, rows.PAIR_CLEARANCE, pair)
+    store(data.pairs, rows.PAIR_CLEARANCE, pair, where(awake, clearance, bound))
+    coincide = dot(apart, apart) < 1e-12
+    if anywhere(coincide):
+        doubt(data, coincide)
+        # As a cloth and its copy do. Triangles part them, with the later nodes to the front.
+        side = where(kind == 1, 0.0, where(node0 > node3, 1.0, -1.0))
+        normal = where(coincide, plane_normal(kind == 1, first, second, third) * side, normal)
+    pushing = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
+    active = either(pushing, dot(normal, velocity) < least_speed(data, pair, clearance, 0.0))
+    active = both(both(awake, active), load(data.pairs, rows.PAIR_THICKNESS, pair) > 0.0)
+    active = both(active, dot(normal, normal) > 0.0)
+    if anywhere(both(active, load(data.pairs, rows.PAIR_PUSH, pair) == 0.0)):
+        seconds = setting(data.settings, layout.STEP_SECONDS)
+        end1 = first + rate1 * seconds
+        end2 = second + rate2 * seconds
+        end3 = third + rate3 * seconds
+        blocked = is_blocked(data, pair, normal, root(dot(velocity, velocity)), end1, end2, end3)
+        active = both(active, either(pushing, blocked))
+    if anywhere(active):
+        share = where(active, 1.0, 0.0)
+        store(data.pairs, rows.PAIR_ACTIVE, pair, share)
+        store_vector(data.pairs, rows.PAIR_NORMAL, pair, normal)
+        store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
+        store_vector(data.pairs, rows.PAIR_VELOCITY, pair, velocity)
+        add_loads(data, pair, rows.TALLY_LOAD, weights * share)
+
+
+@stage(
+    reads="counters current following motion pair_keys pairs settings",
+    writes="counters pairs tallies",
+    fuses=False,
+)
+def measure_pairs(pair: Index, data: Data) -> None:
+    """Stage: find a pair's closest points, and whether it needs an impulse. Far ones sleep."""
+    travel = longest_travel(data)
+    bound = load(data.pairs, rows.PAIR_CLEARANCE, pair) - travel
+    store(data.pairs, rows.PAIR_CLEARANCE, pair, bound)
+    closing = travel + 0.2 * setting(data.settings, layout.STEP_SECONDS)
+    awake = bound < load(data.pairs, rows.PAIR_THICKNESS, pair) + closing
+    awake = either(awake, load(data.pairs, rows.PAIR_PUSH, pair) > 0.0)
+    store(data.pairs, rows.PAIR_ACTIVE, pair, 0.0)
+    if anywhere(awake):
+        measure(data, pair, awake)
+
+
+def warm_share(data: Data, pair: Index, velocity: Vector) -> Scalar:
+    """How much of the last step's force to start from.
+
+    Where a step is long beside the gap, as in a knot, the normal swings about. The last force then
+    says nothing about the next, and repeating it would feed the motion.
+    """
+    clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
+    distance = clearance + load(data.pairs, rows.PAIR_RADIUS, pair)
+    step = velocity * setting(data.settings, layout.STEP_SECONDS)
+    squeezed = 1.0 - 2.0 * clearance / (load(data.pairs, rows.PAIR_THICKNESS, pair) + 1e-12)
+    swing = minimum(maximum(squeezed, 0.0), 1.0) * dot(step, step)
+    return distance * distance / (distance * distance + swing + 1e-30)
+
+
+def ask_for_steps(data: Data, pair: Index, pushes: Mask, velocity: Vector, give: Scalar) -> None:
+    """Count the contact steps a frame that this pair's speed calls for, and its load."""
+    slack = setting(data.settings, layout.SLACK)
+    thickness = load(data.pairs, rows.PAIR_THICKNESS, pair)
+    room = STEP_TRAVEL * thickness + STEP_SLACK * slack
+    most_give = minimum(MOST_GIVE * thickness, CRUSHING_GIVE * slack) + 1e-12
+    seconds = setting(data.settings, layout.STEP_SECONDS)
+    squared_travel = dot(velocity, velocity) * (seconds * seconds)
+    # Most pairs would do with under half of the steps, and the pace falls by no more at once.
+    is_hard = either(4.0 * squared_travel > room * room, 4.0 * give > most_give)
+    is_hard = both(pushes, is_hard)
+    if anywhere(is_hard):
+        steps = where(is_hard, FRAME_SECONDS / seconds, 0.0)
+        for_speed = minimum(steps * root(squared_travel) / room, 1e6)
+        raise_counter(data.counters, rows.STEPS_FOR_SPEED, integer(for_speed))
+        for_load = minimum(steps * root(give / most_give), 1e6)
+        raise_counter(data.counters, rows.STEPS_FOR_LOAD, integer(for_load))
+
+
+@stage(
+    reads="counters inverse_mass pair_keys pairs settings tallies",
+    writes="counters pairs tallies",
+    fuses=False,
+)
 def solve_pairs(pair: Index, data: Data) -> None:
-    """Stage: update an active pair's impulses, and add them to its nodes."""
+    """Stage: update an active pair's forces, and give its nodes their impulses."""
+    if anywhere(number(pair) == 0):
+        reset_step(data)
     active = load(data.pairs, rows.PAIR_ACTIVE, pair) > 0.0
     if anywhere(active):
-        node0, node1, node2, node3 = pair_nodes(data, pair)
+        seconds = setting(data.settings, layout.STEP_SECONDS)
         weights = load_vector(data.pairs, rows.PAIR_WEIGHTS, pair)
-        weight0 = -(weights[0] + weights[1] + weights[2])
-        mobility = (
-            shared_mobility(data, node0, weight0)
-            + shared_mobility(data, node1, weights[0])
-            + shared_mobility(data, node2, weights[1])
-            + shared_mobility(data, node3, weights[2])
-        )
-        moves = both(active, mobility > 1e-9)
-        mass = 1.0 / maximum(mobility, 1e-9)
         normal = load_vector(data.pairs, rows.PAIR_NORMAL, pair)
         velocity = load_vector(data.pairs, rows.PAIR_VELOCITY, pair)
-        # Where a step is long beside the gap, as in a knot, the normal swings about. The last
-        # impulse then says nothing about the next, and repeating it would feed the motion.
-        clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
-        distance = clearance + load(data.pairs, rows.PAIR_RADIUS, pair)
-        step = velocity * setting(data.settings, layout.SUBSTEP_SECONDS)
-        squeezed = maximum(
-            1.0 - 2.0 * clearance / (load(data.pairs, rows.PAIR_REACH, pair) + 1e-12), 0.0
-        )
-        swing = minimum(squeezed, 1.0) * dot(step, step)
-        memory = distance * distance / (distance * distance + swing + 1e-30)
-        push = load(data.pairs, rows.PAIR_PUSH, pair) * memory
-        # A loaded pair gives like the stiffest spring that the substep carries. A rigid one would
+        mobility = pair_mobility(data, pair, rows.TALLY_LOAD, weights)
+        firmness = 1.0 / (maximum(mobility, 1e-9) * seconds)  # N for each m/s
+        kept = warm_share(data, pair, velocity)
+        push = load(data.pairs, rows.PAIR_PUSH, pair) * kept
+        # A loaded pair gives like the stiffest spring that the step carries. A rigid one would
         # make a stack of layers ring.
-        give = push * mobility * setting(data.settings, layout.SUBSTEP_SECONDS)
-        wanted = least_speed(data, pair, clearance, give)
-        push = where(moves, maximum(push + mass * (wanted - dot(normal, velocity)), 0.0), 0.0)
-        friction = load(data.pairs, rows.PAIR_FRICTION, pair) * setting(data.settings, layout.SEWN)
-        rub = load_vector(data.pairs, rows.PAIR_RUB, pair) * memory - velocity * mass
-        rub = shortened(rub - normal * dot(normal, rub), push * friction)
+        give = push * mobility * seconds * seconds
+        wanted = least_speed(data, pair, load(data.pairs, rows.PAIR_CLEARANCE, pair), give)
+        push = maximum(push + firmness * (wanted - dot(normal, velocity)), 0.0)
+        push = where(both(active, mobility > 1e-9), push, 0.0)
+        grip = load(data.pairs, rows.PAIR_GRIP, pair) * setting(data.settings, layout.SEWN)
+        friction = load_vector(data.pairs, rows.PAIR_FRICTION, pair) * kept - velocity * firmness
+        friction = shortened(friction - normal * dot(normal, friction), push * grip)
         store(data.pairs, rows.PAIR_PUSH, pair, push)
-        store_vector(data.pairs, rows.PAIR_RUB, pair, rub)
-        impulse = normal * push + rub
-        kick(data, node0, weight0, impulse)
-        kick(data, node1, weights[0], impulse)
-        kick(data, node2, weights[1], impulse)
-        kick(data, node3, weights[2], impulse)
-
-
-@stage(reads="pairs", writes="counters", fuses=False)
-def count_contacts(item: Index, data: Data) -> None:
-    """Stage, once a frame: count the pairs that push."""
-    pushing = load(data.pairs, rows.PAIR_PUSH, item) > 0.0
-    if anywhere(pushing):
-        add_to(data.counters, rows.CONTACT_COUNT, 0, where(pushing, 1, 0))
+        store_vector(data.pairs, rows.PAIR_FRICTION, pair, friction)
+        apply_impulse(data, pair, weights, (normal * push + friction) * seconds)
+        ask_for_steps(data, pair, push > 0.0, velocity, give)

@@ -15,21 +15,29 @@ LABEL_ORIGIN = 2  # shared by the copies that cuts have made of a vertex, and by
 LABEL_ROWS = 3
 
 # `motion`, for each node
-MOTION_WARM = 0  # m/s that contact added in the last substep
-MOTION_STEP = 3  # m/s at which the node is about to move; unlike velocity, includes push-out
-MOTION_MARK = 6  # m: its place at the last search
-MOTION_DRIFT = 9  # m that the search expected it to move
-MOTION_ROWS = 12
+MOTION_WARM = 0  # m/s² from all contact, in the last substep
+MOTION_HELD = 3  # m/s² from the pairs alone
+MOTION_EARLIER = 6  # m/s: the sum of its strides in the contact step's substeps before the last
+MOTION_STRIDE = 9  # m/s at which it moves in the last; unlike velocity, this includes corrections
+MOTION_CHORD = 12  # m/s: the mean of all those
+MOTION_MARK = 15  # m: its place at the last search
+MOTION_DRIFT = 18  # m that the search expected it to move
+MOTION_ROWS = 21
+WARM_ROWS = 6  # the first two, which one frame hands to the next
 
 # `tallies`, for each node. Integer sums do not depend on the order of their terms, so atomics on
 # them repeat bit for bit.
 TALLY_LOAD = 0  # the sum of its weights in active pairs
-TALLY_KICK = 1  # change of velocity
-TALLY_CUT = 4  # the share of its step that the guard takes away
-TALLY_CARRY_UP = 5  # the largest velocity, along each axis, of the colliders that it must follow
-TALLY_CARRY_DOWN = 8  # the same against each axis
-TALLY_ROWS = 11
-UNITS = 4194304.0  # 2²²: integers to 1, or to 1 m/s
+TALLY_GUARD_LOAD = 1  # the same in pairs that breach
+TALLY_KICK = 2  # change of velocity
+TALLY_ROWS = 5
+UNITS = 4194304.0  # 2²²: integers to 1 m/s
+
+# `releases`, for each node: what it may pass through
+RELEASE_BODIES = 0  # a bit for each body that it is being untangled from
+RELEASE_BURIED = 1  # 1 while it is deep in a solid, whose edges and corners then let it by
+RELEASE_ROWS = 2
+BODY_BITS = 31  # after these, bodies share bits
 
 # `solids`: every shape but a mesh is a box with a radius, in the frame of four marker nodes.
 SOLID_LOW = 0  # m
@@ -61,51 +69,80 @@ FACET_END = 6  # the same at the horizon
 FACET_REST = 12  # m: its centre at rest
 FACET_ALONE = 15  # m², squared: at rest, every centre of its cloth this near is a neighbour's
 FACET_BODY = 16
-FACET_ROWS = 17
+FACET_SIZE = 17  # m², at rest: the sum of the squares of its sides
+FACET_ROWS = 18
 
 # `pair_keys`: the four nodes of a vertex and a triangle, or of two edges. `kept_keys` is alike.
 KEY_IS_EDGES = 4
 KEY_ROWS = 5
 
 # `pairs`. `kept_impulses` holds the first IMPULSE_ROWS.
-PAIR_PUSH = 0  # N·s along the normal
-PAIR_RUB = 1  # N·s of friction
+PAIR_PUSH = 0  # N along the normal
+PAIR_FRICTION = 1  # N
 IMPULSE_ROWS = 4
-PAIR_REACH = 4  # m that the pair keeps clear
+PAIR_THICKNESS = 4  # m that the pair keeps clear
 PAIR_RADIUS = 5  # m
-PAIR_FRICTION = 6
-PAIR_CLEARANCE = 7  # m, at least, between the two surfaces
+PAIR_GRIP = 6  # μ
+PAIR_CLEARANCE = 7  # m, at least, between the two surfaces as the contact step began
 PAIR_ACTIVE = 8  # 1 or 0
 PAIR_NORMAL = 9  # towards the first side
 PAIR_WEIGHTS = 12  # of nodes 1 to 3 in the vector from the second side to the first
 PAIR_VELOCITY = 15  # m/s of the first side, relative to the second
-PAIR_ROWS = 18
+PAIR_CORRECTION = PAIR_VELOCITY  # m by which the guard, later in the step, must move the first side
+PAIR_BREACH = 18  # 1 or 0
+PAIR_ROWS = 19
+
+# `crossings`: the two nodes of an edge, then the primitive that it passes through.
+CROSSING_FACE = 2
+CROSSING_ROWS = 3
+
+# `pull_nodes` holds the same two nodes, then the triangle's three. `pulls`:
+PULL_WEIGHTS = 0  # of the five, in the vector from the triangle's point to the edge's
+PULL_DIRECTION = 5
+PULL_SPEED = 8  # m/s along it
+PULL_MASS = 9  # kg
+PULL_FORCE = 10  # N
+PULL_ROWS = 11
+MOST_PULLS = 8192
 
 # `counters`
-PAIR_COUNT = 0
-NEAR_COUNT = 1  # pairs of primitives whose boxes overlap
-OLD_COUNT = 2  # pairs that the search under way replaces
-KEPT_COUNT = 3
-SEARCH_WANTED = 4
-SEARCH_GATE = 5  # EVERYTHING during a search, otherwise 0
-PAIR_PEAK = 6  # in this frame; past the capacity, the frame must be done again
-NEAR_PEAK = 7
-CONTACT_COUNT = 8
-SEARCH_COUNT = 9
-START_COUNT = 10
-FASTEST = 11
-STEP_LOW = 12  # the range of the vertices' steps, along each axis
-STEP_HIGH = 15
-COUNTER_ROWS = 18
+PULL_COUNT = 0  # first, so that the host can write it alone
+PAIR_COUNT = 1
+NEAR_COUNT = 2  # pairs of primitives whose boxes overlap
+OLD_COUNT = 3  # pairs that the search under way replaces
+KEPT_COUNT = 4
+SEARCH_WANTED = 5
+SEARCH_GATE = 6  # EVERYTHING during a search, otherwise 0
+CROSSING_COUNT = 7
+TANGLED_COUNT = 8  # the crossings that are not at a seam
+BURIED_COUNT = 9
+CENSUS_GATE = 10  # EVERYTHING once something in this frame may have made a crossing
+PAIR_PEAK = 11  # in this frame; past the capacity, the frame must be done again
+NEAR_PEAK = 12
+CONTACT_COUNT = 13
+STEPS_FOR_SPEED = 14  # the contact steps a frame that the pairs have asked for
+STEPS_FOR_LOAD = 15
+SWEEPS_WANTED = 16  # the guard's sweeps after which no pair breached; one more if they ran out
+SWEEPS_NEEDED = 17  # the same for pairs that passed through
+START_COUNT = 18
+NODE_RANGE = 19  # of all nodes' expected chords, during a check; see `widen_range`
+CHECKED_RANGE = 25  # the same, from the last check
+CHORD_RANGE = 31  # that range, widened by the chords of this contact step
+SWEEP = 37  # the guard's sweeps so far in this contact step
+SWEEP_GATES = 38  # two for each sweep: of its pairs, and of its nodes
+MOST_SWEEPS = 48
+FIRM_SWEEPS = 36
+COUNTER_ROWS = SWEEP_GATES + 2 * MOST_SWEEPS + 2
 EVERYTHING = 2147483647
 
 # `start_state` begins like `current`.
 START_WARM = 9
-START_ROWS = 12
+START_ROWS = 15
 
 # `progress`
 AGE = 0  # s from the last search to the next check
 HORIZON = 1  # s ahead that the search looked
-TOP_SPEED = 2  # m/s at the last check
-TIME_LEFT = 3  # s from the next check to the end of the frame
-PROGRESS_ROWS = 4
+TIME_LEFT = 2  # s from the next check to the end of the frame
+SHARED_VELOCITY = 3  # m/s of the frame in which the search looked
+SKIPS_NEIGHBOURS = 6  # 1 if the broad phase leaves out neighbours that lie smoothly
+PROGRESS_ROWS = 7

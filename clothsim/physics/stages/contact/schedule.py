@@ -3,14 +3,24 @@
 A search assumes that each node keeps its velocity for a short horizon, and lists the pairs that
 could touch if no node strays more than its slack from that path. Many times a frame a check asks
 whether one is about to; only then, and once at the start of the frame, is the search run.
+
+Paths are taken relative to the velocity that all the nodes share, so that a scene in flight is
+searched as cheaply as one at rest.
 """
 
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.motion import (
+    counter_vector,
+    expected_chord,
+    start_position,
+    widen_range,
+)
 from clothsim.physics.stages.dialect import (
     Index,
     IndexTable,
+    Mask,
     Scalar,
     Table,
     Vector,
@@ -18,21 +28,22 @@ from clothsim.physics.stages.dialect import (
     both,
     claim,
     dot,
-    integer,
+    highest,
     load,
     load_index,
     load_vector,
+    lowest,
     maximum,
     minimum,
     most,
     number,
     raise_counter,
-    real,
     root,
     setting,
     store,
     store_index,
     store_vector,
+    vector,
     where,
 )
 from clothsim.physics.stages.language import stage
@@ -43,13 +54,6 @@ SWEEP = 12.0
 # Nor is it over this many times what the last search lasted: in an impact, paths soon change.
 OPTIMISM = 2.0
 SLACK_GROWTH = 0.5  # of the distance that a node is expected to go
-SPEED_UNITS = 1024.0
-
-
-def expected_velocity(data: Data, node: Index) -> Vector:
-    """The velocity under this substep's forces and the last substep's contact impulses."""
-    velocity = load_vector(data.following, layout.VELOCITY, node)
-    return velocity + load_vector(data.motion, rows.MOTION_WARM, node)
 
 
 def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
@@ -58,20 +62,39 @@ def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
     return minimum(wanted, setting(data.settings, layout.SLACK))
 
 
-@stage(reads="current motion", writes="counters progress start_state", fuses=False)
+@stage(reads="current motion", writes="counters motion progress start_state", fuses=False)
 def open_frame(node: Index, data: Data) -> None:
     """Stage, once a frame: keep the state, in case the lists overflow, and ask for a search."""
     for part in range(3):
         store_vector(data.start_state, 3 * part, node, load_vector(data.current, 3 * part, node))
-    store_vector(
-        data.start_state, rows.START_WARM, node, load_vector(data.motion, rows.MOTION_WARM, node)
-    )
+    for part in range(2):
+        forces = load_vector(data.motion, rows.MOTION_WARM + 3 * part, node)
+        store_vector(data.start_state, rows.START_WARM + 3 * part, node, forces)
+    store_vector(data.motion, rows.MOTION_EARLIER, node, vector(0.0, 0.0, 0.0))
     if anywhere(number(node) == 0):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
         store(data.progress, rows.TIME_LEFT, 0, FRAME_SECONDS)
         store(data.progress, rows.AGE, 0, FRAME_SECONDS)
-        for counter in range(rows.PAIR_PEAK, rows.START_COUNT + 1):
+        for counter in range(rows.CENSUS_GATE, rows.START_COUNT + 1):
             store_index(data.counters, counter, 0, 0)
+        for row in range(6):
+            store_index(data.counters, rows.NODE_RANGE + row, 0, -rows.EVERYTHING)
+
+
+def doubt(data: Data, mask: Mask) -> None:
+    """Ask for a census after this frame: the search or the guard may have missed something."""
+    if anywhere(mask):
+        store_index(data.counters, rows.CENSUS_GATE, 0, rows.EVERYTHING)
+
+
+def reset_step(data: Data) -> None:
+    """Shut the guard's gates, and narrow the range of chords to what the last check found."""
+    for gate in range(2 * most(load_index(data.counters, rows.SWEEP, 0)) + 2):
+        store_index(data.counters, rows.SWEEP_GATES + gate, 0, 0)
+    store_index(data.counters, rows.SWEEP, 0, 0)
+    for row in range(6):
+        checked = load_index(data.counters, rows.CHECKED_RANGE + row, 0)
+        store_index(data.counters, rows.CHORD_RANGE + row, 0, checked)
 
 
 @stage(
@@ -94,69 +117,88 @@ def copy_pair(data: Data, pair: Index, keys: IndexTable, impulses: Table, slot: 
         store(impulses, row, slot, load(data.pairs, row, pair))
 
 
+def off_path(data: Data, moved: Vector, drift: Vector, age: Scalar) -> Vector:
+    """From where the search expected a node to be, `age` seconds after it, m."""
+    shared = load_vector(data.progress, rows.SHARED_VELOCITY, 0) * age
+    return moved - shared - drift * minimum(age / setting(data.progress, rows.HORIZON), 1.0)
+
+
 @stage(reads="current following motion progress settings", writes="counters", fuses=False)
 def watch_nodes(node: Index, data: Data) -> None:
     """Stage: ask for a search if this node will have strayed by the next check."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
-    velocity = expected_velocity(data, node)
-    share = minimum(
-        (setting(data.progress, rows.AGE) + interval) / setting(data.progress, rows.HORIZON), 1.0
-    )
-    stray = load_vector(data.current, layout.POSITION, node) - load_vector(
-        data.motion, rows.MOTION_MARK, node
-    )
+    velocity = expected_chord(data, node)
+    age = setting(data.progress, rows.AGE)
+    moved = start_position(data, node) - load_vector(data.motion, rows.MOTION_MARK, node)
     drift = load_vector(data.motion, rows.MOTION_DRIFT, node)
-    stray = stray + velocity * interval - drift * share
     slack = slack_for(data, dot(drift, drift))
-    if anywhere(dot(stray, stray) > slack * slack):
+    ahead = off_path(data, moved + velocity * interval, drift, age + interval)
+    if anywhere(dot(ahead, ahead) > slack * slack):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
-    speed = minimum(root(dot(velocity, velocity)), 1e5)
-    raise_counter(data.counters, rows.FASTEST, integer(speed * SPEED_UNITS))
+        # The first check of a frame has no path to go by.
+        if anywhere(setting(data.progress, rows.TIME_LEFT) < FRAME_SECONDS):
+            stray = off_path(data, moved, drift, age)
+            margin = slack + 0.25 * setting(data.settings, layout.SLACK)
+            doubt(data, dot(stray, stray) > margin * margin)
+    widen_range(data, rows.NODE_RANGE, velocity)
 
 
 def note_peak(data: Data, count: Index, peak: Index) -> None:
     raise_counter(data.counters, peak, load_index(data.counters, count, 0))
 
 
+def begin_search(data: Data, longest: Scalar) -> None:
+    """Choose the shared velocity and a horizon of at most `longest` seconds; empty the lists."""
+    interval = setting(data.settings, layout.CHECK_SECONDS)
+    high = counter_vector(data, rows.CHECKED_RANGE)
+    low = -counter_vector(data, rows.CHECKED_RANGE + 3)
+    shared = lowest(highest(0.0 * low, low), high)
+    fastest = highest(high - shared, shared - low)
+    speed = maximum(fastest[0], maximum(fastest[1], fastest[2]))
+    horizon = SWEEP * setting(data.settings, layout.SLACK) / (speed + 1e-6)
+    for axis in range(3):
+        store(data.progress, rows.SHARED_VELOCITY + axis, 0, shared[axis])
+    store(data.progress, rows.HORIZON, 0, maximum(minimum(horizon, longest), interval))
+    store(data.progress, rows.AGE, 0, interval)
+    store(data.progress, rows.SKIPS_NEIGHBOURS, 0, 1.0 - setting(data.settings, layout.THOROUGH))
+    store_index(data.counters, rows.OLD_COUNT, 0, load_index(data.counters, rows.PAIR_COUNT, 0))
+    note_peak(data, rows.PAIR_COUNT, rows.PAIR_PEAK)
+    store_index(data.counters, rows.PAIR_COUNT, 0, 0)
+    store_index(data.counters, rows.KEPT_COUNT, 0, 0)
+    store_index(data.counters, rows.SEARCH_WANTED, 0, 0)
+    store_index(data.counters, rows.SEARCH_GATE, 0, rows.EVERYTHING)
+
+
 @stage(reads="counters progress settings", writes="counters progress", fuses=False)
 def open_search(item: Index, data: Data) -> None:
     """Stage, one item: open or shut the gates of the stages that follow."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
-    speed = real(load_index(data.counters, rows.FASTEST, 0)) / SPEED_UNITS
-    store(data.progress, rows.TOP_SPEED, 0, speed)
     longest = minimum(
         setting(data.progress, rows.TIME_LEFT), OPTIMISM * setting(data.progress, rows.AGE)
     )
     store(data.progress, rows.AGE, 0, setting(data.progress, rows.AGE) + interval)
     store(data.progress, rows.TIME_LEFT, 0, setting(data.progress, rows.TIME_LEFT) - interval)
+    for row in range(6):
+        found = load_index(data.counters, rows.NODE_RANGE + row, 0)
+        store_index(data.counters, rows.CHECKED_RANGE + row, 0, found)
+        store_index(data.counters, rows.NODE_RANGE + row, 0, -rows.EVERYTHING)
     note_peak(data, rows.NEAR_COUNT, rows.NEAR_PEAK)
-    store_index(data.counters, rows.FASTEST, 0, 0)
     store_index(data.counters, rows.NEAR_COUNT, 0, 0)
     store_index(data.counters, rows.OLD_COUNT, 0, 0)
     store_index(data.counters, rows.SEARCH_GATE, 0, 0)
     if anywhere(load_index(data.counters, rows.SEARCH_WANTED, 0) > 0):
-        horizon = SWEEP * setting(data.settings, layout.SLACK) / (speed + 1e-6)
-        store(data.progress, rows.HORIZON, 0, maximum(minimum(horizon, longest), interval))
-        store(data.progress, rows.AGE, 0, interval)
-        store_index(data.counters, rows.OLD_COUNT, 0, load_index(data.counters, rows.PAIR_COUNT, 0))
-        note_peak(data, rows.PAIR_COUNT, rows.PAIR_PEAK)
-        store_index(data.counters, rows.PAIR_COUNT, 0, 0)
-        store_index(data.counters, rows.KEPT_COUNT, 0, 0)
-        store_index(data.counters, rows.SEARCH_WANTED, 0, 0)
-        store_index(data.counters, rows.SEARCH_GATE, 0, rows.EVERYTHING)
-        store_index(
-            data.counters, rows.SEARCH_COUNT, 0, load_index(data.counters, rows.SEARCH_COUNT, 0) + 1
-        )
+        begin_search(data, longest)
+        reset_step(data)
 
 
-@stage(reads="current following motion progress", writes="buckets motion", fuses=False)
+@stage(reads="current following motion progress settings", writes="buckets motion", fuses=False)
 def mark_nodes(node: Index, data: Data) -> None:
     """Stage: fix the path that the search assumes, and empty this node's bucket."""
-    drift = expected_velocity(data, node) * setting(data.progress, rows.HORIZON)
+    velocity = expected_chord(data, node) - load_vector(data.progress, rows.SHARED_VELOCITY, 0)
+    store_vector(data.motion, rows.MOTION_MARK, node, start_position(data, node))
     store_vector(
-        data.motion, rows.MOTION_MARK, node, load_vector(data.current, layout.POSITION, node)
+        data.motion, rows.MOTION_DRIFT, node, velocity * setting(data.progress, rows.HORIZON)
     )
-    store_vector(data.motion, rows.MOTION_DRIFT, node, drift)
     store_index(data.buckets, 1, node, 0)
 
 

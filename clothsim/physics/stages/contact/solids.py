@@ -1,4 +1,4 @@
-"""Each vertex takes its pairs' impulses, then meets the planes, spheres, capsules and boxes."""
+"""Planes, spheres, capsules and boxes, which meet each vertex exactly."""
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
@@ -8,40 +8,36 @@ from clothsim.physics.stages.dialect import (
     Index,
     Scalar,
     Vector,
-    add_to,
     anywhere,
+    both,
     dot,
+    either,
     highest,
-    integer,
     inverse_root,
     load,
-    load_index,
     load_vector,
     lowest,
+    magnitude,
     maximum,
     minimum,
-    raise_counter,
-    real,
     setting,
-    store_vector,
     vector,
     where,
 )
-from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 SLOP = 5e-6  # m either side of the resting distance that counts as touching; above float32's grain
 PUSH_OUT = 0.5  # of the depth, a substep; a half lets two jaws agree on the middle
 PUSH_OUT_SPEED = 2.0  # m/s at most
-STEP_UNITS = 65536.0
+MOST_SINK = 0.8  # of a vertex's half-thickness, that gives under the layers on top of it
+GUARDED_SINK = 0.9  # the same under the guard's impulses
 
-
-def tally_vector(data: Data, row: Index, vertex: Index) -> Vector:
-    return vector(
-        real(load_index(data.tallies, row, vertex)),
-        real(load_index(data.tallies, row + 1, vertex)),
-        real(load_index(data.tallies, row + 2, vertex)),
-    ) * (1.0 / rows.UNITS)
+# A vertex deep in a solid is led out by a limited force, so that the cloth around it keeps its
+# shape. Depth in a convex solid has no local minimum, so a whole sheet finds one way out.
+BURIED_DEPTH = 0.001  # m, past its half-thickness
+ESCAPE_RATE = 60.0  # 1/s
+ESCAPE_SPEED = 1.0  # m/s at most
+ESCAPE_ACCELERATION = 200.0  # m/s² at most
 
 
 def nearest_face(below: Vector, above: Vector) -> tuple[Scalar, Vector]:
@@ -87,54 +83,82 @@ def node_extent(data: Data, node: Index) -> Scalar:
     return load(data.nodes, rows.NODE_SKIN, node) + load(data.nodes, rows.NODE_RADIUS, node)
 
 
-@stage(
-    reads="current following inverse_mass nodes settings solids tallies",
-    writes="counters following motion",
-)
-def meet_solids(vertex: Index, data: Data) -> None:
-    """Stage: exact Coulomb contact against each solid in turn."""
+def burial(data: Data, node: Index, distance: Scalar) -> Scalar:
+    """m; above zero, the node is too deep in a solid to rest on it."""
+    return -distance - magnitude(load(data.nodes, rows.NODE_SKIN, node)) - BURIED_DEPTH
+
+
+def coulomb(
+    relative: Vector, normal: Vector, approach: Scalar, squeeze: Scalar, friction: Scalar
+) -> Vector:
+    """The change of a velocity, m/s, that may `approach` no faster. A `squeeze` grips too."""
+    inward = -dot(relative, normal)
+    stop = maximum(inward - approach, 0.0)
+    return normal * stop - shortened(relative + normal * inward, friction * (stop + squeeze))
+
+
+def escape(data: Data, relative: Vector, normal: Vector, depth: Scalar) -> Vector:
+    """The change of a buried node's velocity, m/s."""
+    change = minimum(ESCAPE_RATE * depth + 0.02, ESCAPE_SPEED) - dot(relative, normal)
+    limit = ESCAPE_ACCELERATION * setting(data.settings, layout.SUBSTEP_SECONDS)
+    return normal * minimum(maximum(change, -limit), limit)
+
+
+def against_solids(
+    data: Data, node: Index, free_velocity: Vector, free_stride: Vector, pressed: Vector
+) -> tuple[Vector, Vector]:
+    """A node's velocity and its stride for this substep, m/s, after each solid in turn.
+
+    `pressed`, m/s², is what pairs do to it.
+    """
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
-    position = load_vector(data.current, layout.POSITION, vertex)
-    before = load_vector(data.following, layout.VELOCITY, vertex)
-    velocity = before + tally_vector(data, rows.TALLY_KICK, vertex)
-    free = load(data.inverse_mass, 0, vertex) > 0.0
+    position = load_vector(data.current, layout.POSITION, node)
+    mobile = load(data.inverse_mass, 0, node) > 0.0
+    most_sink = MOST_SINK * load(data.nodes, rows.NODE_SKIN, node)
+    extent = node_extent(data, node)
+    velocity = free_velocity
+    stride = free_stride
     push_out = 0.0 * position
-    extent = node_extent(data, vertex)
     rate = 1.0 / seconds
     for solid in range(data.solid_count):
         distance, normal, local = locate(data, solid, position)
-        gap = distance - extent
-        relative = velocity - surface_velocity(data, solid, local)
-        approach = -dot(relative, normal)
-        stop = where(free, maximum(approach - maximum(gap - SLOP, 0.0) * rate, 0.0), 0.0)
-        # Getting out moves the vertex without leaving it any speed, yet it grips like a squeeze.
-        squeeze = where(
-            free, minimum(PUSH_OUT * maximum(-gap - SLOP, 0.0) * rate, PUSH_OUT_SPEED), 0.0
-        )
-        if anywhere(stop + squeeze > 0.0):
+        surface = surface_velocity(data, solid, local)
+        sink = minimum(maximum(-dot(pressed, normal), 0.0) * (seconds * seconds), most_sink)
+        gap = distance - extent + sink
+        approach = maximum(gap - SLOP, 0.0) * rate
+        inward = -minimum(dot(velocity - surface, normal), dot(stride - surface, normal))
+        touches = both(mobile, either(inward > approach, gap < -SLOP))
+        if anywhere(touches):
             friction = load(data.solids, rows.SOLID_GRIP, solid) * load(
-                data.nodes, rows.NODE_GRIP, vertex
+                data.nodes, rows.NODE_GRIP, node
             )
             friction = friction * setting(data.settings, layout.SEWN)
-            slip = relative + normal * approach
-            velocity = velocity + normal * stop - shortened(slip, friction * (stop + squeeze))
-            push_out = push_out + normal * squeeze
-    step = velocity + push_out
-    store_vector(data.motion, rows.MOTION_WARM, vertex, velocity - before)
-    store_vector(data.motion, rows.MOTION_STEP, vertex, step)
-    store_vector(data.following, layout.VELOCITY, vertex, velocity)
-    for axis in range(3):
-        units = integer(minimum(maximum(step[axis], -3e4), 3e4) * STEP_UNITS)
-        raise_counter(data.counters, rows.STEP_HIGH + axis, units)
-        raise_counter(data.counters, rows.STEP_LOW + axis, -units)
+            # Getting out moves the vertex without leaving it any speed.
+            squeeze = minimum(PUSH_OUT * maximum(-gap - SLOP, 0.0) * rate, PUSH_OUT_SPEED)
+            of_velocity = coulomb(velocity - surface, normal, approach, squeeze, friction)
+            of_stride = coulomb(stride - surface, normal, approach, squeeze, friction)
+            depth = burial(data, node, distance)
+            if anywhere(depth > 0.0):
+                leaving = escape(data, velocity - surface, normal, depth)
+                of_velocity = where(depth > 0.0, leaving, of_velocity)
+                of_stride = where(depth > 0.0, leaving, of_stride)
+                squeeze = where(depth > 0.0, 0.0, squeeze)
+            share = where(touches, 1.0, 0.0)
+            velocity = velocity + of_velocity * share
+            stride = stride + of_stride * share
+            push_out = push_out + normal * (squeeze * share)
+    return velocity, stride + push_out
 
 
-@stage(reads="current nodes solids", writes="counters")
-def count_touching(vertex: Index, data: Data) -> None:
-    """Stage, once a frame: count the vertices that rest on each solid."""
-    position = load_vector(data.current, layout.POSITION, vertex)
+def kept_outside(data: Data, node: Index, free_stride: Vector) -> Vector:
+    """The stride, m/s, less whatever would take the node to a solid's surface."""
+    position = load_vector(data.current, layout.POSITION, node)
+    core = node_extent(data, node) - GUARDED_SINK * load(data.nodes, rows.NODE_SKIN, node)
+    stride = free_stride
     for solid in range(data.solid_count):
-        distance, _normal, _local = locate(data, solid, position)
-        touching = distance < 1.02 * load(data.nodes, rows.NODE_SKIN, vertex)
-        if anywhere(touching):
-            add_to(data.counters, rows.CONTACT_COUNT, 0, where(touching, 1, 0))
+        distance, normal, local = locate(data, solid, position)
+        approach = maximum(distance - core, 0.0) / setting(data.settings, layout.SUBSTEP_SECONDS)
+        inward = dot(surface_velocity(data, solid, local) - stride, normal)
+        stop = where(burial(data, node, distance) > 0.0, 0.0, maximum(inward - approach, 0.0))
+        stride = stride + normal * stop
+    return stride

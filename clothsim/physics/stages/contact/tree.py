@@ -2,7 +2,7 @@
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.schedule import slack_for
+from clothsim.physics.stages.contact.schedule import doubt, slack_for
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,
@@ -34,9 +34,11 @@ from clothsim.physics.stages.dialect import (
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
-# Neighbours in a cloth cannot touch while they face the same way and keep most of their distance.
+# Neighbours in a cloth do not touch while they face the same way and keep most of their distance.
+# Only cloth that is badly distorted proves that wrong; the frame is then done again thoroughly.
 SMOOTH_COSINE = 0.3
 SMOOTH_SHARE = 0.64  # of the squared distance at rest
+DISTORTED = 1.25  # times the squares of a triangle's sides at rest
 
 
 def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
@@ -56,7 +58,7 @@ def store_facet(
     )
 
 
-@stage(reads="motion nodes primitives settings", writes="boxes facets", fuses=False)
+@stage(reads="facets motion nodes primitives settings", writes="boxes counters facets", fuses=False)
 def bound_primitives(primitive: Index, data: Data) -> None:
     """Stage: the box that a primitive stays in until the next search."""
     node = load_index(data.primitives, 0, primitive)
@@ -77,6 +79,9 @@ def bound_primitives(primitive: Index, data: Data) -> None:
     store_vector(data.boxes, rows.BOX_HIGH, primitive, high + padding)
     store_facet(data, rows.FACET_START, primitive, start0, start1, start2)
     store_facet(data, rows.FACET_END, primitive, end0, end1, end2)
+    size = dot(start1 - start0, start1 - start0) + dot(start2 - start1, start2 - start1)
+    size = size + dot(start0 - start2, start0 - start2)
+    doubt(data, size > DISTORTED * load(data.facets, rows.FACET_SIZE, primitive))
 
 
 @stage(reads="box_children boxes", writes="boxes", fuses=False)
@@ -128,7 +133,7 @@ def could_touch(data: Data, one: Index, other: Index) -> Mask:
     return either(strangers, either(nearest < SMOOTH_SHARE * at_rest, cosine < SMOOTH_COSINE))
 
 
-@stage(reads="boxes facets level_starts", writes="counters near", fuses=False)
+@stage(reads="boxes facets level_starts progress", writes="counters near", fuses=False)
 def find_near(item: Index, data: Data) -> None:
     """Stage: list the later primitives that this cloth triangle could touch.
 
@@ -148,7 +153,8 @@ def find_near(item: Index, data: Data) -> None:
         hit = both(live, overlaps(data, where(live, box, 0), low, high))
         found = both(both(hit, level == 0), cursor > primitive)
         if anywhere(found):
-            found = both(found, could_touch(data, item, where(live, cursor, 0)))
+            if anywhere(setting(data.progress, rows.SKIPS_NEIGHBOURS) > 0.0):
+                found = both(found, could_touch(data, item, where(live, cursor, 0)))
             if anywhere(found):
                 slot = claim(data.counters, rows.NEAR_COUNT, 0, where(found, 1, 0))
                 slot = list_slot(found, slot, data.near_capacity)

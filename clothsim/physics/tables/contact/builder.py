@@ -91,6 +91,10 @@ class Contact:
         """Whether some cloth is sewn or cut, and so exempt from meeting its other side."""
         return bool(len(self._sewn) or self._assembly.origins.max() < self._spare.start - 1)
 
+    def surfaces(self) -> tuple[Indices, Indices]:
+        """(primitives, 3) nodes in the tree's order, and (nodes,) which cloth or collider."""
+        return self._corners[(self._uncut or self)._tree[0]], self._bodies
+
     def sharp_radius(self, scene: Scene) -> float:
         """The radius, m, below which a ball could reach too far between the vertices."""
         allowed = (1 - FEATURE_SHARE) * min(cloth.fabric.thickness for cloth in scene.cloth) / 2
@@ -124,6 +128,9 @@ class Contact:
         nodes = len(self.start)
         tables: Arrays = {
             "tallies": np.zeros((rows.TALLY_ROWS, nodes), np.int32),
+            "releases": np.zeros((rows.RELEASE_ROWS, nodes), np.int32),
+            "pull_nodes": np.zeros((5, rows.MOST_PULLS), np.int32),
+            "pulls": np.zeros((rows.PULL_ROWS, rows.MOST_PULLS), np.float32),
             "buckets": np.zeros((2, nodes), np.int32),
             "start_state": np.zeros((rows.START_ROWS, nodes), np.float32),
         }
@@ -160,6 +167,8 @@ class Contact:
         order = primitives.spatial_order(centres, bodies + is_scripted * bodies.max())
         facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
         facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, bodies
+        sides = self.start[self._corners] - self.start[np.roll(self._corners, 1, axis=1)]
+        facets[rows.FACET_SIZE] = (sides**2).sum(axis=(1, 2))
         for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
             triangles = self._assembly.triangles[part.triangles]
             facets[rows.FACET_ALONE, part.triangles] = (

@@ -9,7 +9,7 @@ from clothsim.physics.plan import ContactContents
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays
 
-# A pair takes 170 bytes.
+# A pair takes 190 bytes.
 MOST_PAIRS = 2**25
 _MOST_NEAR = 2**28
 
@@ -28,6 +28,7 @@ def list_tables(contents: ContactContents) -> Arrays:
         "kept_ranks": np.zeros((1, width), np.int32),
         "start_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
         "start_impulses": np.zeros((rows.IMPULSE_ROWS, width), np.float32),
+        "crossings": np.zeros((rows.CROSSING_ROWS, width), np.int32),
         "pair_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
         "pairs": np.zeros((rows.PAIR_ROWS, width), np.float32),
     }

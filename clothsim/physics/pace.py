@@ -1,0 +1,114 @@
+"""How hard contact works in a frame: its steps, and the guard's sweeps in each.
+
+Stiffness sets the elastic substep. The pace follows what the pairs asked for in the last frame, and
+never the clock, so a run repeats bit for bit. It rises at once and falls after a wait.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from clothsim.physics.stages.contact import rows
+
+SWEEP_BUDGETS = (0, 4, 16, rows.MOST_SWEEPS)
+_LEAST_STEPS = 44  # a frame; with longer steps, resting cloth jitters
+_LOWEST_LEVEL = -3
+_HIGHEST_LEVEL = 4
+_MOST_STEPS = 2048
+_FEW_STEPS = 32  # a frame may always rise to these
+_PATIENCE = 6  # frames
+_THOROUGH_FRAMES = 30
+
+
+class Demand(NamedTuple):
+    """What the pairs asked for over a frame. See the counters of the same names."""
+
+    steps_for_speed: int
+    steps_for_load: int
+    sweeps_wanted: int
+    sweeps_needed: int
+    has_crossed: bool  # whether it ended with crossings
+
+
+class Bounds(NamedTuple):
+    """The paces that a scene may take."""
+
+    substeps: int  # that stiffness needs
+    lowest_level: int
+    highest_level: int
+    most_sweeps: int
+
+
+def pace_bounds(substeps: int, *, is_fixed: bool, limit: int | None) -> Bounds:
+    """`is_fixed` if the scene names its substeps; `limit` caps them for real time."""
+    most = max(substeps, _FEW_STEPS) if is_fixed else max(limit or _MOST_STEPS, _FEW_STEPS)
+    highest = math.floor(math.log2(min(most, _MOST_STEPS) / substeps))
+    lowest = 0 if is_fixed else math.ceil(math.log2(_LEAST_STEPS / substeps))
+    is_hurried = limit is not None and not is_fixed and limit < 4 * substeps
+    return Bounds(
+        substeps,
+        min(max(lowest, _LOWEST_LEVEL), 0),
+        min(max(highest, 0), _HIGHEST_LEVEL),
+        SWEEP_BUDGETS[-2 if is_hurried else -1],
+    )
+
+
+@dataclass(frozen=True)
+class Pace:
+    level: int = _LOWEST_LEVEL  # there are 2 ** level contact steps to an elastic substep
+    sweeps: int = 0  # at most, in a contact step
+    level_patience: int = 0  # frames for which less must do, before it falls
+    sweeps_patience: int = 0
+    thorough_frames: int = 0  # for which the search skips no neighbours
+
+    def within(self, bounds: Bounds) -> "Pace":
+        level = min(max(self.level, bounds.lowest_level), bounds.highest_level)
+        return replace(self, level=level, sweeps=min(max(self.sweeps, 0), bounds.most_sweeps))
+
+    def steps(self, substeps: int) -> tuple[int, int]:
+        """The contact steps of a frame that needs these substeps, and the substeps in each."""
+        return math.ceil(substeps * 2.0**self.level), 2 ** max(-self.level, 0)
+
+    def after(self, demand: Demand, bounds: Bounds) -> "Pace":
+        """For the frame that follows one with this demand."""
+
+        def level_for(steps: int) -> int:
+            return math.ceil(math.log2(max(steps, 1) / bounds.substeps))
+
+        # A load is carried at the elastic rate. Finer steps would only crush the cloth harder.
+        wanted = max(level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0))
+        level, level_patience = _follow(self.level, self.level_patience, wanted)
+        budget, sweeps_patience = _follow(
+            _budget_for(self.sweeps), self.sweeps_patience, _budget_for(demand.sweeps_wanted)
+        )
+        thorough = _THOROUGH_FRAMES if demand.has_crossed else max(self.thorough_frames - 1, 0)
+        pace = Pace(level, SWEEP_BUDGETS[budget], level_patience, sweeps_patience, thorough)
+        return pace.within(bounds)
+
+    def harder(self, demand: Demand, bounds: Bounds) -> "Pace | None":
+        """For another try at a frame in which cloth crossed; None if there is no harder pace."""
+        wanted = self.after(demand, bounds)
+        level, sweeps = max(wanted.level, self.level), max(wanted.sweeps, self.sweeps)
+        for pace in (
+            Pace(level, sweeps, _PATIENCE, _PATIENCE, wanted.thorough_frames),
+            Pace(level + 1, sweeps, _PATIENCE, _PATIENCE, wanted.thorough_frames).within(bounds),
+        ):
+            if pace.effort != self.effort:
+                return pace
+        return None
+
+    @property
+    def effort(self) -> tuple[int, int, bool]:
+        """All of it that bears on one frame."""
+        return self.level, self.sweeps, self.thorough_frames > 0
+
+
+def _budget_for(sweeps: int) -> int:
+    """The place in SWEEP_BUDGETS of the first that is enough, or of the last."""
+    return sum(budget < sweeps for budget in SWEEP_BUDGETS[:-1])
+
+
+def _follow(value: int, patience: int, wanted: int) -> tuple[int, int]:
+    if wanted >= value:
+        return wanted, _PATIENCE
+    return (value, patience - 1) if patience > 0 else (value - 1, _PATIENCE // 2)

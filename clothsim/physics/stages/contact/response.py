@@ -1,0 +1,97 @@
+"""Each vertex and ball takes its pairs' impulses, meets the solids, and moves.
+
+Where a contact step spans several substeps, the pairs' last forces are held through them, and the
+last substep makes up the difference that the new ones would have made. Solids are met in every one.
+"""
+
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.motion import end_step, tally_vector
+from clothsim.physics.stages.contact.solids import against_solids, kept_outside
+from clothsim.physics.stages.dialect import (
+    Index,
+    Vector,
+    anywhere,
+    both,
+    load,
+    load_index,
+    load_vector,
+    setting,
+    store_vector,
+    where,
+)
+from clothsim.physics.stages.integration import move
+from clothsim.physics.stages.language import stage
+from clothsim.physics.stages.layout import Data
+
+
+def coast(data: Data, node: Index) -> Vector:
+    """Move under the held forces, and return the stride, m/s."""
+    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
+    before = load_vector(data.following, layout.VELOCITY, node)
+    held = load_vector(data.motion, rows.MOTION_HELD, node)
+    pushed = before + held * seconds
+    velocity, stride = against_solids(data, node, pushed, pushed, held)
+    move(data, node, stride)
+    store_vector(data.following, layout.VELOCITY, node, velocity)
+    store_vector(data.motion, rows.MOTION_WARM, node, (velocity - before) * (1.0 / seconds))
+    return stride
+
+
+@stage(
+    reads="current following inverse_mass motion nodes settings solids", writes="following motion"
+)
+def begin_coasting(node: Index, data: Data) -> None:
+    """Stage: the first substep of a contact step that has several, or any where no pairs form."""
+    store_vector(data.motion, rows.MOTION_EARLIER, node, coast(data, node))
+
+
+@stage(
+    reads="current following inverse_mass motion nodes settings solids", writes="following motion"
+)
+def keep_coasting(node: Index, data: Data) -> None:
+    """Stage: a substep between the first and the last."""
+    earlier = load_vector(data.motion, rows.MOTION_EARLIER, node) + coast(data, node)
+    store_vector(data.motion, rows.MOTION_EARLIER, node, earlier)
+
+
+@stage(
+    reads="current following inverse_mass motion nodes settings solids tallies",
+    writes="counters following motion tallies",
+)
+def take_impulses(node: Index, data: Data) -> None:
+    """Stage: a contact step's last substep."""
+    seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
+    step = setting(data.settings, layout.STEP_SECONDS)
+    pressed = tally_vector(data, rows.TALLY_KICK, node) * (1.0 / step)
+    missed = (pressed - load_vector(data.motion, rows.MOTION_HELD, node)) * (step - seconds)
+    pushed = load_vector(data.following, layout.VELOCITY, node) + pressed * seconds + missed
+    catching_up = missed * setting(data.settings, layout.STEP_SUBSTEPS)
+    velocity, stride = against_solids(data, node, pushed, pushed + catching_up, pressed)
+    store_vector(data.motion, rows.MOTION_HELD, node, pressed)
+    store_vector(
+        data.motion, rows.MOTION_WARM, node, pressed + (velocity - pushed) * (1.0 / seconds)
+    )
+    end_step(data, node, velocity, stride)
+
+
+@stage(
+    reads="counters current following inverse_mass motion nodes settings solids tallies",
+    writes="counters following motion tallies",
+)
+def take_repulsions(node: Index, data: Data) -> None:
+    """Stage: redo the last move under the guard's impulses.
+
+    Cloth that is crushed has nowhere to go, so in the last sweeps the solids yield to it.
+    """
+    repelled = load_index(data.tallies, rows.TALLY_GUARD_LOAD, node) > 0
+    if anywhere(repelled):
+        substeps = setting(data.settings, layout.STEP_SUBSTEPS)
+        before = load_vector(data.motion, rows.MOTION_STRIDE, node)
+        stride = before + tally_vector(data, rows.TALLY_KICK, node) * substeps
+        if anywhere(load_index(data.counters, rows.SWEEP, 0) <= rows.FIRM_SWEEPS):
+            mobile = both(repelled, load(data.inverse_mass, 0, node) > 0.0)
+            stride = where(mobile, kept_outside(data, node, stride), stride)
+        change = (stride - before) * (1.0 / substeps)
+        velocity = load_vector(data.following, layout.VELOCITY, node) + change
+        end_step(data, node, velocity, stride)

@@ -1,0 +1,168 @@
+"""Chooses which way each crossing is pulled, and where contact lets go meanwhile.
+
+In order of preference, a crossing is pulled
+1. out of a collider that has an inside;
+2. so that the smaller region that its contour cuts off passes back through;
+3. so that its contour gets shorter.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.geometry.interior import Interior
+from clothsim.geometry.topology import Indices, unique_edges
+from clothsim.model.assembly import Assembly
+from clothsim.model.scene import FRAME_SECONDS
+from clothsim.physics.stages.contact import rows
+from clothsim.physics.state import Arrays
+from clothsim.physics.tables.stability import Floats
+from clothsim.physics.untangling.crossings import Crossings, Surfaces, sums_by, unit
+from clothsim.physics.untangling.regions import divide, grown
+from clothsim.physics.untangling.shortening import shortening_directions
+
+TOP_SPEED = 0.5  # m/s at which the two sides part
+_STRIDE = 0.5  # of the edge's length, at most, in a frame
+_LEAST_STRIDE = 0.003  # m in a frame
+_RELEASED_RINGS = 2  # of the wrong side's vertices, beyond those at a crossing
+_INSIDE = 0.5  # the winding number from which a point is inside
+_OPPOSED = (
+    -0.3
+)  # the cosine below which the pulls on a contour's two sheets work against each other
+
+
+class Untangler:
+    """`corners` (primitives, 3) are nodes, and `bodies` (nodes,) which cloth or collider."""
+
+    def __init__(self, assembly: Assembly, corners: Indices, bodies: Indices) -> None:
+        self._assembly, self._bodies = assembly, bodies
+        self._surfaces = Surfaces(corners)
+        self._is_cloth = bodies < len(assembly.parts)
+        self._interiors: dict[int, Interior] = {}
+
+    def crossings(self, listed: Indices, positions: Floats) -> Crossings:
+        """From the table `crossings`, whose columns come in no set order."""
+        listed = listed[:, np.lexsort(listed)]
+        return Crossings(self._surfaces, positions, listed[:2].T, listed[rows.CROSSING_FACE])
+
+    def tables(self, crossings: Crossings, mobility: Floats) -> Arrays:
+        """The pulls and the releases for a frame. `mobility` (nodes,) is in 1/kg."""
+        regions, depths, sizes = divide(self._edges, crossings.edges, self._areas, self._pinned)
+        wrongness, sizes = depths[crossings.edges].astype(float), sizes[crossings.edges]
+        is_wrong = depths > 0
+        in_body = self._insides(crossings)
+        has_inside = np.abs(np.diff(in_body, axis=1)[:, 0]) > _INSIDE
+        has_inside |= in_body.min(axis=1) > 1.5 * _INSIDE
+        wrongness[has_inside] = in_body[has_inside] > _INSIDE
+        sizes[has_inside] = 0
+        ends = regions[crossings.edges[has_inside]].ravel()
+        votes = np.bincount(ends, wrongness[has_inside].ravel() - 0.5, len(regions))[regions]
+        is_wrong = np.where(votes == 0, is_wrong, votes > 0)
+
+        directions, strides = _choose(crossings, wrongness, sizes)
+        bare = crossings.beside[:, 0] < 0
+        directions[bare] = self._out_of_solids(crossings)[bare]
+        lengths = np.linalg.norm(
+            np.diff(crossings.positions[crossings.edges], axis=1)[:, 0], axis=1
+        )
+        strides = np.minimum(strides + _LEAST_STRIDE, _STRIDE * lengths)
+        speeds = np.minimum(strides / FRAME_SECONDS, TOP_SPEED)
+        return _pulls(crossings, directions, speeds, mobility) | {
+            "releases": self._releases(crossings, is_wrong)[None]
+        }
+
+    @cached_property
+    def _edges(self) -> Indices:
+        return np.vstack([unique_edges(self._assembly.triangles), self._assembly.seams])
+
+    @cached_property
+    def _areas(self) -> Floats:
+        """(nodes,), m²."""
+        first, second, third = self._assembly.positions[self._assembly.triangles.T]
+        areas = np.linalg.norm(np.cross(second - first, third - first), axis=1) / 6
+        return sums_by(self._assembly.triangles.ravel(), areas.repeat(3), len(self._bodies))
+
+    @cached_property
+    def _pinned(self) -> NDArray[np.bool_]:
+        pinned = np.zeros(len(self._bodies), bool)
+        pinned[self._assembly.pinned] = True
+        return pinned
+
+    def _insides(self, crossings: Crossings) -> Floats:
+        """(crossings, 2): the winding number of each edge's ends, in the collider it crosses."""
+        numbers = np.zeros(crossings.edges.shape)
+        crossed = self._bodies[crossings.nodes[:, 2]]
+        for body in np.unique(crossed[crossed >= len(self._assembly.parts)]).tolist():
+            if body not in self._interiors:
+                corners = self._surfaces.corners
+                self._interiors[body] = Interior(corners[self._bodies[corners[:, 0]] == body])
+            ends, places = np.unique(crossings.edges[crossed == body], return_inverse=True)
+            positions = crossings.positions
+            found = self._interiors[body].winding_numbers(positions, positions[ends])
+            numbers[crossed == body] = found[places.reshape(-1, 2)]
+        return numbers
+
+    def _out_of_solids(self, crossings: Crossings) -> Floats:
+        """For the edges of boxes and capsules, which have no triangles and so no contours."""
+        count = self._bodies.max() + 1
+        corners = np.unique(self._surfaces.corners)
+        centres = sums_by(self._bodies[corners], crossings.positions[corners], count)
+        centres /= np.maximum(np.bincount(self._bodies[corners], minlength=count), 1)[:, None]
+        inwards = centres[self._bodies[crossings.edges[:, 0]]] - crossings.places
+        return unit(inwards + 1e-6 * crossings.normals)
+
+    def _releases(self, crossings: Crossings, is_wrong: NDArray[np.bool_]) -> NDArray[np.int32]:
+        """(nodes,): RELEASE_BODIES. A collider lets by whatever is released from it."""
+        bits = np.int32(1) << (self._bodies % rows.BODY_BITS).astype(np.int32)
+        releases = np.zeros(len(bits), np.int32)
+        nodes = crossings.nodes
+        np.bitwise_or.at(releases, nodes[:, :2], bits[nodes[:, 2:3]])
+        np.bitwise_or.at(releases, nodes[:, 2:], bits[nodes[:, :1]])
+        grown(releases, self._edges, is_wrong, _RELEASED_RINGS)
+        return np.where(self._is_cloth, releases, np.int32(-1))
+
+
+def _choose(crossings: Crossings, wrongness: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """The direction in which each edge is pulled, or zero, and how far, m, it has to go.
+
+    `wrongness` (crossings, 2) is greater at an end that is on the wrong side, and `sizes` is the
+    area, m², of each end's region.
+    """
+    own, other = crossings.curves
+    count = max(own.max(), other.max()) + 1
+    items = np.arange(len(own))
+    wrong = wrongness.argmax(axis=1)
+    divides = wrongness[:, 0] != wrongness[:, 1]
+    heights = crossings.heights[items, wrong]
+    through = crossings.normals * (-np.sign(heights) * divides)[:, None]
+
+    cuts_off = 2 * np.bincount(own, divides, count) > np.bincount(own, minlength=count)
+    areas = np.zeros(count)
+    np.maximum.at(areas, own, sizes[items, wrong] * divides)
+    totals = (
+        sums_by(own, through, count) / np.maximum(np.bincount(own, minlength=count), 1)[:, None]
+    )
+    # Both sheets may have a region to pull through. If that is a tug of war, the smaller goes.
+    opposed = (totals[own] * -totals[other]).sum(axis=1) < _OPPOSED
+    larger = (areas[own] > areas[other]) | ((areas[own] == areas[other]) & (own > other))
+    through[~cuts_off[own] | (cuts_off[other] & opposed & larger)] = 0
+
+    by_region = cuts_off[own] | cuts_off[other]
+    directions = np.where(by_region[:, None], through, shortening_directions(crossings))
+    return directions, np.where(by_region, np.abs(heights), np.abs(crossings.heights).min(axis=1))
+
+
+def _pulls(crossings: Crossings, directions: Floats, speeds: Floats, mobility: Floats) -> Arrays:
+    chosen = np.flatnonzero(directions.any(axis=1))
+    chosen = chosen[:: len(chosen) // rows.MOST_PULLS + 1]
+    nodes, weights = crossings.nodes[chosen], crossings.weights[chosen]
+    # Mass is split as among pairs, and half of it is left to them.
+    loads = np.maximum(np.bincount(nodes.ravel(), np.abs(weights).ravel())[nodes], 0.25)
+    mobilities = 2 * (np.abs(weights) * loads * mobility[nodes]).sum(axis=1)
+    pulls = np.zeros((rows.PULL_ROWS, len(chosen)))
+    pulls[rows.PULL_WEIGHTS :][:5] = weights.T
+    pulls[rows.PULL_DIRECTION :][:3] = directions[chosen].T
+    pulls[rows.PULL_SPEED] = speeds[chosen]
+    pulls[rows.PULL_MASS] = np.where(mobilities > 1e-9, 1 / np.maximum(mobilities, 1e-9), 0)
+    return {"pulls": pulls, "pull_nodes": nodes.T, "counters": np.array([[len(chosen)]])}
