@@ -84,3 +84,23 @@ def pytest_collection_modifyitems(config, items):
             applies = not mark.args or any(word in item.name for word in mark.args)
             if applies and not config.getoption("--slow"):
                 item.add_marker(pytest.mark.skip(reason="slow on a CPU; run it with --slow"))
+
+
+@pytest.fixture
+def crossed(tmp_path):
+    """A scene file: a small sheet stands 1 cm deep in a level one, in the plane z = 0.013."""
+    path = tmp_path / "crossed.toml"
+    path.write_text(
+        """
+        [world]
+        gravity = [0, 0, 0]
+        substeps = 12
+        [[cloth]]
+        grid = { size = [0.6, 0.6], vertices = [5, 5] }
+        [[cloth]]
+        grid = { size = [0.25, 0.25], vertices = [4, 4] }
+        position = [0.02, 0.115, 0.013]
+        rotate = [90, 0, 0]
+        """
+    )
+    return path

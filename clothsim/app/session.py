@@ -19,6 +19,7 @@ from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.state import with_cuts
 from clothsim.processes.child import ChildProcess
 from clothsim.simulation import Snapshot
+from clothsim.simulation.wording import starts_crossed
 
 _MOST_RESTARTS = 2
 _HEALTHY_FRAMES = 600
@@ -245,6 +246,8 @@ class Session:
                     self._editing_since = None
                     if refusal:
                         self.scene = scene
+            case messages.StartsCrossed(count):
+                self._notices.warn(f"{starts_crossed(count).capitalize()}.")
             case messages.Profiled(milliseconds):
                 self.profile = milliseconds
             case messages.Saved(path, None):
@@ -287,7 +290,8 @@ class Session:
         self.worker, self.backend, self.device = worker, worker.backend, worker.device
         self._frames_survived, self.profile = 0, {}
         self._accepted_scene = self.scene
-        worker.send(messages.Resume(self.scene, self._start if self._start_afresh else snapshot))
+        afresh = self._start_afresh
+        worker.send(messages.Resume(self.scene, self._start if afresh else snapshot, afresh))
         worker.send(self.held)
         self._start_afresh, self._start = False, None
         worker.send(self.pace)

@@ -26,6 +26,8 @@ class Shot:
     poses: NDArray[np.float64]
     values: NDArray[Any] | None
     """(vertices,) for the views that need more than the positions."""
+    frame: int
+    crossing_count: int
 
 
 @contextmanager
@@ -61,4 +63,5 @@ def _shots(simulation: Simulation, frames: int, view: str) -> Iterator[Shot]:
             values = speeds(positions, earlier, FRAME_SECONDS)
         elif view == "contacts":
             values = contact_kinds(simulation.snapshot())
-        yield Shot(mesh, positions, simulation.collider_poses, values)
+        poses = simulation.collider_poses
+        yield Shot(mesh, positions, poses, values, simulation.frame, simulation.crossing_count)

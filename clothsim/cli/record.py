@@ -156,7 +156,7 @@ def record(
             follower = Follower(scenery, camera, width / height)
             gauge = StrainGauge(scenery) if style.view == "strain" else None
 
-            def write_frame(video: VideoWriter) -> None:
+            def write_frame(video: VideoWriter) -> tuple[int, int]:
                 nonlocal gauge, mesh
                 shot = next(shots)
                 if video.frames:
@@ -174,6 +174,7 @@ def record(
                     renderer.set_map(MAPS[style.view], values)
                 renderer.draw(camera, wireframe=style.wireframe)
                 video.write(renderer.read_pixels())
+                return shot.frame, shot.crossing_count
 
             return write_frames(
                 simulation,

@@ -72,13 +72,14 @@ def run(arguments: argparse.Namespace) -> int:
                 path, simulation.scene, simulation.assembly, start, arguments.frames
             )
 
-        def write_frame(writer: AnimationWriter) -> None:
+        def write_frame(writer: AnimationWriter) -> tuple[int, int]:
             mesh, started = simulation.assembly, time.perf_counter()
             simulation.step()
             elapsed = time.perf_counter() - started
             if simulation.assembly is not mesh:
                 writer.change_surfaces(surfaces_of(simulation.scene, simulation.assembly))
             writer.write(simulation.read_positions(), 1000 * elapsed)
+            return simulation.frame, simulation.crossing_count
 
         code = write_frames(simulation, arguments.frames, open_writer, write_frame)
         if last is not None:
@@ -97,13 +98,14 @@ class _LastFrame(FrameWriter):
         self.path = self.live_path = path
         self._simulation, self._is_open = simulation, True
 
-    def step(self) -> None:
+    def step(self) -> tuple[int, int]:
         try:
             self._simulation.step()
         except KeyboardInterrupt:  # Half a step is not a state to resume from.
             self.abort()
             raise
         self.frames += 1
+        return self._simulation.frame, self._simulation.crossing_count
 
     def close(self) -> None:
         from clothsim.storage.snapshots import save_snapshot

@@ -4,6 +4,7 @@ from imgui_bundle import ImVec2, imgui
 
 from clothsim.app.naming import printable
 from clothsim.app.panels import settings, sliders, theme, widgets
+from clothsim.app.panels.crossings import crossing_count, draw_crossings_row
 from clothsim.app.worker.messages import Profile
 from clothsim.app.workspace import Workspace
 from clothsim.model.collider import Collider
@@ -30,6 +31,7 @@ def draw_contact(workspace: Workspace) -> None:
     imgui.text("Contacts")
     widgets.tooltip("Vertices that rest on a solid, and pairs of cloth or mesh parts that push.")
     widgets.right_aligned(f"{session.frame.contact_count if session.frame else 0:,}")
+    draw_crossings_row(crossing_count(session))
 
 
 def draw_stages(workspace: Workspace) -> None:

@@ -4,6 +4,7 @@ from imgui_bundle import ImVec2, imgui
 
 from clothsim.app.naming import printable
 from clothsim.app.panels import theme, widgets
+from clothsim.app.panels.crossings import crossing_count, draw_crossings_key
 from clothsim.app.panels.theme import em
 from clothsim.app.session import Session
 from clothsim.app.workspace import Workspace
@@ -33,7 +34,8 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
     elif session.frame and not (workspace.preferences.hint_seen or workspace.dialog):
         _draw_hint(workspace, area)
     has_buttons = bool(files.report or files.export.writer)
-    if not (activity or notices or capture.recording or has_buttons):
+    crossings = crossing_count(session)
+    if not (activity or notices or capture.recording or has_buttons or crossings):
         return
     indent = em(_BESIDE_TOOLS)  # A long report reaches down as far as the tools.
     beside = widgets.Area(area.left + indent, area.top, area.width - indent, area.height)
@@ -62,6 +64,8 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
                 imgui.text_disabled(f"and {more} more")
             if widgets.button("OK", ImVec2(em(4), 0)):
                 files.report = ()
+        if crossings:  # Last, so that the buttons above stay put as it comes and goes.
+            draw_crossings_key(crossings)
 
 
 def _draw_compiled(session: Session) -> None:

@@ -47,6 +47,7 @@ class Icon(StrEnum):
     PANELS = "\uf0db"
     HELP = "\uf128"
     WARNING = "\uf071"
+    CROSSED = "\uf057"
     OPEN = "\uf107"
     DONE = "\uf00c"
     HAND = "\uf256"

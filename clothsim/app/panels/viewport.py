@@ -6,6 +6,7 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from clothsim.app.panels import widgets
+from clothsim.app.panels.crossings import mark_crossings
 from clothsim.app.tools.tool import Pointer, Tool
 from clothsim.app.workspace import Workspace
 
@@ -54,7 +55,9 @@ class Viewport:
                 ended, self._gesture = self._gesture, None
                 if isinstance(ended, Tool):
                     ended.release()
-        self._workspace.tool.decorate(self._pointer(area), imgui.get_window_draw_list())
+        pointer, canvas = self._pointer(area), imgui.get_window_draw_list()
+        mark_crossings(self._workspace.session, pointer, canvas)
+        self._workspace.tool.decorate(pointer, canvas)
         imgui.end()
 
     def _begin(self, area: widgets.Area) -> _Gesture | Tool:

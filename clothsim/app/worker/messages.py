@@ -38,6 +38,8 @@ class Resume:
 
     scene: Scene
     snapshot: Snapshot | None
+    afresh: bool = False
+    """Whether to the user this is a start, and not a run that carries on."""
 
 
 @dataclass(frozen=True)
@@ -196,6 +198,11 @@ class Topology:
 
 
 @dataclass(frozen=True)
+class StartsCrossed:
+    count: int
+
+
+@dataclass(frozen=True)
 class Profiled:
     milliseconds: dict[str, float]
 
@@ -218,6 +225,9 @@ class FrameFacts:
     contact_count: int
     contacts: NDArray[np.int8] | None
     """(vertices,) as from `physics.state.contact_kinds`, if the pace asks for them."""
+    crossing_count: int
+    crossings: NDArray[np.float32] | None
+    """(places, 3), m, if there are any. Of very many, an even sample."""
     timeline: tuple[int, int]
     """The first and the last frame that `Seek` can reach."""
 

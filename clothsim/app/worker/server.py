@@ -1,5 +1,6 @@
 """The worker process: owns the `Simulation`, steps it in real time and obeys the window."""
 
+import math
 import time
 import traceback
 import warnings
@@ -24,6 +25,7 @@ _CALIBRATION_SECONDS = 0.5
 # A held key repeats faster than a slow scene steps.
 _MOST_QUEUED_STEPS = 3
 _MOST_CATCH_UP = SLOTS * FRAME_SECONDS
+_MOST_MARKS = 500  # of crossings
 
 
 def serve(connection: Connection) -> None:
@@ -156,10 +158,10 @@ class _Server:
                     self._connection.send(messages.Saved(path, str(error)))
                 else:
                     self._connection.send(messages.Saved(path, None))
-            case messages.Resume(scene, snapshot):
+            case messages.Resume(scene, snapshot, afresh):
                 if scene != simulation.scene:
                     self._edit(messages.Edit(scene, revision=0))
-                self._restart(snapshot)
+                self._restart(snapshot, afresh)
             case messages.HandOver():
                 self._pace = messages.Pace(running=False, lead=0)
                 self._connection.send(messages.HandedOver(simulation.snapshot()))
@@ -168,7 +170,7 @@ class _Server:
             case _:
                 raise TypeError(f"unknown command {command!r}")
 
-    def _restart(self, snapshot: Snapshot | None) -> None:
+    def _restart(self, snapshot: Snapshot | None, afresh: bool = True) -> None:
         simulation = self._simulation
         self._hold(messages.Hold())
         simulation.reset()
@@ -177,6 +179,8 @@ class _Server:
                 simulation.restore(snapshot)
         self._timeline.clear()
         self._changed = True
+        if afresh and (count := simulation.crossing_count):
+            self._connection.send(messages.StartsCrossed(count))
 
     def _edit(self, edit: messages.Edit) -> None:
         simulation = self._simulation
@@ -251,6 +255,8 @@ class _Server:
         contacts = None
         if self._pace.contacts:
             contacts = contact_kinds(simulation.snapshot())
+        crossed = simulation.crossing_count
+        crossings = simulation.crossings[:: math.ceil(crossed / _MOST_MARKS)] if crossed else None
         facts = messages.FrameFacts(
             number=simulation.frame,
             delivery=simulation.delivery,
@@ -259,6 +265,8 @@ class _Server:
             poses=simulation.collider_poses,
             contact_count=simulation.contact_count,
             contacts=contacts,
+            crossing_count=crossed,
+            crossings=crossings,
             timeline=self._timeline.span(simulation.frame),
         )
         self._connection.send(messages.FrameWritten(slot, facts))
