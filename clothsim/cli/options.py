@@ -20,7 +20,8 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="default",
         metavar="SCENE",
-        help="a built-in scene's name, a .toml file, a mesh file or a .snapshot (default: default)",
+        help="a built-in scene's name, a .toml file, a mesh file, a .json sewing pattern or a "
+        ".snapshot (default: default)",
     )
     group = parser.add_argument_group("simulation")
     add_backend_options(group)

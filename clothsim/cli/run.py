@@ -67,9 +67,9 @@ def run(arguments: argparse.Namespace) -> int:
             )
 
         def open_writer() -> AnimationWriter:
-            start = simulation.read_positions()
+            start, poses = simulation.read_positions(), simulation.collider_poses
             return open_animation(
-                path, simulation.scene, simulation.assembly, start, arguments.frames
+                path, simulation.scene, simulation.assembly, start, arguments.frames, poses
             )
 
         def write_frame(writer: AnimationWriter) -> tuple[int, int]:
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
             elapsed = time.perf_counter() - started
             if simulation.assembly is not mesh:
                 writer.change_surfaces(surfaces_of(simulation.scene, simulation.assembly))
-            writer.write(simulation.read_positions(), 1000 * elapsed)
+            writer.write(simulation.read_positions(), 1000 * elapsed, simulation.collider_poses)
             return simulation.frame, simulation.crossing_count
 
         code = write_frames(simulation, arguments.frames, open_writer, write_frame)

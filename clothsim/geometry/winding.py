@@ -9,6 +9,7 @@ from clothsim.geometry.welding import Integers, Points, pair_keys, sides
 _DOUBT = 0.05  # The share of faces that are more than a few strays.
 _HOLLOW = 0.02  # Volume over area^1.5: 0.094 for a sphere, 0.055 for a T-shirt, 0 for a sheet.
 _OPEN = 0.3  # Length of the mean normal: 0 for a tube, 0.5 for a bowl, 1 for a sheet.
+_FLAT = 1e-4  # Volume over area^1.5 of two square metres of cloth that lie 1 mm apart.
 
 
 def faces_to_turn(positions: Points, triangles: Integers) -> tuple[NDArray[np.bool_], int]:
@@ -54,3 +55,34 @@ def _inside_out(corners: Points, pieces: Integers) -> NDArray[np.bool_]:
     volume = total(((centres - middles) * normals).sum(axis=1)) / 3
     opening = np.linalg.norm([total(column) for column in normals.T], axis=0)
     return np.asarray((volume < -_HOLLOW * area**1.5) & (opening < _OPEN * area))
+
+
+def panels_to_turn(
+    positions: Points, triangles: Integers, panels: Integers, links: Integers, votes: Points
+) -> NDArray[np.bool_]:
+    """(panels,): those to turn over, for all to agree across their seams and to face outwards.
+
+    `panels` is (faces,) the panel of each. Each of the (seams, 2) `links` joins two panels, with a
+    vote that is positive if they agree as they are. Where votes conflict, the strongest win.
+    """
+    from scipy.sparse import coo_array, csgraph  # Slow to import, and few scenes need it.
+
+    count = int(panels.max()) + 1
+    totals = coo_array((votes, np.sort(links, axis=1).T), (count, count)).tocsr()
+    one, other = csgraph.minimum_spanning_tree(-abs(totals)).nonzero()
+    clash = totals[one, other] < 0 if len(one) else np.zeros(0, bool)
+    tree = np.column_stack([2 * one, 2 * other + clash])
+    as_is, turned = components(2 * count, np.concatenate([tree, tree ^ 1])).reshape(-1, 2).T
+    garments, signs = np.minimum(as_is, turned), np.where(turned < as_is, -1, 1)
+    owners, corners = garments[panels], positions[triangles]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    areas = np.linalg.norm(normals, axis=1)
+    area = np.bincount(owners, areas).clip(1e-100)
+    centres = corners.mean(axis=1)
+    middles = np.column_stack([np.bincount(owners, areas * axis) / area for axis in centres.T])
+    heights = ((centres - middles[owners]) * normals).sum(axis=1)
+    volume = np.bincount(owners, signs[panels] * heights) / 3
+    # Panels that lie in one plane have no outside, and neither has a lone one: the majority stays.
+    is_hollow = (np.abs(volume) > _FLAT * area**1.5) & (np.bincount(garments) > 1)
+    outwards = np.where(is_hollow, volume, np.bincount(owners, signs[panels] * areas) + 1e-9 * area)
+    return np.asarray(signs * outwards[garments] < 0)

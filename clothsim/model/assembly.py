@@ -83,9 +83,9 @@ def assemble(scene: Scene) -> Assembly:
 def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
     pairs = [np.empty((0, 2), np.int32)]
     pairs += [
-        cloth.mesh.seams + start
+        cloth.surface.seams + start
         for cloth, start in zip(scene.cloth, starts, strict=True)
-        if cloth.mesh
+        if cloth.surface
     ]
     for seam in scene.seam:
         offsets = np.array([starts[index] for index in seam.cloths])
@@ -124,8 +124,8 @@ def _local_shape(
     if cloth.grid is not None:
         positions = grid_positions(cloth.grid)
         return positions, grid_triangles(cloth.grid), positions[:, ::2] - positions[0, ::2]
-    assert cloth.mesh is not None
-    mesh = cloth.mesh
+    mesh = cloth.surface
+    assert mesh is not None
     # Without usable UVs, project along the axis in which the mesh is thinnest.
     uvs = np.delete(mesh.positions, np.ptp(mesh.positions, axis=0).argmin(), axis=1)
     if mesh.uvs is not None:

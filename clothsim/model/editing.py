@@ -13,8 +13,8 @@ from clothsim.model.scene_files.toml_text import DEEPEST_KEY, TOO_DEEP
 from clothsim.model.schema import Section, respelt_key
 from clothsim.model.validation import validate_scene
 
-# A cloth has one or the other, so setting one clears the other.
-_RIVALS = {"mesh": "grid", "grid": "mesh"}
+# A cloth has one of these, so setting one clears the others.
+_RIVALS = ("grid", "mesh", "panels")
 
 
 def with_values(
@@ -86,6 +86,6 @@ def _assigned(node: Any, path: list[str], value: Any, key: str) -> Any:
     if node is not None and not isinstance(node, Section | dict):
         raise ClothsimError(f"{key}: a plain value has no key {head!r}")
     table = {respelt_key(name): item for name, item in dict(node or {}).items()}
-    if head in _RIVALS and _RIVALS[head] in table and value is not None and not rest:
-        del table[_RIVALS[head]]
+    if head in _RIVALS and value is not None and not rest:
+        table = {name: item for name, item in table.items() if name not in _RIVALS}
     return table | {head: _assigned(table.get(head), rest, value, key)}

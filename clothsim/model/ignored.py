@@ -60,7 +60,7 @@ def warn_of_ignored(
 def _in_scene(scene: Scene) -> Findings:
     if not scene.world.air_density:
         yield from _set("world", scene.world, ["wind"], "`air_density` is 0")
-    if not scene.seam and not any(cloth.mesh and len(cloth.mesh.seams) for cloth in scene.cloth):
+    if not scene.seam and not any(each.surface and len(each.surface.seams) for each in scene.cloth):
         yield from _set("world", scene.world, ["sewing_time"], "the scene has no seams")
     for number, cloth in enumerate(scene.cloth):
         yield from _in_cloth(f"cloth.{number}", cloth)

@@ -12,6 +12,7 @@ from clothsim.model.appearance import Appearance
 from clothsim.model.collider import Collider
 from clothsim.model.fabrics import Fabric, Stiffness
 from clothsim.model.motion import Moving, Placed
+from clothsim.model.patterns.pattern import DEFAULT_SPACING, Panels
 from clothsim.model.schema import AnySpelling, Colour, Length, OneOrTwo, Section, Share, Triple
 
 FORMAT_VERSION = 1
@@ -105,6 +106,7 @@ class Cloth(Placed):
     model: Annotated[Literal["shell", "springs"], AnySpelling] = "shell"
     grid: Grid | None = None
     mesh: Mesh | None = None
+    panels: Panels | None = None
     spacing: Length | None = None  # m between simulated vertices: of panels, or of a stand-in
     fabric: Fabric = Fabric()
     springs: Springs = Springs()
@@ -116,8 +118,13 @@ class Cloth(Placed):
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
-        if (self.grid is None) == (self.mesh is None):
-            raise ValueError("a cloth needs either a `grid` or a `mesh`")
+        if sum(shape is not None for shape in (self.grid, self.mesh, self.panels)) != 1:
+            raise ValueError("a cloth needs either a `grid` or a `mesh`, or else `panels`")
+        if (count := self.rough_vertex_count) > MAXIMUM_VERTICES and self.panels:
+            raise ValueError(
+                f"the panels would have about {count:,} vertices, more than the limit of "
+                f"{MAXIMUM_VERTICES:,}; use a larger `spacing`"
+            )
         for pin in self.pins:
             if pin.grid and self.grid is None:
                 raise ValueError("a pin's `grid` only applies to a cloth that is a grid")
@@ -148,7 +155,22 @@ class Cloth(Placed):
     def vertex_count(self) -> int:
         if self.grid is not None:
             return self.grid.vertices[0] * self.grid.vertices[1]
-        return len(self.mesh or ())
+        return len(self.surface or ())
+
+    @property
+    def rough_vertex_count(self) -> int:
+        """Known without meshing any panels."""
+        return self.panels.vertices_at(self._own_spacing) if self.panels else self.vertex_count
+
+    @property
+    def surface(self) -> Mesh | None:
+        """Its `mesh`, or the one made of its `panels`."""
+        return self.panels.meshed(self._own_spacing).mesh if self.panels else self.mesh
+
+    @property
+    def _own_spacing(self) -> float:
+        """Of its panels, before `scale`."""
+        return (self.spacing or DEFAULT_SPACING) / self.scale
 
     @property
     def spring_stiffness(self) -> float:
@@ -219,7 +241,9 @@ class Scene(Section):
     def _check_size(self) -> Self:
         if not self.cloth:
             raise ValueError("a scene needs at least one [[cloth]]")
-        count = sum(cloth.vertex_count for cloth in self.cloth)
+        count = sum(cloth.rough_vertex_count for cloth in self.cloth)
+        if count <= MAXIMUM_VERTICES:
+            count = sum(cloth.vertex_count for cloth in self.cloth)
         if count > MAXIMUM_VERTICES:
             raise ValueError(
                 f"{count:,} vertices are more than the limit of {MAXIMUM_VERTICES:,}; "

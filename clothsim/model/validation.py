@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from clothsim.errors import ClothsimError
+from clothsim.model.patterns.panel import Panel
 from clothsim.model.scene import FORMAT_VERSION, Scene
 from clothsim.model.scene_files.references import with_meshes_loaded
 from clothsim.model.schema import Section
@@ -71,7 +72,9 @@ def _describe(error: ErrorDetails) -> str:
 def _keys_at(location: Sequence[int | str]) -> list[str]:
     section: type[Section] = Scene
     for part in location:
-        if isinstance(part, str):
+        if part == "panels":
+            section = Panel
+        elif isinstance(part, str):
             annotation = section.model_fields[part].annotation
             section = next(
                 kind

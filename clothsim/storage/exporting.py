@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.animations import ANIMATION_FORMATS, AnimationWriter, writer_for
-from clothsim.formats.animations.surface import Original, Surface
+from clothsim.formats.animations.surface import Body, Fitting, Original, Poses, Surface
 from clothsim.model.assembly import Assembly, Part
 from clothsim.model.scene import Cloth, Scene
 from clothsim.model.scene_files.references import input_files
@@ -44,10 +44,22 @@ def open_animation(
     assembly: Assembly,
     start: NDArray[np.float32],
     frames: int | None = None,
+    poses: Poses | None = None,
 ) -> AnimationWriter:
-    """Begin an animation of at most `frames` steps at the positions `start`, (vertices, 3) in m."""
+    """Begin an animation of at most `frames` steps at the positions `start`, (vertices, 3) in m.
+
+    The colliders are at `poses`, or else where the scene starts them.
+    """
     target = check_animation(path, scene, frames)
-    return writer_for(target)(target, start, surfaces_of(scene, assembly), input_files(scene))
+    if poses is None:
+        poses = np.reshape([collider.pose() for collider in scene.collider], (-1, 3, 4))
+    bodies = tuple(
+        Body(number, collider.mesh.positions, collider.mesh.triangles)
+        for number, collider in enumerate(scene.collider)
+        if collider.mesh
+    )
+    surfaces, fitting = surfaces_of(scene, assembly), Fitting(assembly.seams, bodies, poses)
+    return writer_for(target)(target, start, surfaces, input_files(scene), fitting)
 
 
 def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
@@ -61,7 +73,7 @@ def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
 def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surface:
     name = f"cloth_{number}"
     triangles = assembly.triangles[part.triangles] - np.int32(part.vertices.start)
-    if (mesh := cloth.mesh) is None:
+    if (mesh := cloth.surface) is None:
         metres = assembly.uvs[part.vertices]
         uvs = (metres - metres.min(axis=0)) / np.ptp(metres, axis=0)
         uvs[:, 1] = 1 - uvs[:, 1]  # So that a picture is not mirrored on the front.

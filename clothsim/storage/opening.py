@@ -14,6 +14,7 @@ from clothsim.formats.output import refuse_input
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution
 from clothsim.model.ignored import ignored_report
+from clothsim.model.patterns.garmentcode import PATTERN_SUFFIX
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import (
     SNAPSHOT_SUFFIX,
@@ -26,7 +27,7 @@ from clothsim.physics.resuming import carried_over, jumps, with_clock_restarted
 from clothsim.simulation import Snapshot
 from clothsim.storage.snapshots import load_snapshot
 
-OPENABLE_SUFFIXES = (".toml", SNAPSHOT_SUFFIX, *MESH_SUFFIXES)
+OPENABLE_SUFFIXES = (".toml", SNAPSHOT_SUFFIX, *MESH_SUFFIXES, PATTERN_SUFFIX)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,9 @@ class Export:
             raise ClothsimError("There is nothing to export until the simulation has started")
         self.stop()
         self._assembly = assembly = session.mesh.assembly
-        self.writer = open_animation(path, session.shown_scene, assembly, session.frame.positions)
+        self._bodies = [collider.mesh for collider in session.shown_scene.collider]
+        start, poses = session.frame.positions, session.frame.poses
+        self.writer = open_animation(path, session.shown_scene, assembly, start, poses=poses)
 
     def add_frame(self) -> None:
         writer, mesh, frame = self.writer, self._session.mesh, self._session.frame
@@ -42,9 +44,11 @@ class Export:
                 self.stop()
                 return
             self._assembly = new
+        # Once a collider is added or removed, the poses are no longer those of the first bodies.
+        is_as_started = [collider.mesh for collider in mesh.scene.collider] == self._bodies
         try:
             if frame.simulation_seconds is not None:
-                writer.write(frame.positions)
+                writer.write(frame.positions, poses=frame.poses if is_as_started else None)
         except ClothsimError as error:
             self.writer = None
             writer.abort()

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Indices = NDArray[np.int32]
 Vectors = NDArray[np.float32]
+Poses = NDArray[np.float64]  # (colliders, 3, 4): from the own frame of each to the world
 
 FRAME_RATE = 60
 
@@ -36,6 +37,24 @@ class Surface:
     @property
     def linear_color(self) -> list[float]:
         return [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self.color]
+
+
+@dataclass(frozen=True)
+class Body:
+    """A mesh collider, in its own frame."""
+
+    collider: int  # its place among all the colliders, and so in their poses
+    positions: NDArray[np.float64]  # (vertices, 3)
+    triangles: Indices  # (faces, 3)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """What it takes, besides the cloth, to judge how a garment fits."""
+
+    seams: Indices  # (pairs, 2) vertices
+    bodies: tuple[Body, ...]
+    poses: Poses  # at the start
 
 
 def split_by_uv(triangles: Indices, uvs: Vectors) -> tuple[Indices, Vectors, Indices]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.animations.surface import Surface, Vectors
+from clothsim.formats.animations.surface import Fitting, Poses, Surface, Vectors
 from clothsim.formats.output import FrameWriter, check_writable, write_errors
 
 
@@ -28,11 +28,13 @@ class AnimationWriter(FrameWriter):
         start: Vectors,
         surfaces: Sequence[Surface],
         inputs: Sequence[Path] = (),
+        fitting: Fitting | None = None,
     ) -> None:
         """`start` is (vertices, 3), m. A `companion` is named so as to spare `inputs`."""
         self.path = self.check(path, 1, len(start))
         self._surfaces, self._shape, self._is_open = surfaces, start.shape, True
         self._inputs = inputs
+        self._fitting = fitting or Fitting(np.empty((0, 2), np.int32), (), np.empty((0, 3, 4)))
         with write_errors(self.path):
             self._begin()
             try:
@@ -53,8 +55,8 @@ class AnimationWriter(FrameWriter):
         check_room(path, states * vertices * cls.bytes_a_vertex)
         return path
 
-    def write(self, positions: Vectors, frame_ms: float = 0.0) -> None:
-        """Append the positions after a step. Only `.npz` keeps how long the step took."""
+    def write(self, positions: Vectors, frame_ms: float = 0.0, poses: Poses | None = None) -> None:
+        """Append the positions after a step. Only `.npz` keeps its duration and the poses."""
         if not self._is_open:
             raise ValueError("the animation is closed")
         if positions.shape != self._shape:

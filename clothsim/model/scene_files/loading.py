@@ -12,6 +12,7 @@ from clothsim.formats.paths import checked_path
 from clothsim.formats.text import decode_text
 from clothsim.model.editing import with_values
 from clothsim.model.ignored import ignored_report, warn_of_ignored
+from clothsim.model.patterns.garmentcode import PATTERN_SUFFIX
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.mesh_scene import mesh_scene
 from clothsim.model.scene_files.references import is_built_in, mesh_sources, read_mesh
@@ -32,7 +33,7 @@ def builtin_scenes() -> list[str]:
 
 
 def load_scene(source: str | Path | Mapping[str, Any] = "default") -> Scene:
-    """Load a built-in name, a `.toml` file or its keys, or a mesh file as cloth on a floor."""
+    """Load a built-in name, a `.toml` file or its keys, or a bare mesh or pattern file."""
     if isinstance(source, Mapping):
         scene = validate_scene(dict(source))
     elif isinstance(source, str | os.PathLike):
@@ -48,7 +49,7 @@ def load_with_report(
 ) -> tuple[Scene, list[str]]:
     """Load a scene, add mesh colliders and set dotted keys; say what the user should know."""
     path = _locate(source)
-    if path.suffix.lower() in MESH_SUFFIXES:
+    if path.suffix.lower() in (*MESH_SUFFIXES, PATTERN_SUFFIX):
         scene, decisions = mesh_scene(path, bodies, values)
     else:
         scene = amended(_read_scene(path), path, values, bodies)
@@ -131,7 +132,7 @@ def _locate(source: str | Path) -> Path:
     if isinstance(source, str) and source.lower() in builtin_scenes():
         return ASSETS / "scenes" / f"{source.lower()}.toml"
     path = checked_path(source)
-    if path.suffix.lower() in (".toml", *MESH_SUFFIXES):
+    if path.suffix.lower() in (".toml", PATTERN_SUFFIX, *MESH_SUFFIXES):
         return path
     if path.suffix.lower() == SNAPSHOT_SUFFIX:
         raise ClothsimError(f"{path} is a snapshot; open it with clothsim.load_snapshot")
@@ -140,7 +141,7 @@ def _locate(source: str | Path) -> Path:
     if path.suffix or len(path.parts) > 1:
         raise ClothsimError(
             f"{path} is not a scene; give a built-in scene's name, a .toml file, a "
-            f"{SNAPSHOT_SUFFIX} or a mesh ({', '.join(MESH_SUFFIXES)})"
+            f"{SNAPSHOT_SUFFIX}, a {PATTERN_SUFFIX} pattern or a mesh ({', '.join(MESH_SUFFIXES)})"
         )
     raise ClothsimError(
         f"no scene is called {str(source)!r}; {suggest(path.name, builtin_scenes())}"

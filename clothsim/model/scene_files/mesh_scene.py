@@ -1,4 +1,4 @@
-"""The scene that a bare mesh file stands for: the cloth above a floor, or around bodies on one."""
+"""The scene that a bare mesh or pattern stands for: cloth above a floor, or on bodies on one."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,9 +11,10 @@ from clothsim.geometry.mesh import Mesh
 from clothsim.model.collider import Collider
 from clothsim.model.editing import with_values
 from clothsim.model.motion import transformed
+from clothsim.model.patterns.garmentcode import PATTERN_SUFFIX, read_pattern
 from clothsim.model.scene import Cloth, Scene
 from clothsim.model.scene_files.references import read_mesh
-from clothsim.model.scene_files.units import fitting_factor, own_units, size_of
+from clothsim.model.scene_files.units import body_units, fitting_factor, own_units, size_of
 from clothsim.model.validation import validate_scene
 
 _DROP = 0.25  # the fall to the floor, over the size
@@ -26,10 +27,13 @@ def mesh_scene(
     path: Path, bodies: Sequence[Path], values: Mapping[str, Any]
 ) -> tuple[Scene, list[str]]:
     """Return the scene, and what was decided for it. The dotted keys in `values` always win."""
-    cloth, *meshes = (read_mesh(file) for file in (path, *bodies))
+    shape = _shape_of(path, values)
+    meshes = [read_mesh(body) for body in bodies]
     colliders = [*({"shape": "mesh", "mesh": mesh} for mesh in meshes), {"shape": "plane"}]
-    cloths = [{"mesh": cloth, "fabric": "cotton"}]
+    cloths = [shape | {"fabric": "cotton"}]
     plain = validate_scene({"name": path.stem, "cloth": cloths, "collider": colliders})
+    cloth, is_pattern = plain.cloth[0].surface, "panels" in shape
+    assert cloth is not None
     if "collider" in values:  # The user's own list replaces the bodies too.
         bodies, meshes = (), []
     scene, given = with_values(plain, values), set(_spelt_out(values))
@@ -52,16 +56,18 @@ def mesh_scene(
     apart = own_units(cloth, meshes)
     size = size_of(cloth, *(mesh for number, mesh in enumerate(meshes) if number not in apart))
     factor = fitting_factor(size)
-    if settle("cloth", 0, "scale", factor) and (factor != 1 or apart):
+    if is_pattern:  # It states its unit, and scaling it is to change its fit on the body.
+        apart = body_units(meshes)
+    elif settle("cloth", 0, "scale", factor) and (factor != 1 or apart):
         report.append(f"{path.name}: {_sizing(cloth, factor)}; set cloth.scale to choose")
     for number, (body, mesh) in enumerate(zip(bodies, meshes, strict=True)):
         settle("collider", number, "up", scene.cloth[0].up)
-        factor = apart.get(number, scene.cloth[0].scale)
+        factor = apart.get(number, 1.0 if is_pattern else scene.cloth[0].scale)
         if settle("collider", number, "scale", factor) and (factor != 1 or number in apart):
             report.append(
                 f"{body.name}: {_sizing(mesh, factor)}; set collider.{number}.scale to choose"
             )
-            if number in apart:
+            if number in apart and not is_pattern:
                 report.append(
                     f"{path.name} and {body.name} differ too much in size to share a unit, so they "
                     "may not line up; set cloth.position to move the cloth"
@@ -89,6 +95,14 @@ def mesh_scene(
     return scene, report
 
 
+def _shape_of(path: Path, values: Mapping[str, Any]) -> dict[str, Any]:
+    if path.suffix.lower() != PATTERN_SUFFIX:
+        return {"mesh": read_mesh(path)}
+    # With the spacing that is asked for, so that the panels are meshed only once.
+    spacing = values.get("cloth.0.spacing", values.get("cloth.spacing"))
+    return {"panels": read_pattern(path), "spacing": spacing}
+
+
 def _spelt_out(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in values.items():
         yield prefix + key
@@ -105,10 +119,10 @@ def _sizing(mesh: Mesh, factor: float) -> str:
 def _fitting_thickness(scene: Scene) -> float:
     """m. Cloth thicker than its edges are long would push on its own neighbourhood."""
     cloth = scene.cloth[0]
-    if cloth.mesh is None:
+    if (mesh := cloth.surface) is None:
         return cloth.fabric.thickness
-    triangles = cloth.mesh.triangles
-    corners = cloth.mesh.positions[triangles[:: len(triangles) // 100_000 + 1]]
+    triangles = mesh.triangles
+    corners = mesh.positions[triangles[:: len(triangles) // 100_000 + 1]]
     lengths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
     return max(float(f"{_THICKNESS * cloth.scale * np.quantile(lengths, 0.25):.2g}"), _THINNEST)
 
@@ -116,11 +130,10 @@ def _fitting_thickness(scene: Scene) -> float:
 def _bounds(scene: Scene, bodies: int) -> NDArray[np.float64]:
     """(2, 3), m: the box around the cloth and the first `bodies` colliders."""
     parts: list[Cloth | Collider] = [scene.cloth[0], *scene.collider[:bodies]]
+    meshes = [part.surface if isinstance(part, Cloth) else part.mesh for part in parts]
     placed = [
-        transformed(part.mesh.positions, part.placement())
-        if part.mesh is not None
-        else np.array([part.position])
-        for part in parts
+        transformed(mesh.positions, part.placement()) if mesh else np.array([part.position])
+        for part, mesh in zip(parts, meshes, strict=True)
     ]
     points = np.vstack(placed)
     return np.array([points.min(axis=0), points.max(axis=0)])

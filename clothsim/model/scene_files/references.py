@@ -9,13 +9,12 @@ from typing import Any
 from clothsim.errors import ClothsimError
 from clothsim.formats.inputs import noting_reads
 from clothsim.geometry.mesh import Mesh, MeshSource
+from clothsim.model.patterns.garmentcode import read_pattern
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files import stored_mesh
 from clothsim.model.scene_files.locating import locate
 from clothsim.model.scene_files.toml_text import BACKSLASH_CURE, has_escapes
 from clothsim.resources import ASSETS
-
-_TABLES_WITH_MESHES = ("cloth", "collider")
 
 
 def read_mesh(path: Path) -> Mesh:
@@ -43,6 +42,7 @@ def input_files(scene: Scene, own_file: Path | None = None) -> list[Path]:
     """Every file that the scene is made from, which no output may replace."""
     files = [file for mesh in _meshes(scene) for file in mesh.files]
     files += (source.path for source in mesh_sources(scene))  # A snapshot's meshes have only this.
+    files += (cloth.panels.file for cloth in scene.cloth if cloth.panels and cloth.panels.file)
     files += (Path(cloth.appearance.image) for cloth in scene.cloth if cloth.appearance.image)
     return list(dict.fromkeys([*files, own_file] if own_file else files))
 
@@ -59,30 +59,40 @@ def is_built_in(source: MeshSource) -> bool:
 
 def replace_meshes(data: dict[str, Any], replace: Callable[[Any], Any]) -> dict[str, Any]:
     """A copy of a scene's data in which every plain table's `mesh` has gone through `replace`."""
+    return _replaced(data, ("cloth", "collider"), "mesh", replace)
+
+
+def _replaced(
+    data: dict[str, Any], lists: Sequence[str], name: str, replace: Callable[[Any], Any]
+) -> dict[str, Any]:
     data = dict(data)
-    for key in _TABLES_WITH_MESHES:
+    for key in lists:
         if not isinstance(data.get(key), list | tuple):
             continue
         data[key] = tables = list(data[key])
         for number, table in enumerate(tables):
-            if isinstance(table, dict) and table.get("mesh") is not None:
+            if isinstance(table, dict) and table.get(name) is not None:
                 try:
-                    tables[number] = table | {"mesh": replace(table["mesh"])}
+                    tables[number] = table | {name: replace(table[name])}
                 except ClothsimError as error:
-                    raise ClothsimError(f"{key}.{number}.mesh: {error}") from None
+                    raise ClothsimError(f"{key}.{number}.{name}: {error}") from None
     return data
 
 
 def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
-    """Load each `mesh = "name"` from the first of `folders` that has it."""
+    """Load each `mesh = "name"` and `panels = "name"` from the first of `folders` that has it."""
 
     @cache
-    def load(name: str) -> Mesh:
+    def load(name: str, read: Callable[[Path], Any]) -> Any:
         if not name or "\0" in name:
             raise ClothsimError(f"{name!r} is not a file name")
         path = locate(name, folders)
         if has_escapes(name) and not os.path.exists(path):  # noqa: PTH110 - never raises
             raise ClothsimError(f"there is no file {name!r}; {BACKSLASH_CURE}")
-        return read_mesh(path)
+        return read(path)
 
-    return replace_meshes(data, lambda m: load(str(m)) if isinstance(m, str | Path) else m)
+    def loader(read: Callable[[Path], Any]) -> Callable[[Any], Any]:
+        return lambda value: load(str(value), read) if isinstance(value, str | Path) else value
+
+    data = _replaced(data, ["cloth"], "panels", loader(read_pattern))
+    return replace_meshes(data, loader(read_mesh))

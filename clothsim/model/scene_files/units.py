@@ -32,6 +32,16 @@ def fitting_factor(size: float) -> float:
     return float(f"1e{min(max(exponent, -5), 5)}")
 
 
+def body_units(bodies: Sequence[Mesh]) -> dict[int, float]:
+    """The scale of each body that has a person's size in cm or mm, by its number."""
+    return {
+        number: unit
+        for number, size in enumerate(map(size_of, bodies))
+        for unit in _UNITS[1:]
+        if _BODY_SIZES[0] <= size * unit <= _BODY_SIZES[1]
+    }
+
+
 def own_units(cloth: Mesh, bodies: Sequence[Mesh]) -> dict[int, float]:
     """The scale of each body that cannot be in the cloth's unit, by its number.
 

@@ -97,7 +97,7 @@ class RestShape:
         """Of the triangles of the cut region, if there is one."""
         if self.cut_region:
             return self.cut_region.rest
-        uvs = self._cloth.mesh.uvs if self._cloth.mesh else None
+        uvs = self._cloth.surface.uvs if self._cloth.surface else None
         warp = self._cloth.placement()[:, 0] / self._cloth.scale
         return shell_rest(self.positions, self.triangles, uvs, warp)
 

@@ -12,7 +12,7 @@ from clothsim.render.scenery.parts import Surface
 def surfaces_of(scene: Scene, assembly: Assembly) -> tuple[Surface, ...]:
     surfaces = []
     for number, (cloth, part) in enumerate(zip(scene.cloth, assembly.parts, strict=True)):
-        triangles, mesh = assembly.triangles[part.triangles], cloth.mesh
+        triangles, mesh = assembly.triangles[part.triangles], cloth.surface
         if mesh is not None and mesh.uvs is not None and np.ptp(mesh.uvs, axis=(0, 1)).any():
             surfaces += _mapped(number, mesh, triangles)
             continue
