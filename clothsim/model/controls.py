@@ -49,7 +49,7 @@ def world_controls(scene: Scene) -> list[Control]:
             "substeps",
             "Substeps",
             "per frame",
-            "More substeps carry stiffer cloth, and cost time in proportion.",
+            "More substeps carry stiffer cloth, and take longer. Contact may add some.",
             minimum=1,
             maximum=1000,
             value=0 if world.substeps == "auto" else world.substeps,

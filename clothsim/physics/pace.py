@@ -15,7 +15,7 @@ _LEAST_STEPS = 44  # a frame; with longer steps, resting cloth jitters
 _LOWEST_LEVEL = -3
 _HIGHEST_LEVEL = 4
 _MOST_STEPS = 2048
-_FEW_STEPS = 32  # a frame may always rise to these
+FEW_STEPS = 32  # a frame may always rise to these
 _PATIENCE = 6  # frames
 _THOROUGH_FRAMES = 30
 
@@ -41,7 +41,7 @@ class Bounds(NamedTuple):
 
 def pace_bounds(substeps: int, *, is_fixed: bool, limit: int | None) -> Bounds:
     """`is_fixed` if the scene names its substeps; `limit` caps them for real time."""
-    most = max(substeps, _FEW_STEPS) if is_fixed else max(limit or _MOST_STEPS, _FEW_STEPS)
+    most = max(substeps, FEW_STEPS) if is_fixed else max(limit or _MOST_STEPS, FEW_STEPS)
     highest = math.floor(math.log2(min(most, _MOST_STEPS) / substeps))
     lowest = 0 if is_fixed else math.ceil(math.log2(_LEAST_STEPS / substeps))
     is_hurried = limit is not None and not is_fixed and limit < 4 * substeps

@@ -155,6 +155,12 @@ class Simulation:
 
     @property
     @_in_turn
+    def has_crossed_lately(self) -> bool:
+        """In the last half second, if only in a frame that was redone. Contact then costs more."""
+        return self._driver.stepper.pace.thorough_frames > 0
+
+    @property
+    @_in_turn
     def pair_count(self) -> int:
         """The most pairs of parts that the last frame watched for contact, which sets its cost."""
         return self._driver.stepper.pair_count
@@ -163,6 +169,11 @@ class Simulation:
     def delivery(self) -> Delivery:
         """The substeps in use, and how much of the stated material they carry."""
         return self._driver.delivery
+
+    @property
+    def substeps_taken(self) -> int:
+        """After a step, those that it ran: more than `delivery`'s if contact needed finer ones."""
+        return self._driver.plan.substeps
 
     @property
     def substep_limit(self) -> int | None:

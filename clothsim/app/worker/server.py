@@ -229,7 +229,10 @@ class _Server:
             is_struck = any(collider.moves for collider in simulation.scene.collider)
             self._governor.floor = STRUCK_FLOOR if is_struck else FLOOR
             crowding = simulation.pair_count / len(simulation.assembly.positions)
-            self._governor.observe(simulation.delivery.substeps, seconds, crowding)
+            if simulation.has_crossed_lately:  # Fewer substeps would only make it cross again.
+                crowding = math.inf
+            substeps, taken = simulation.delivery.substeps, simulation.substeps_taken
+            self._governor.observe(substeps, seconds, crowding, taken)
         return seconds
 
     def _produce_frame(self) -> None:

@@ -44,12 +44,13 @@ def measure(job: Job) -> Measurement:
 
     memory.forget_set_up()
     seconds: list[float] = []
-    samples, moments = [], []
+    samples, moments, most_taken = [], [], 0
     for frame in range(2, job.frames + 1):
         before = time.perf_counter()
         positions = solver.step()
         seconds.append(time.perf_counter() - before)
         memory.sample()
+        most_taken = max(most_taken, simulation.substeps_taken) if simulation else 0
         is_last = frame == job.frames or sum(seconds) > (job.most_seconds or np.inf)
         if is_last or frame % -(-job.frames // _SAMPLES) == 0:
             samples.append(np.array(positions, np.float32))
@@ -61,7 +62,10 @@ def measure(job: Job) -> Measurement:
             break
     shares = _stage_shares(simulation, moments) if simulation else {}
     peaks = memory.host_mebibytes, memory.gpu_mebibytes
-    return Measurement(solver.settings, compile_seconds, seconds, samples, shares, *peaks)
+    settings = solver.settings
+    if simulation and most_taken > simulation.delivery.substeps:
+        settings += f"; up to {most_taken} substeps for contact"
+    return Measurement(settings, compile_seconds, seconds, samples, shares, *peaks)
 
 
 def _settings(simulation: Simulation) -> str:

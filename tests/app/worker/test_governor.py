@@ -63,10 +63,30 @@ def test_the_real_time_factor_ignores_a_pause():
 
 def test_crowded_cloth_gets_more_substeps_until_it_is_free_again():
     governor = Governor()
-    for crowding, expected in ((1, FLOOR), (10, 64), (3, 64), (1, FLOOR)):
+    for crowding, expected in ((1, FLOOR), (10, 96), (3, 96), (1, FLOOR)):
         for _ in range(100):
             governor.observe(governor.limit, 0.2, crowding)
         assert governor.limit == expected
+
+
+def test_cloth_is_not_softened_where_contact_would_take_the_steps_anyway():
+    governor, counts = Governor(), []
+    for _ in range(600):
+        counts.append(count := min(governor.limit, 32))
+        taken = count * 2 ** int(np.log2(32 / count))
+        governor.observe(count, taken * 1.5e-3, taken=taken)
+    assert set(counts[20:]) == {32}
+
+
+def test_contact_gets_the_spare_time_and_is_the_first_to_lose_it():
+    governor = Governor()
+    run(governor, 1e-5, 200, needed=40)
+    assert governor.limit >= 4 * 40
+    for _ in range(300):
+        taken = 40 * 2 ** int(np.log2(min(governor.limit, 160) / 40))
+        governor.observe(40, taken * BUDGET / 50, taken=taken)
+        assert governor.limit >= 40
+    assert taken == 40
 
 
 def test_only_a_built_in_scene_far_too_large_for_the_backend_is_made_coarser():

@@ -1,5 +1,6 @@
 """When the worker steps, against a clock that stands still."""
 
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,16 @@ import pytest
 from clothsim import Simulation, load_scene
 from clothsim.app.worker import messages, server
 from clothsim.app.worker.ring import SLOTS, FrameRing
+from clothsim.model.editing import with_values
+
+
+def test_slow_frames_of_crossed_cloth_get_more_substeps(crossed, monkeypatch):
+    monkeypatch.setattr(server, "time", SimpleNamespace(perf_counter=count().__next__))
+    scene = with_values(load_scene(crossed), {"world.substeps": "auto"})
+    worker = server._Server(None, Simulation(scene, "numpy"))
+    for _ in range(4):
+        worker._step()
+    assert worker._governor.limit == 96
 
 
 @pytest.mark.parametrize("speed", [1, 0.25])
