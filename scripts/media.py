@@ -91,8 +91,17 @@ def make_screenshot(folder: Path) -> None:
             app.finish()
 
 
+def make_pattern_strip(folder: Path) -> None:
+    """The example pattern as it starts, half sewn, and worn."""
+    skirt, frames = ROOT / "assets" / "patterns" / "skirt.toml", folder / "pattern"
+    record(skirt, "--frames", 150, "--size", "400x450", "--out", f"{frames}/")
+    files = sorted(frames.glob("*.png"))
+    strip = np.hstack([Image.open(files[number]).convert("RGB") for number in (0, 14, -1)])
+    Image.fromarray(strip).save(MEDIA / "pattern.jpg", quality=85, optimize=True)
+
+
 def main() -> int:
-    everything = [*builtin_scenes(), "clip", "screenshot"]
+    everything = [*builtin_scenes(), "clip", "screenshot", "pattern"]
     parser = argparse.ArgumentParser(prog="scripts/make-media", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(everything)} (default: all)")
     parser.add_argument("--keep", type=Path, help="a folder to keep and reuse the simulations in")
@@ -108,6 +117,8 @@ def main() -> int:
                 record(*CLIP, "--out", MEDIA / "clip.gif")
             elif part == "screenshot":
                 make_screenshot(folder)
+            elif part == "pattern":
+                make_pattern_strip(folder)
             else:
                 make_thumbnail(part, folder)
     size = sum(path.stat().st_size for path in MEDIA.iterdir())

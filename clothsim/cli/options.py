@@ -26,7 +26,10 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("simulation")
     add_backend_options(group)
     group.add_argument(
-        "--resolution", type=_whole_number, metavar="N", help="vertices along a grid's side"
+        "--resolution",
+        type=_whole_number,
+        metavar="N",
+        help="vertices along a grid's side, or about N x N in a pattern",
     )
     group.add_argument(
         "--substeps",

@@ -77,8 +77,8 @@ def enclosed_area(curve: Floats) -> float:
 def divided(curve: Floats, segments: int) -> Floats:
     """(segments + 1, 2) evenly spaced points that enclose the same area as the curve."""
     points = points_at(curve, np.linspace(0, length_of(curve), segments + 1))
-    if len(curve) > 2 and segments > 1:
-        # Chords cut across a curve, so the points between them move out to make up for it.
+    # Chords cut across a curve, so the points between them move out, by Newton's method.
+    for _ in range(2 if len(curve) > 2 and segments > 1 else 0):
         gradient = to_left(points[:-2] - points[2:]) / 2
         missing = enclosed_area(curve) - enclosed_area(points)
         points[1:-1] += gradient * missing / max((gradient**2).sum(), 1e-30)

@@ -114,7 +114,9 @@ def _recover(points: Floats, triangles: Indices, start: int, end: int) -> None:
     faces = np.flatnonzero(crossed.any(axis=1))
     once = crossed & (triangles < following)
     queue = deque(zip(triangles[once], following[once], strict=True))
-    while queue:
+    for _ in range(len(queue) ** 3 + 1):  # A vertex on the segment itself must not hang it.
+        if not queue:
+            return
         a, b = queue.popleft()
         near = triangles[faces]
         ahead = np.roll(near, -1, axis=1)

@@ -31,13 +31,13 @@ def with_values(
 
 
 def with_resolution(scene: Scene, resolution: int) -> Scene:
-    """Give the first grid this many columns, and every grid the same density of vertices."""
+    """Give the first grid or pattern this resolution, and change the others in proportion."""
     if scene.resolution is None:
-        raise ClothsimError("this scene has no grid, so it has no resolution to set")
+        raise ClothsimError("this scene has no grid and no panels, so it has no resolution to set")
     if scene.lists_grid_stitches and resolution != scene.resolution:
         raise ClothsimError(
-            "a seam lists a grid's `vertices`, which another resolution would renumber; "
-            "give the seam `sides` instead"
+            "a seam or a pin lists `vertices`, which another resolution would renumber; "
+            "give the seam `sides` instead, or the pin a `box`"
         )
     if not 2 <= resolution <= MAXIMUM_VERTICES**0.5:
         raise ClothsimError(
@@ -45,6 +45,10 @@ def with_resolution(scene: Scene, resolution: int) -> Scene:
         )
     values: dict[str, Any] = {}
     for number, cloth in enumerate(scene.cloth):
+        if cloth.panels and resolution != scene.resolution:
+            # Rounding must not add up as the resolution goes to and fro.
+            own = (cloth.resolution or 0) * resolution / scene.resolution
+            values[f"cloth.{number}.spacing"] = cloth.scale * cloth.panels.area**0.5 / own
         if cloth.grid is None:
             continue
         columns, rows = (count * resolution / scene.resolution for count in cloth.grid.vertices)

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 
 from clothsim.model.collider import Collider
 from clothsim.model.motion import Moving
+from clothsim.model.patterns.panel import Panel
 from clothsim.model.scene import Cloth, Scene
 from clothsim.model.scene_files.toml_text import BACKSLASH_CURE, has_escapes
 from clothsim.model.schema import Section
@@ -85,6 +86,8 @@ def _in_cloth(place: str, cloth: Cloth) -> Findings:
             yield from _set(*fabric, ["stretch"], "`springs.stiffness` takes its place")
         if cloth.springs.vertex_mass:
             yield from _set(*fabric, ["density"], "`springs.vertex_mass` takes its place")
+    for number, panel in enumerate(cloth.panels or ()):
+        yield from _in_panel(f"{place}.panels.{number}", panel, cloth)
     for number, pin in enumerate(cloth.pins):
         yield from _in_motion(f"{place}.pins.{number}", pin)
         if len(pin.vertices) == cloth.vertex_count and max(pin.vertices) <= 1:
@@ -94,6 +97,17 @@ def _in_cloth(place: str, cloth: Cloth) -> Findings:
             )
         if not pin.vertices:
             yield from _set(f"{place}.pins.{number}", pin, ["grid"], "the pin has no `vertices`")
+
+
+def _in_panel(place: str, panel: Panel, cloth: Cloth) -> Findings:
+    if panel.fabric and cloth.model != "shell":
+        yield f"{place}.fabric", 'it needs model = "shell"'
+    elif panel.fabric:
+        shared = ["damping", "friction", "thickness", "breaking_strain"]
+        yield from _set(f"{place}.fabric", panel.fabric, shared, "it comes from the cloth's fabric")
+    for number, edge in enumerate(panel.outline):
+        if edge.reverse is not None and edge.sew is None:
+            yield f"{place}.outline.{number}.reverse", "the edge has no `sew`"
 
 
 def _in_collider(place: str, collider: Collider) -> Findings:

@@ -160,16 +160,31 @@ class Cloth(Placed):
     @property
     def rough_vertex_count(self) -> int:
         """Known without meshing any panels."""
-        return self.panels.vertices_at(self._own_spacing) if self.panels else self.vertex_count
+        return self.panels.vertices_at(self.panel_spacing) if self.panels else self.vertex_count
 
     @property
     def surface(self) -> Mesh | None:
         """Its `mesh`, or the one made of its `panels`."""
-        return self.panels.meshed(self._own_spacing).mesh if self.panels else self.mesh
+        return self.panels.meshed(self.panel_spacing).mesh if self.panels else self.mesh
 
     @property
-    def _own_spacing(self) -> float:
-        """Of its panels, before `scale`."""
+    def fabrics(self) -> tuple[list[Fabric], NDArray[np.int32] | None]:
+        """Its panels' fabrics, and (faces,) the one of each; or its own, and None."""
+        if not self.panels or not any(panel.fabric for panel in self.panels):
+            return [self.fabric], None
+        faces = self.panels.meshed(self.panel_spacing).face_panels
+        return [panel.fabric or self.fabric for panel in self.panels], faces
+
+    @property
+    def resolution(self) -> int | None:
+        """A grid's columns; for panels, those of a square of cloth with their area and spacing."""
+        if self.panels:
+            return max(round(self.panels.area**0.5 / self.panel_spacing), 2)
+        return self.grid.vertices[0] if self.grid else None
+
+    @property
+    def panel_spacing(self) -> float:
+        """m in the panels' own coordinates, before `scale`."""
         return (self.spacing or DEFAULT_SPACING) / self.scale
 
     @property
@@ -281,12 +296,13 @@ class Scene(Section):
 
     @property
     def lists_grid_stitches(self) -> bool:
-        """Whether a seam names a grid's vertices by number, which ties it to its resolution."""
-        return any(
-            self.cloth[index].grid for seam in self.seam if seam.vertices for index in seam.cloths
+        """Whether it names vertices by numbers that another resolution would change."""
+        sewn = [self.cloth[index] for seam in self.seam if seam.vertices for index in seam.cloths]
+        return any(cloth.grid or cloth.panels for cloth in sewn) or any(
+            pin.vertices for cloth in self.cloth if cloth.panels for pin in cloth.pins
         )
 
     @property
     def resolution(self) -> int | None:
-        """The columns of the first grid; None where every cloth is a mesh."""
-        return next((cloth.grid.vertices[0] for cloth in self.cloth if cloth.grid), None)
+        """That of the first grid or pattern; None where every cloth is a mesh."""
+        return next(filter(None, (cloth.resolution for cloth in self.cloth)), None)

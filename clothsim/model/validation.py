@@ -4,6 +4,7 @@ import difflib
 import re
 import typing
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def validate_scene(
     except ValidationError as error:
         # A misspelt key usually explains the other complaints.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        key = ".".join(str(part) for part in first["loc"])
+        key = _place_of(first["loc"], loaded)
         raise ClothsimError(": ".join(filter(None, [origin, key, _describe(first)]))) from None
 
 
@@ -50,6 +51,17 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     nearest = difflib.get_close_matches(word.lower(), choices, 1)
     return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+
+
+def _place_of(location: Sequence[int | str], data: dict[str, Any]) -> str:
+    """A dotted key; but a panel goes by its name, and its edges as everywhere else."""
+    match location:
+        case "cloth", int(cloth), "panels", int(panel), "outline", int(edge), *rest:
+            with suppress(TypeError, LookupError):
+                name = dict(dict(data["cloth"][cloth])["panels"][panel])["name"]
+                place = f"cloth.{cloth}: panel {name!r:.40}, edge {edge}"
+                return ": ".join(filter(None, [place, ".".join(map(str, rest))]))
+    return ".".join(map(str, location))
 
 
 def _describe(error: ErrorDetails) -> str:

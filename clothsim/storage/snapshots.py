@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.assembly import assemble
 from clothsim.model.cuts import checked_cuts
+from clothsim.model.patterns.meshing import Meshed
+from clothsim.model.patterns.panel import Panel
+from clothsim.model.patterns.pattern import Pattern
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
 from clothsim.model.scene_files.references import input_files, replace_meshes
@@ -50,6 +54,12 @@ def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
         arrays.update(in_folder(name, mesh_arrays(mesh)))
         return name
 
+    # The state belongs to these very vertices, which a later mesher might place otherwise.
+    for number, cloth in enumerate(scene.cloth):
+        if cloth.panels:
+            meshed = cloth.panels.meshed(cloth.panel_spacing)
+            more = {"face_panels": meshed.face_panels, "spacing": np.array(cloth.panel_spacing)}
+            arrays |= in_folder(f"panels_{number}", mesh_arrays(meshed.mesh) | more)
     # Every key is written, so that no later default or preset changes what is resumed.
     text = scene_text(scene, path.parent, name_of, complete=True)
     arrays["scene"] = np.frombuffer(text.encode(errors="replace"), np.uint8)
@@ -62,6 +72,9 @@ def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
     with read_archive(path, "snapshot", _VERSION) as arrays:
         mesh_named = cache(lambda name: mesh_from_arrays(from_folder(name, arrays), path.parent))
         data = tomllib.loads(arrays["scene"].tobytes().decode())
+        for number, cloth in enumerate(data.get("cloth", ())):
+            if stored := from_folder(f"panels_{number}", arrays):
+                cloth["panels"] = _meshed_as_stored(cloth["panels"], stored, path.parent)
         scene = validate_scene(replace_meshes(data, mesh_named), folders=[path.parent])
         snapshot = Snapshot(
             arrays["frame"].tolist(),
@@ -70,6 +83,15 @@ def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
             from_folder("hidden", arrays) or None,
         )
         return scene, _fitting(scene, snapshot)
+
+
+def _meshed_as_stored(tables: list[Any], stored: Arrays, folder: Path) -> Pattern:
+    pattern = Pattern(map(Panel.model_validate, tables))
+    mesh, faces = mesh_from_arrays(stored, folder), stored["face_panels"].astype(np.int32)
+    if faces.shape != (len(mesh.triangles),) or not 0 <= faces.min() <= faces.max() < len(pattern):
+        raise ClothsimError("its mesh is not that of its panels")
+    pattern.meshes[float(stored["spacing"])] = Meshed(mesh, faces)
+    return pattern
 
 
 def _fitting(scene: Scene, snapshot: Snapshot) -> Snapshot:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
-from clothsim.geometry.curves import Floats, enclosed_area, to_left
+from clothsim.geometry.curves import Floats, cross, enclosed_area, to_left
 from clothsim.geometry.mesh import Mesh
-from clothsim.geometry.topology import components
+from clothsim.geometry.topology import components, facing_corners
 from clothsim.geometry.winding import panels_to_turn
 from clothsim.model.motion import euler_rotation
 from clothsim.model.patterns.outline import Border, Indices, Outline
@@ -22,6 +22,7 @@ _NARROWEST_STRAP = 0.1  # The end of a strap is kept, or it would hang by a poin
 _LONGEST_MERGER = 0.8  # of the edges that become one vertex
 _STRAP_TURN = np.radians(150)
 
+_NO_AREA = 1e-9  # square spacings
 _STATED = 1e12  # the vote of a seam whose direction is given; the others' are in m²
 _UV_GAP = 0.02  # m between panels
 
@@ -133,7 +134,15 @@ def _filled(panel: Panel, border: Border, spacing: float) -> tuple[Floats, NDArr
             f"{panel.place_of(one)} crosses {'itself' if one == other else f'edge {other}'}; "
             "list the corners in order round the panel, or if they are, use a smaller `spacing`"
         )
-    return fill(border.points, spacing)
+    if abs(enclosed_area(border.points)) > _NO_AREA * spacing**2:
+        points, faces = fill(border.points, spacing)
+        first, second, third = points[faces.T]
+        is_whole = (facing_corners(faces) < 0).sum() == len(border.points)
+        if is_whole and (abs(cross(second - first, third - first)) > _NO_AREA * spacing**2).all():
+            return points, faces
+    raise ClothsimError(
+        f"panel {panel.name!r} narrows to nothing somewhere; widen it, or use a smaller `spacing`"
+    )
 
 
 def _placed(panel: Panel, flat: Floats) -> Floats:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from clothsim.model.fabrics import Fabric
 from clothsim.model.schema import Coordinate, Length, Section, Share, Triple
 
 Point = tuple[Coordinate, Coordinate]
@@ -52,6 +53,7 @@ class Panel(Section):
 
     name: str
     outline: Annotated[tuple[Edge, ...], Field(min_length=2)]
+    fabric: Fabric | None = None  # its weight and stiffness, if they are not the cloth's
     grain: Coordinate = 90.0  # degrees from its x axis to the warp, anticlockwise
     rotate: Triple = (0.0, 0.0, 0.0)  # degrees about X, Y, Z
     position: Triple = (0.0, 0.0, 0.0)  # m

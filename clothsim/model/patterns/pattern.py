@@ -20,6 +20,7 @@ from clothsim.model.patterns.panel import Panel
 
 DEFAULT_SPACING = 0.015  # m
 MAXIMUM_EDGES = 20_000
+_KEPT_MESHES = 4
 _THINNEST = 1e-6  # a panel's area, over the square of its outline's length
 
 
@@ -27,7 +28,7 @@ class Pattern(tuple[Panel, ...]):
     """Panels that remember their mesh, and the file that they came from."""
 
     file: Path | None  # absolute
-    meshes: dict[float, Meshed]  # by spacing; only the latest is kept
+    meshes: dict[float, Meshed]  # by spacing
     _outlines: list[Outline]
     _joins: list[Join]
 
@@ -62,7 +63,8 @@ class Pattern(tuple[Panel, ...]):
     def meshed(self, spacing: float) -> Meshed:
         if (meshed := self.meshes.get(spacing)) is None:
             meshed = mesh_panels(self._outlines, self._joins, spacing)
-            self.meshes = {spacing: meshed}
+            # A few are kept, for cloths that share the pattern and for edits that are undone.
+            self.meshes = dict([*self.meshes.items()][1 - _KEPT_MESHES :]) | {spacing: meshed}
         return meshed
 
 

@@ -14,6 +14,8 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.output import check_writable, safe_output
 from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
+from clothsim.model.patterns.garmentcode import read_pattern
+from clothsim.model.patterns.pattern import Pattern
 from clothsim.model.scene import FORMAT_VERSION, Scene
 from clothsim.model.scene_files.references import input_files, is_built_in, read_mesh
 from clothsim.model.scene_files.stored_mesh import store_mesh
@@ -26,8 +28,8 @@ _LIST_OF_NUMBERS = re.compile(r"\[\n((?: +[-+.\de]+,\n)+) *\]")
 def save_scene(scene: Scene, path: str | Path) -> None:
     """Write a `.toml` file that `load_scene` reads back as the same scene.
 
-    Mesh files are named relative to it. A mesh built from arrays, or whose file has gone or
-    changed, is stored beside it.
+    Mesh and pattern files are named relative to it. A mesh built from arrays, or whose file has
+    gone or changed, is stored beside it, and such a pattern's panels are written out.
     """
     if not isinstance(scene, Scene):
         raise ClothsimError(f"expected a scene and then a path, not {scene!r:.60}")
@@ -59,6 +61,8 @@ def scene_text(
     def plain(value: Any) -> Any:
         if isinstance(value, Mesh):
             return name_of(value)
+        if isinstance(value, Pattern) and not complete and (name := _name_of_file(value, folder)):
+            return name
         if isinstance(value, tuple):
             return [plain(item) for item in value]
         if not isinstance(value, Section):
@@ -79,12 +83,22 @@ def _name_of_source(mesh: Mesh, folder: Path) -> str | None:
     """The mesh's file as seen from `folder`, if reading it would give this mesh again."""
     if mesh.source is None or is_built_in(mesh.source):  # An installation's folder does not last.
         return None
+    return _name_if_unchanged(mesh, mesh.source.path, read_mesh, folder)
+
+
+def _name_of_file(pattern: Pattern, folder: Path) -> str | None:
+    return _name_if_unchanged(pattern, pattern.file, read_pattern, folder) if pattern.file else None
+
+
+def _name_if_unchanged(
+    value: object, path: Path, read: Callable[[Path], object], folder: Path
+) -> str | None:
     try:
-        if read_mesh(mesh.source.path) != mesh:
+        if read(path) != value:
             return None
     except ClothsimError:
         return None
-    name = _relative(mesh.source.path, folder)
+    name = _relative(path, folder)
     return name if name.encode(errors="replace").decode() == name else None  # Can TOML spell it?
 
 

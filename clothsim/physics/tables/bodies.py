@@ -165,15 +165,24 @@ class ShellBody:
     def __init__(self, cloth: Cloth, shape: RestShape) -> None:
         self._shape, self._fabric = shape, cloth.fabric
         fabric, rest = cloth.fabric, shape.shell
-        self.stiffness = min(fabric.stretch)
-        self.masses: Floats = fabric.density * shape.vertex_areas
+        fabrics, faces = cloth.fabrics
+        self.stiffness = min(min(each.stretch) for each in fabrics)
+        table = np.array([(*f.stretch, f.shear, f.bending, f.density) for f in fabrics]).T
+        density = table[4]
+        if faces is not None:
+            density = np.empty(len(shape.positions))
+            density[shape.triangles] = table[4, faces, None]
+            table = table[:, faces[shape.cut_region.faces] if shape.cut_region else faces]
+        # Warp, weft and shear, and bending: one column, or one for each triangle of `rest`.
+        self._moduli, self._bending = table[:3], table[3]
+        self.masses: Floats = density * shape.vertex_areas
         mobility = (shape.free / self.masses)[rest.corners]
-        stiffest = max(*fabric.stretch, 2 * fabric.shear)
+        stiffest = (self._moduli * [[1], [1], [2]]).max(axis=0)
         self._elements = [
             Elements(
                 rest.corners[:3], stiffest * rest.membrane_loads * mobility[:3], fabric.damping
             ),
-            Elements(rest.corners, fabric.bending * rest.bending_loads * mobility, fabric.damping),
+            Elements(rest.corners, self._bending * rest.bending_loads * mobility, fabric.damping),
         ]
 
     @cached_property
@@ -201,10 +210,9 @@ class ShellBody:
         membrane, bending = limits
         areas = rest.shapes[layout.SHAPE_AREA]
         values = np.zeros((layout.MATERIAL_INVERSE_DENSITY, len(areas)))
-        moduli = [*fabric.stretch, fabric.shear]
-        values[layout.MATERIAL_WARP :][:3] = np.outer(moduli, areas * membrane.share)
+        values[layout.MATERIAL_WARP :][:3] = self._moduli * (areas * membrane.share)
         values[layout.MATERIAL_STRETCH_DAMPING] = membrane.lag
-        values[layout.MATERIAL_BENDING :][:6] = fabric.bending * bending.share * rest.bending
+        values[layout.MATERIAL_BENDING :][:6] = self._bending * bending.share * rest.bending
         values[layout.MATERIAL_BENDING_DAMPING] = bending.lag
         if whole:
             return replace(whole, values=values, limits=limits)
