@@ -1,15 +1,19 @@
 """All the cloths of a scene, placed in the world and joined into one set of arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.seams import Borders, Gap
 from clothsim.model.grid import grid_positions, grid_triangles, regrid_vertices
 from clothsim.model.motion import transformed
-from clothsim.model.scene import FARTHEST, Cloth, Pin, Scene, Side
+from clothsim.model.scene import FARTHEST, Cloth, Pin, Scene, Seam, Side
+
+Value = TypeVar("Value", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,26 @@ class Assembly:
 
     positions: NDArray[np.float32]  # (vertices, 3), m: the start, which is also the rest shape
     triangles: NDArray[np.int32]  # (faces, 3)
+    turned: NDArray[np.bool_]  # (faces,) those whose back is out, to agree across a seam
     uvs: NDArray[np.float32]  # (vertices, 2), in metres of cloth
     pinned: NDArray[np.int32]  # (pins,) vertex indices
     vertex_cloth: NDArray[np.int32]  # (vertices,) index into the scene's cloths
     parts: tuple[Part, ...]
     seams: NDArray[np.int32]  # (stitches, 2) vertex indices
     origins: NDArray[np.int32]  # (vertices,) the vertex of the uncut scene that each one is
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """The vertices along seams that have no stitch, because the other side has fewer."""
+        return Borders(self.positions, self.triangles, self.seams).gaps() if len(self.seams) else []
+
+    def fronted(self, corners: NDArray[Value], faces: slice = slice(None)) -> NDArray[Value]:
+        """(faces, 3, ...) values at the corners of `faces`, anticlockwise as seen from outside."""
+        if not (turned := self.turned[faces]).any():
+            return corners
+        fronted = corners.copy()
+        fronted[turned] = corners[turned, ::-1]
+        return fronted
 
 
 def assemble(scene: Scene) -> Assembly:
@@ -68,9 +86,13 @@ def assemble(scene: Scene) -> Assembly:
         uvs.append(cloth_uvs * cloth.scale)
         vertex_start, triangle_start = vertex_end, triangle_end
     all_pins = [np.empty(0, np.int32), *(pin for part in parts for pin in part.pins)]
-    return Assembly(
+    for seam in scene.seam:
+        _line_up(seam, scene, positions)
+        _line_up(seam, scene, uvs)
+    whole = Assembly(
         positions=np.concatenate(positions, dtype=np.float32),
         triangles=np.concatenate(triangles),
+        turned=np.zeros(triangle_start, bool),
         uvs=np.concatenate(uvs, dtype=np.float32),
         pinned=np.unique(np.concatenate(all_pins)),
         vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), [len(p) for p in positions]),
@@ -78,6 +100,27 @@ def assemble(scene: Scene) -> Assembly:
         seams=_stitches(scene, [part.vertices.start for part in parts]),
         origins=np.arange(vertex_start, dtype=np.int32),
     )
+    if not len(whole.seams):
+        return whole
+    borders = Borders(whole.positions, whole.triangles, whole.seams)
+    return replace(whole, turned=borders.turned_faces())
+
+
+def _line_up(seam: Seam, scene: Scene, values: list[NDArray[np.float64]]) -> None:
+    """Slide the finer of two sides' vertices along it, to where the stitches will take them.
+
+    Otherwise some of its edges would be stretched and others crushed. `values` is one a cloth.
+    """
+    if not seam.sides:
+        return
+    one, other = map(_side, [scene.cloth[index] for index in seam.cloths], seam.sides)
+    sides = zip((one, other[::-1] if seam.reverse else other), seam.cloths, strict=True)
+    (coarse, _), (fine, cloth) = sorted(sides, key=lambda side: len(side[0]))
+    if len(coarse) < len(fine):
+        shares = np.linspace(0, 1, len(coarse))
+        shares = np.interp(np.arange(len(fine)), np.rint(shares * (len(fine) - 1)), shares)
+        start, end = values[cloth][fine[[0, -1]]]
+        values[cloth][fine[1:-1]] = start + np.outer(shares[1:-1], end - start)
 
 
 def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:

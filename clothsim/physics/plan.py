@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from clothsim.physics.pace import Pace
-from clothsim.physics.stages import air, constraints, integration, pressure, seams, shell
+from clothsim.physics.stages import air, constraints, gaps, integration, pressure, seams, shell
 from clothsim.physics.stages.contact import (
     balls,
     candidates,
@@ -105,6 +105,7 @@ class Contents:
     vertices: int  # with the spare ones
     triangles: int  # 0 where neither a shell nor air needs them
     moving_pins: int
+    gaps: tuple[range, ...]  # in batches
     crowded: int
     seam_groups: int
     has_springs: bool
@@ -147,6 +148,7 @@ def plan_frame(
         Launch(constraints.follow_hand, vertices if grabbed else 0),
         Launch(constraints.pull_tethers, vertices if tethered else 0),
         Launch(seams.pull_seams, contents.seam_groups),
+        *(Launch(gaps.close_gaps, len(batch), first=batch.start) for batch in contents.gaps),
         Launch(balls.advance_balls, ball_count, first=vertices),
         Launch(motion.move_colliders, moving_nodes, first=mobile),
     )

@@ -23,6 +23,7 @@ from clothsim.physics.tables.bodies import Body, Constants, RestShape, make_body
 from clothsim.physics.tables.contact.builder import Contact
 from clothsim.physics.tables.contact.colliders import collider_nodes
 from clothsim.physics.tables.elements import ElementTables, needs_triangles
+from clothsim.physics.tables.gaps import gap_tables
 from clothsim.physics.tables.pressure import gas_pressures
 from clothsim.physics.tables.settings import Settings, set_stencil, set_world, settings_table
 from clothsim.physics.tables.sewing import Sewing, calmed
@@ -78,6 +79,7 @@ class System:
             for number, (cloth, part) in enumerate(zip(cloths, assembly.parts, strict=True))
         ]
         self._structure = structure_of(scene)
+        self._gaps, self._gap_batches = gap_tables(assembly.gaps)
         has_contact = scene.world.self_collision or bool(scene.collider)
         self.contact: Contact | None = None
         if earlier and earlier.contact:
@@ -124,6 +126,7 @@ class System:
         return Contents(
             vertices=self._vertices,
             triangles=self._elements.triangles,
+            gaps=self._gap_batches,
             moving_pins=self.script.moving_pins,
             crowded=self._elements.crowded.shape[1],
             seam_groups=self.sewing.groups.shape[1] if self.sewing else 0,
@@ -174,7 +177,7 @@ class System:
 
     def constant_tables(self) -> Arrays:
         """The topology and rest state, which only a cut changes."""
-        tables: Arrays = dict(self.script.tables)
+        tables: Arrays = self.script.tables | self._gaps
         if self.contact:
             tables |= self.contact.constant_tables()
         if self.sewing:

@@ -107,8 +107,8 @@ class Simulation:
 
     @property
     def triangles(self) -> NDArray[np.int32]:
-        """(faces, 3) vertex indices."""
-        return self.assembly.triangles
+        """(faces, 3) vertex indices, anticlockwise as seen from the front."""
+        return self.assembly.fronted(self.assembly.triangles)
 
     @property
     def time(self) -> float:

@@ -73,6 +73,7 @@ def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
 def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surface:
     name = f"cloth_{number}"
     triangles = assembly.triangles[part.triangles] - np.int32(part.vertices.start)
+    triangles = assembly.fronted(triangles, part.triangles)
     if (mesh := cloth.surface) is None:
         metres = assembly.uvs[part.vertices]
         uvs = (metres - metres.min(axis=0)) / np.ptp(metres, axis=0)
@@ -84,7 +85,7 @@ def _surface(number: int, cloth: Cloth, part: Part, assembly: Assembly) -> Surfa
         name,
         part.vertices,
         triangles,
-        mesh.uvs,
+        None if mesh.uvs is None else assembly.fronted(mesh.uvs, part.triangles),
         cloth.color,
         mesh.textures,
         mesh.face_textures,

@@ -39,6 +39,15 @@ def two_squares(scale=1.0):
     )
 
 
+def roof(**changes):
+    """The squares in one colour, as the two slopes of a roof that miss each other by 3 cm."""
+    scenery = two_squares()
+    positions = scenery.positions - np.sign(scenery.positions) * np.float32([0.085, 0, 0])
+    positions[:, 2] = -0.5 * np.abs(positions[:, 0])
+    looks = (Look(RED, BLUE),) * 2
+    return replace(scenery, positions=positions, looks=looks, pinned=scenery.pinned[:0], **changes)
+
+
 def view(azimuth=0.0, scale=1.0):
     return Camera(distance=4.5 * scale, azimuth=azimuth, elevation=20)
 
@@ -66,6 +75,9 @@ def draw_all(path):
             for scale in (0.05, 100.0):
                 renderer.set_scenery(two_squares(scale))
                 shoot(f"scale {scale}", view(scale=scale))
+            for name, seams in (("open", np.empty((0, 2), int)), ("sewn", [(1, 4), (2, 7)])):
+                renderer.set_scenery(roof(seams=np.int32(seams)))
+                shoot(name, view())
             renderer.set_scenery(scenery)
             shoot("front", view())
             shoot("back", view(180))
@@ -178,6 +190,12 @@ def test_a_slanted_edge_has_pixels_between_cloth_and_studio(pictures, name):
     patch = pictures[name][75:105, x - 5 : x + 6]
     redness = patch[..., 0] - patch[..., 1]
     assert ((redness > 25) & (redness < 0.65 * redness.max())).sum() >= 10
+
+
+def test_a_closed_seam_shows_no_crack_and_no_step_in_its_shading(pictures):
+    middle = SIZE[1] // 2, slice(SIZE[0] // 2 - 4, SIZE[0] // 2 + 5), 0
+    steps = {name: np.abs(np.diff(pictures[name][middle].astype(int))) for name in ("open", "sewn")}
+    assert steps["open"].max() > 30 and steps["sewn"].max() < 8
 
 
 if __name__ == "__main__":

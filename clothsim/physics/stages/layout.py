@@ -37,6 +37,10 @@ class Data:
     gusts: Table  # (GUST_ROWS, GUST_COUNT)
     pressures: Table  # (1, triangles), Pa on the back of each
 
+    gaps: IndexTable  # (6, edges of a seam that face more than one edge); see GAP_START
+    gap_members: IndexTable  # (1, the vertices across from them)
+    gap_shares: Table  # (2, the same): its share of the way along the edge, and its gap's count
+
     seam_groups: IndexTable  # (2, groups of vertices sewn together): the first member, the count
     seam_members: IndexTable  # (1, members): the vertex
     seam_values: Table  # (SEAM_ROWS, members)
@@ -123,6 +127,12 @@ SETTING_ROWS = 34
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex
 GRAB_ROWS = 4
+
+GAP_START = 0  # the vertex at each end of the edge
+GAP_END = 1
+GAP_TWIN = 2  # added to either: the vertex that is stitched to it
+GAP_FIRST = 4  # of its members
+GAP_COUNT = 5
 
 SEAM_SHARE = 0  # of its group's mass; a pinned member has all of it
 SEAM_STRENGTH = 1  # m/s² that the thread can give it

@@ -35,6 +35,7 @@ class RestShape:
         self.part = part
         self.positions = assembly.positions[part.vertices]
         self.triangles = assembly.triangles[part.triangles] - np.int32(part.vertices.start)
+        self.turned = assembly.turned[part.triangles]
         self.free = np.ones(len(self.positions), bool)
         for pin in part.pins:
             self.free[pin - part.vertices.start] = False

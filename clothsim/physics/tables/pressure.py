@@ -32,6 +32,7 @@ def gas_pressures(
         for each in vessel:
             if pressure := scene.cloth[each].pressure:
                 tables[each][:] = _outwards(shapes[each]) * share * min(pressure, most)
+                tables[each][0, shapes[each].turned] *= -1
     return tables
 
 

@@ -9,9 +9,10 @@ from pyglet import gl
 from clothsim.errors import ClothsimError
 from clothsim.render.gpu.pixels import PixelPass
 from clothsim.render.gpu.resources import Resources, bind_texture, integer, upload
+from clothsim.render.scenery.closing import TWINS, Closing
 from clothsim.render.scenery.parts import Scenery, Surface
 
-MESH_UNITS = {"positions": 2, "fans": 3, "corners": 4, "values": 5, "normals": 10}
+MESH_UNITS = {"positions": 2, "fans": 3, "corners": 4, "values": 5, "normals": 10, "twins": 12}
 NORMALS_A_ROW = 1024
 _PATCH_TRIANGLES = 512
 _MOST_PATCHES_A_SIDE = 16
@@ -61,7 +62,11 @@ class ClothMesh:
         self._positions = resources.buffer(scenery.positions.astype(np.float32))
         self._values = resources.buffer(np.zeros(len(scenery.positions), np.float32))
         fans, corners = _fans(scenery)
+        self._closing = Closing(scenery) if len(scenery.seams) else None
+        self._twins = np.full((len(scenery.positions) if self._closing else 1, TWINS), -1, np.int32)
+        self._twins_buffer = resources.buffer(self._twins)
         self._tables = {
+            "twins": resources.buffer_texture(self._twins_buffer, gl.GL_RGBA32I),
             "positions": resources.buffer_texture(self._positions, gl.GL_R32F),
             "values": resources.buffer_texture(self._values, gl.GL_R32F),
             "fans": resources.buffer_texture(resources.buffer(fans), gl.GL_RG32I),
@@ -74,6 +79,11 @@ class ClothMesh:
         self._is_stale = True
 
     def move(self, positions: NDArray[np.float32]) -> None:
+        if self._closing:
+            positions, twins = self._closing.closed(positions)
+            if not np.array_equal(twins, self._twins[self._closing.vertices]):
+                self._twins[self._closing.vertices] = twins
+                upload(self._twins_buffer, self._twins, gl.GL_STREAM_DRAW)
         upload(self._positions, positions, gl.GL_STREAM_DRAW)
         for surface in self.surfaces.values():
             surface.move(positions)

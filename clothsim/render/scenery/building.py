@@ -50,7 +50,7 @@ def build_scenery(
         reach[:, 1] = np.maximum(reach[:, 1], floor_height)
     scenery = Scenery(
         positions=assembly.positions,
-        triangles=assembly.triangles,
+        triangles=assembly.fronted(assembly.triangles),
         pinned=assembly.pinned,
         surfaces=earlier.surfaces if earlier else surfaces_of(scene, assembly),
         looks=tuple(look_of(cloth) for cloth in scene.cloth),
@@ -60,6 +60,7 @@ def build_scenery(
         solid_floor=floor is not None,
         props=props,
         poses=scripted_poses(scene, 0.0),
+        seams=assembly.seams,
     )
     camera = Camera(azimuth=scene.camera.azimuth, elevation=scene.camera.elevation)
     camera.frame(reach, aspect)
@@ -76,9 +77,10 @@ def recut_scenery(scenery: Scenery, scene: Scene, assembly: Assembly) -> Scenery
     return replace(
         scenery,
         positions=assembly.positions,
-        triangles=assembly.triangles,
+        triangles=assembly.fronted(assembly.triangles),
         pinned=assembly.pinned,
         surfaces=surfaces_of(scene, assembly),
+        seams=assembly.seams,
     )
 
 

@@ -92,6 +92,8 @@ class Scenery:
     props: tuple[Prop, ...] = ()
     poses: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3, 4)))
     """(colliders, 3, 4) from each collider's frame to the world, at the start."""
+    seams: NDArray[np.int32] = field(default_factory=lambda: np.empty((0, 2), np.int32))
+    """(stitches, 2) vertex indices."""
 
 
 def outline_indices(positions: NDArray[np.float32], most: int = 4096) -> NDArray[np.intp]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.seams import Borders
 from clothsim.geometry.topology import edge_keys
 from clothsim.render.scenery.parts import Scenery
 
@@ -67,6 +68,7 @@ class Smoothing:
     def __init__(self, scenery: Scenery, most_vertices: int) -> None:
         self._parts: list[tuple[NDArray[np.int32], list[_Level], float]] = []
         depth, count, surfaces = self.depth(scenery, most_vertices), len(scenery.positions), []
+        numbers = np.arange(count, dtype=np.int32)  # of each vertex among the fine ones
         for surface in scenery.surfaces:
             if not (slack := scenery.looks[surface.cloth].slack):
                 surfaces.append(surface)
@@ -85,12 +87,15 @@ class Smoothing:
                     uvs=_refined(surface.uvs, levels),
                 )
             )
+            numbers[surface.vertices] = count + np.arange(len(surface.vertices))
             count += levels[-1].count
+        positions, seams = self.positions(scenery.positions), numbers[scenery.seams]
+        triangles = np.concatenate([one.vertices[one.triangles] for one in surfaces])
+        if len(seams):  # The new vertices along an edge of a seam are sewn as well.
+            between = Borders(positions, triangles, seams).stitches_along(2**depth + 1)
+            seams = np.vstack([seams, between])
         self.scenery = replace(
-            scenery,
-            positions=self.positions(scenery.positions),
-            triangles=np.concatenate([one.vertices[one.triangles] for one in surfaces]),
-            surfaces=tuple(surfaces),
+            scenery, positions=positions, triangles=triangles, surfaces=tuple(surfaces), seams=seams
         )
 
     @staticmethod

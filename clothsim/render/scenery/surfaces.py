@@ -12,9 +12,10 @@ from clothsim.render.scenery.parts import Surface
 def surfaces_of(scene: Scene, assembly: Assembly) -> tuple[Surface, ...]:
     surfaces = []
     for number, (cloth, part) in enumerate(zip(scene.cloth, assembly.parts, strict=True)):
-        triangles, mesh = assembly.triangles[part.triangles], cloth.surface
+        triangles = assembly.fronted(assembly.triangles[part.triangles], part.triangles)
+        mesh = cloth.surface
         if mesh is not None and mesh.uvs is not None and np.ptp(mesh.uvs, axis=(0, 1)).any():
-            surfaces += _mapped(number, mesh, triangles)
+            surfaces += _mapped(number, mesh, triangles, assembly.fronted(mesh.uvs, part.triangles))
             continue
         flat = assembly.uvs[part.vertices]
         uvs = (flat - flat.min(axis=0)) / np.maximum(np.ptp(flat, axis=0), 1e-9)
@@ -26,12 +27,13 @@ def surfaces_of(scene: Scene, assembly: Assembly) -> tuple[Surface, ...]:
     return tuple(surfaces)
 
 
-def _mapped(number: int, mesh: Mesh, triangles: NDArray[np.int32]) -> list[Surface]:
-    assert mesh.uvs is not None
+def _mapped(
+    number: int, mesh: Mesh, triangles: NDArray[np.int32], all_uvs: NDArray[np.float32]
+) -> list[Surface]:
     surfaces = []
     for texture in np.unique(mesh.face_textures):
         faces = mesh.face_textures == texture
-        corners, uvs = triangles[faces].ravel(), mesh.uvs[faces].reshape(-1, 2)
+        corners, uvs = triangles[faces].ravel(), all_uvs[faces].reshape(-1, 2)
         # Two sorts of plain integers are several times faster than one of rows.
         _, places = np.unique(np.ascontiguousarray(uvs).view(np.int64).ravel(), return_inverse=True)
         keys = corners.astype(np.int64) << 32 | places
@@ -41,7 +43,7 @@ def _mapped(number: int, mesh: Mesh, triangles: NDArray[np.int32]) -> list[Surfa
                 number,
                 corners[first],
                 points.reshape(-1, 3).astype(np.int32),
-                _centred(uvs[first], mesh.uvs.reshape(-1, 2)),
+                _centred(uvs[first], all_uvs.reshape(-1, 2)),
                 uvs[first],
                 mesh.textures[texture] if texture >= 0 else None,
             )
