@@ -44,8 +44,9 @@ class Export:
                 self.stop()
                 return
             self._assembly = new
-        # Once a collider is added or removed, the poses are no longer those of the first bodies.
-        is_as_started = [collider.mesh for collider in mesh.scene.collider] == self._bodies
+        # Once a collider is removed, the poses are no longer those of the first bodies.
+        bodies = [collider.mesh for collider in mesh.scene.collider]
+        is_as_started = bodies[: len(self._bodies)] == self._bodies
         try:
             if frame.simulation_seconds is not None:
                 writer.write(frame.positions, poses=frame.poses if is_as_started else None)
