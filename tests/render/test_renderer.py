@@ -195,7 +195,7 @@ def test_a_slanted_edge_has_pixels_between_cloth_and_studio(pictures, name):
 def test_a_closed_seam_shows_no_crack_and_no_step_in_its_shading(pictures):
     middle = SIZE[1] // 2, slice(SIZE[0] // 2 - 4, SIZE[0] // 2 + 5), 0
     steps = {name: np.abs(np.diff(pictures[name][middle].astype(int))) for name in ("open", "sewn")}
-    assert steps["open"].max() > 30 and steps["sewn"].max() < 8
+    assert steps["open"].max() > 30 and steps["sewn"].sum() < 5
 
 
 if __name__ == "__main__":
