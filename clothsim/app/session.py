@@ -40,7 +40,7 @@ class Session:
         fit: bool = False,
         process: ChildProcess | None = None,
     ) -> None:
-        """With `fit`, it is a built-in scene, and gets a resolution that suits the backend.
+        """With `fit`, it is built in or a bare file, and gets a resolution for the backend.
 
         `process` is from `start_worker`, if the caller gave the first worker a head start.
         """
@@ -214,7 +214,13 @@ class Session:
     def _fitted(self, scene: Scene) -> Scene:
         target = self.incoming or self
         fitted = fitted_scene(scene, target.backend, target.device)
-        if fitted is not scene and scene.name != "default":
+        if fitted is not scene and (spacing := (cloth := fitted.cloth[0]).spacing):
+            subject = "a stand-in of" if cloth.mesh else "the panels with"
+            self._notices.tell(
+                f"Simulating {subject} {cloth.vertex_count:,} vertices, {spacing * 1e3:.0f} mm "
+                f"apart, to suit {describe(target)}. The Resolution slider changes that."
+            )
+        elif fitted is not scene and scene.name != "default":
             change = f"from {scene.resolution} to {fitted.resolution}"
             self._notices.tell(f"Resolution lowered {change} for {describe(target)}")
         return fitted

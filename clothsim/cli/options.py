@@ -29,7 +29,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         "--resolution",
         type=_whole_number,
         metavar="N",
-        help="vertices along a grid's side, or about N x N in a pattern",
+        help="vertices along a grid's side, or about N x N in a pattern or a mesh",
     )
     group.add_argument(
         "--substeps",

@@ -8,7 +8,7 @@ from clothsim.cli.options import add_scene_options, opened_from
 from clothsim.errors import ClothsimError
 
 # Whoever sets these has the scene's own vertices in mind, so its resolution must stay.
-_BOUND_TO_VERTICES = ("grid", "mesh", "pins", "seam")
+_BOUND_TO_VERTICES = ("grid", "mesh", "pins", "seam", "spacing")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,16 +22,15 @@ def run(arguments: argparse.Namespace) -> int:
 
     if reason := missing_display():
         return _without_display(arguments, reason)
-    shaped = any(word in text for text in arguments.assignments for word in _BOUND_TO_VERTICES)
     with head_start() as process:
         from clothsim.model.scene_files.loading import builtin_scenes
 
-        fit = (
-            arguments.scene.lower() in builtin_scenes()
-            and arguments.resolution is None
-            and not shaped
-        )
         opened = opened_from(arguments)
+        is_open_to_choice = opened.is_bare or arguments.scene.lower() in builtin_scenes()
+        # Pins and seams name a mesh's own vertices at any spacing.
+        bound = ("spacing",) if opened.is_bare else _BOUND_TO_VERTICES
+        shaped = any(word in text for text in arguments.assignments for word in bound)
+        fit = is_open_to_choice and arguments.resolution is None and not shaped
         with deferred_interrupt() as interrupted:
             play(opened, arguments.backend, arguments.device, interrupted, fit, process)
             return INTERRUPTED if interrupted() else 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from clothsim.errors import ClothsimError
 from clothsim.geometry.arrays import numbers
 
 MAXIMUM_VERTICES = 2**23
+MAXIMUM_STAND_IN_VERTICES = 500_000
 _LARGEST_COORDINATE = 1e12
 
 
@@ -23,6 +25,15 @@ class MeshSource:
     triangles: NDArray[np.int32]  # (faces, 3) in the file's numbering
     uvs: NDArray[np.float32] | None  # (faces, 3, 2)
     report: tuple[str, ...] = ()  # what was repaired
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn:
+    """An even mesh to simulate in place of another, and where the other's vertices lie on it."""
+
+    mesh: "Mesh"
+    faces: NDArray[np.int32]  # (the original's vertices,)
+    weights: NDArray[np.float32]  # (the original's vertices, 3), barycentric
 
 
 class Mesh:
@@ -71,8 +82,14 @@ class Mesh:
         self.face_textures = self._face_textures(face_textures)
         self.source = source
         self.files: tuple[Path, ...] = ()  # all that were read for it, such as its textures
+        self.stand_ins: dict[float, StandIn] = {}  # the latest few, by spacing
         for fixed in (self.positions, self.triangles, self.seams):
             fixed.flags.writeable = False
+
+    @cached_property
+    def area(self) -> float:
+        first, second, third = self.positions[self.triangles.T]
+        return float(np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2)
 
     def _indices(self, name: str, indices: NDArray[np.integer]) -> NDArray[np.int32]:
         if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(self):

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.geometry.nearest import nearest_points
 from clothsim.geometry.seams import Borders, Gap
 from clothsim.model.grid import grid_positions, grid_triangles, regrid_vertices
 from clothsim.model.motion import transformed
 from clothsim.model.scene import FARTHEST, Cloth, Pin, Scene, Seam, Side
 
 Value = TypeVar("Value", bound=np.generic)
+_CARRIES = 1e-3  # the barycentric weight from which a stand-in's vertex moves one of the original
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,10 @@ def assemble(scene: Scene) -> Assembly:
                 f"cloth.{number} reaches {farthest:.3g} m from the origin, past the limit of "
                 f"{FARTHEST:.0e} m; give it a smaller size or `scale`"
             )
-        pins, boxes = [], _BoxSearch(placed)
+        pins, own = [], cloth.mesh if cloth.stand_in and cloth.pins else None
+        boxes = _BoxSearch(transformed(own.positions, cloth.placement()) if own else placed)
         for pin_number, pin in enumerate(cloth.pins):
-            vertices = _pinned_vertices(pin, cloth, boxes)
+            vertices = _pinned_vertices(pin, cloth, placed, boxes)
             if not len(vertices):
                 low, high = (
                     np.round(bound, 3).tolist() for bound in (placed.min(0), placed.max(0))
@@ -132,7 +135,7 @@ def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
     ]
     for seam in scene.seam:
         offsets = np.array([starts[index] for index in seam.cloths])
-        pairs.append(np.reshape(seam.vertices, (-1, 2)).astype(np.int32) + offsets)
+        pairs.append(_listed_stitches(seam, scene) + offsets)
         if seam.sides:
             one, other = (
                 _side(scene.cloth[index], side)
@@ -147,6 +150,27 @@ def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
             pairs.append(np.column_stack(ends) + offsets)
     stitches = np.concatenate(pairs, dtype=np.int32)
     return np.compress(stitches[:, 0] != stitches[:, 1], stitches, axis=0)
+
+
+def _listed_stitches(seam: Seam, scene: Scene) -> NDArray[np.int32]:
+    """A seam's `vertices` as simulated ones. Those of a stand-in take the stitch nearest them."""
+    pairs = np.reshape(seam.vertices, (-1, 2)).astype(np.int32)
+    stand_ins = [scene.cloth[index].stand_in for index in seam.cloths]
+    if not any(stand_ins):
+        return pairs
+    nearness = np.zeros(len(pairs))
+    for ends, stand_in in zip(pairs.T, stand_ins, strict=True):
+        if stand_in:
+            weights = stand_in.weights[ends]
+            nearness += weights.max(axis=1)
+            ends[:] = stand_in.mesh.triangles[stand_in.faces[ends], weights.argmax(axis=1)]
+    # One each, or the stitches would link up and draw the whole seam into a point.
+    taken, chosen = set[tuple[int, int]](), []
+    for number in np.argsort(-nearness, kind="stable"):
+        if taken.isdisjoint(sewn := set(zip(seam.cloths, pairs[number].tolist(), strict=True))):
+            taken |= sewn
+            chosen.append(number)
+    return pairs[sorted(chosen)]
 
 
 def _side(cloth: Cloth, side: Side) -> NDArray[np.intp]:
@@ -201,7 +225,10 @@ class _BoxSearch:
         return slab[((self._points[slab] >= low) & (self._points[slab] <= high)).all(axis=1)]
 
 
-def _pinned_vertices(pin: Pin, cloth: Cloth, boxes: _BoxSearch) -> NDArray[np.int32]:
+def _pinned_vertices(
+    pin: Pin, cloth: Cloth, placed: NDArray[np.float64], boxes: _BoxSearch
+) -> NDArray[np.int32]:
+    """Of the simulated vertices, which are `placed`. `boxes` searches the cloth's own."""
     vertices = np.array(pin.vertices, np.int64)
     if pin.grid and cloth.grid:
         vertices = regrid_vertices(pin.vertices, pin.grid, cloth.grid.vertices)
@@ -209,4 +236,12 @@ def _pinned_vertices(pin: Pin, cloth: Cloth, boxes: _BoxSearch) -> NDArray[np.in
         low, high = np.sort(pin.box, axis=0)
         # A box drawn exactly on an edge of the cloth should catch it despite rounding.
         vertices = np.append(vertices, boxes.inside(low - 1e-9, high + 1e-9))
+    if stand_in := cloth.stand_in:
+        corners = stand_in.mesh.triangles[stand_in.faces[vertices]]
+        vertices = corners[stand_in.weights[vertices] > _CARRIES].astype(np.int64)
+        if pin.box is not None:  # A stand-in that is finer than its mesh has more in the box.
+            inside = (placed >= low - 1e-9) & (placed <= high + 1e-9)
+            vertices = np.append(vertices, np.flatnonzero(inside.all(axis=1)))
+    if pin.points:
+        vertices = np.append(vertices, nearest_points(np.array(pin.points), placed)[1])
     return np.unique(vertices).astype(np.int32)

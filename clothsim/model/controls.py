@@ -4,8 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from clothsim.model.editing import with_resolution, with_values
-from clothsim.model.scene import Scene
+from clothsim.model.editing import (
+    with_resolution,
+    with_values,
+)
+from clothsim.model.scene import AREA_A_VERTEX, Scene
 
 Edit = Callable[[Scene, float], Scene]
 
@@ -91,16 +94,19 @@ def world_controls(scene: Scene) -> list[Control]:
                 edit=_setting("world.gusts"),
             ),
         ]
-    if scene.resolution is not None and not scene.lists_grid_stitches:
+    if not scene.lists_grid_stitches:
+        remeshes = not scene.resolution or any(cloth.stand_in for cloth in scene.cloth)
+        vertices = sum(cloth.vertex_count for cloth in scene.cloth)
         controls.append(
             Control(
                 "resolution",
                 "Resolution",
                 "vertices",
-                "Vertices along the cloth's width. Changing it restarts the scene.",
+                "Vertices along a grid's width, or along a square as large as the garment. "
+                "Changing it restarts the scene.",
                 minimum=4,
-                maximum=512,
-                value=scene.resolution,
+                maximum=200 if remeshes else 512,  # A stand-in is slow to build.
+                value=scene.resolution or round((AREA_A_VERTEX * vertices) ** 0.5),
                 edit=lambda edited, value: with_resolution(edited, int(value)),
                 logarithmic=True,
                 integer=True,

@@ -31,9 +31,10 @@ def with_values(
 
 
 def with_resolution(scene: Scene, resolution: int) -> Scene:
-    """Give the first grid or pattern this resolution, and change the others in proportion."""
-    if scene.resolution is None:
-        raise ClothsimError("this scene has no grid and no panels, so it has no resolution to set")
+    """Give the first cloth that has a resolution this one, and change the others in proportion.
+
+    Where all are meshes without a `spacing`, they get stand-ins.
+    """
     if scene.lists_grid_stitches and resolution != scene.resolution:
         raise ClothsimError(
             "a seam or a pin lists `vertices`, which another resolution would renumber; "
@@ -43,22 +44,26 @@ def with_resolution(scene: Scene, resolution: int) -> Scene:
         raise ClothsimError(
             f"a resolution of {resolution} is out of range; choose 2 to {MAXIMUM_VERTICES**0.5:.0f}"
         )
+    if scene.resolution is None:
+        area = sum(cloth.mesh.area * cloth.scale**2 for cloth in scene.cloth if cloth.mesh)
+        return with_values(scene, {"cloth.spacing": area**0.5 / resolution})
     values: dict[str, Any] = {}
     for number, cloth in enumerate(scene.cloth):
-        if cloth.panels and resolution != scene.resolution:
+        shape = cloth.panels or (cloth.mesh if cloth.spacing else None)
+        if shape and resolution != scene.resolution:
             # Rounding must not add up as the resolution goes to and fro.
             own = (cloth.resolution or 0) * resolution / scene.resolution
-            values[f"cloth.{number}.spacing"] = cloth.scale * cloth.panels.area**0.5 / own
+            values[f"cloth.{number}.spacing"] = cloth.scale * shape.area**0.5 / own
         if cloth.grid is None:
             continue
         columns, rows = (count * resolution / scene.resolution for count in cloth.grid.vertices)
         # Square cells stay square, or rounding at a low resolution would stick to the grid.
-        shape = cloth.grid.extent[1] / cloth.grid.extent[0]
+        aspect = cloth.grid.extent[1] / cloth.grid.extent[0]
         if (
             not cloth.grid.spacing
-            and abs(cloth.grid.vertices[0] * shape - cloth.grid.vertices[1]) <= 0.5
+            and abs(cloth.grid.vertices[0] * aspect - cloth.grid.vertices[1]) <= 0.5
         ):
-            rows = round(columns) * shape
+            rows = round(columns) * aspect
         values[f"cloth.{number}.grid.vertices"] = [max(2, round(columns)), max(2, round(rows))]
         for pin_number, pin in enumerate(cloth.pins):
             if pin.vertices and pin.grid is None:

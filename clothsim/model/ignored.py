@@ -90,7 +90,7 @@ def _in_cloth(place: str, cloth: Cloth) -> Findings:
         yield from _in_panel(f"{place}.panels.{number}", panel, cloth)
     for number, pin in enumerate(cloth.pins):
         yield from _in_motion(f"{place}.pins.{number}", pin)
-        if len(pin.vertices) == cloth.vertex_count and max(pin.vertices) <= 1:
+        if len(pin.vertices) == cloth.own_vertex_count and max(pin.vertices) <= 1:
             yield (
                 f"{place}.pins.{number}.vertices as a mask",
                 "a mask needs true and false, not 1 and 0",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, model_validator
 
-from clothsim.geometry.mesh import MAXIMUM_VERTICES, Mesh
+from clothsim.geometry.mesh import MAXIMUM_STAND_IN_VERTICES, MAXIMUM_VERTICES, Mesh, StandIn
 from clothsim.geometry.topology import components
 from clothsim.model.appearance import Appearance
 from clothsim.model.collider import Collider
@@ -20,6 +20,7 @@ FRAME_SECONDS = 1 / 60
 MAXIMUM_SUBSTEPS = 20_000
 # m from the origin along an axis, and m/s. From 10¹⁰ on, a squared area overflows float32.
 FARTHEST = 1e8
+AREA_A_VERTEX = 3**0.5 / 2  # of an even mesh, in squares of its spacing
 
 
 def _check_substeps(value: Any) -> Any:
@@ -93,12 +94,15 @@ class Pin(Moving):
 
     vertices: Annotated[tuple[Index, ...], BeforeValidator(_indices_from_mask)] = ()
     box: tuple[Triple, Triple] | None = None  # opposite corners, world space, at the start
+    points: tuple[Triple, ...] = ()  # world space, at the start; each takes its nearest vertex
     grid: VertexCounts | None = None  # the grid that `vertices` count in, if not the cloth's own
 
     @model_validator(mode="after")
     def _check_selection(self) -> Self:
-        if not self.vertices and self.box is None:
-            raise ValueError("a pin needs a `box`, or `vertices` that select at least one")
+        if not (self.vertices or self.points or self.box):
+            raise ValueError(
+                "a pin needs a `box`, `points`, or `vertices` that select at least one"
+            )
         return self
 
 
@@ -125,10 +129,15 @@ class Cloth(Placed):
                 f"the panels would have about {count:,} vertices, more than the limit of "
                 f"{MAXIMUM_VERTICES:,}; use a larger `spacing`"
             )
+        if count > MAXIMUM_STAND_IN_VERTICES and self.mesh and self.spacing:
+            raise ValueError(
+                f"the stand-in would have about {count:,} vertices, more than the limit of "
+                f"{MAXIMUM_STAND_IN_VERTICES:,}; use a larger `spacing`, or a smaller `scale`"
+            )
         for pin in self.pins:
             if pin.grid and self.grid is None:
                 raise ValueError("a pin's `grid` only applies to a cloth that is a grid")
-            count = pin.grid[0] * pin.grid[1] if pin.grid else self.vertex_count
+            count = pin.grid[0] * pin.grid[1] if pin.grid else self.own_vertex_count
             if pin.vertices and max(pin.vertices) >= count:
                 raise ValueError(
                     f"vertex {max(pin.vertices)} is pinned, but they run from 0 to {count - 1}"
@@ -143,7 +152,7 @@ class Cloth(Placed):
         given = table.get("pins", ()) if isinstance(table, dict) else ()
         for number, (written, pin) in enumerate(zip(given, cloth.pins, strict=False)):
             mask = _as_mask(written.get("vertices")) if isinstance(written, dict) else None
-            grid = pin.grid or (cloth.grid.vertices if cloth.grid else (cloth.vertex_count, 1))
+            grid = pin.grid or (cloth.grid.vertices if cloth.grid else (cloth.own_vertex_count, 1))
             if mask is not None and mask.shape not in ((grid[0] * grid[1],), grid[::-1]):
                 raise ValueError(
                     f"the mask of pin {number} has the shape {mask.shape}; give one value for each "
@@ -158,33 +167,50 @@ class Cloth(Placed):
         return len(self.surface or ())
 
     @property
+    def own_vertex_count(self) -> int:
+        """Of the vertices that pins and seams name: a mesh's own, even if it has a stand-in."""
+        return len(self.mesh) if self.mesh else self.vertex_count
+
+    @property
     def rough_vertex_count(self) -> int:
-        """Known without meshing any panels."""
-        return self.panels.vertices_at(self.panel_spacing) if self.panels else self.vertex_count
+        """Known without meshing any panels or stand-in."""
+        if self.mesh and self.spacing:
+            return round(self.mesh.area / (AREA_A_VERTEX * self.own_spacing**2))
+        return self.panels.vertices_at(self.own_spacing) if self.panels else self.vertex_count
 
     @property
     def surface(self) -> Mesh | None:
-        """Its `mesh`, or the one made of its `panels`."""
-        return self.panels.meshed(self.panel_spacing).mesh if self.panels else self.mesh
+        """What is simulated: its `mesh` or that one's stand-in, or the mesh of its `panels`."""
+        if stand_in := self.stand_in:
+            return stand_in.mesh
+        return self.panels.meshed(self.own_spacing).mesh if self.panels else self.mesh
+
+    @property
+    def stand_in(self) -> StandIn | None:
+        if not (self.mesh and self.spacing):
+            return None
+        from clothsim.geometry.stand_in.building import stand_in_for  # SciPy is slow to import.
+
+        return stand_in_for(self.mesh, self.own_spacing)
 
     @property
     def fabrics(self) -> tuple[list[Fabric], NDArray[np.int32] | None]:
         """Its panels' fabrics, and (faces,) the one of each; or its own, and None."""
         if not self.panels or not any(panel.fabric for panel in self.panels):
             return [self.fabric], None
-        faces = self.panels.meshed(self.panel_spacing).face_panels
+        faces = self.panels.meshed(self.own_spacing).face_panels
         return [panel.fabric or self.fabric for panel in self.panels], faces
 
     @property
     def resolution(self) -> int | None:
-        """A grid's columns; for panels, those of a square of cloth with their area and spacing."""
-        if self.panels:
-            return max(round(self.panels.area**0.5 / self.panel_spacing), 2)
+        """A grid's columns; or those of a square of cloth with the same area and `spacing`."""
+        if shape := self.panels or (self.mesh if self.spacing else None):
+            return max(round(shape.area**0.5 / self.own_spacing), 2)
         return self.grid.vertices[0] if self.grid else None
 
     @property
-    def panel_spacing(self) -> float:
-        """m in the panels' own coordinates, before `scale`."""
+    def own_spacing(self) -> float:
+        """m in the coordinates of its panels or its mesh, before `scale`."""
         return (self.spacing or DEFAULT_SPACING) / self.scale
 
     @property
@@ -275,10 +301,10 @@ class Scene(Section):
                 cloth = self.cloth[index]
                 if seam.sides and cloth.grid is None:
                     raise ValueError(f"seam.{number}: only a grid has `sides`; list `vertices`")
-                if any(pair[end] >= cloth.vertex_count for pair in seam.vertices):
+                if any(pair[end] >= cloth.own_vertex_count for pair in seam.vertices):
                     raise ValueError(
                         f"seam.{number}: the vertices of cloth {index} run from 0 to "
-                        f"{cloth.vertex_count - 1}"
+                        f"{cloth.own_vertex_count - 1}"
                     )
         return self
 
@@ -304,5 +330,5 @@ class Scene(Section):
 
     @property
     def resolution(self) -> int | None:
-        """That of the first grid or pattern; None where every cloth is a mesh."""
+        """That of the first cloth that has one; None where all are meshes without a `spacing`."""
         return next(filter(None, (cloth.resolution for cloth in self.cloth)), None)

@@ -1,16 +1,19 @@
 """Scenery on the GPU, where it is now, and its bounds."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.model.detail import Detail
 from clothsim.render.camera import Vector
 from clothsim.render.gpu.images import read_image
 from clothsim.render.gpu.mesh import ClothMesh
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources
 from clothsim.render.passes.props import PropSet
-from clothsim.render.scenery.parts import Scenery, outline_indices
+from clothsim.render.scenery.parts import Scenery, open_stitches, outline_indices
 from clothsim.render.scenery.smoothing import Smoothing
 
 _SHADOW_RANGE = 2.5  # of the cloth's size: a huge prop must not take all of the map's pixels
@@ -26,7 +29,7 @@ class LoadedScenery:
             resources.enter_context(Resources()) for _ in range(3)
         )
         self._scenery: Scenery | None = None
-        self._smooth: tuple[Smoothing, ClothMesh] | None = None
+        self._fine: _FineMesh | None = None
         self._image_sources: set[str | bytes] = set()
         self.images: dict[str | bytes, int] = {}
 
@@ -47,10 +50,9 @@ class LoadedScenery:
         if earlier is None or _mesh_inputs(earlier) != _mesh_inputs(scenery):
             self._for_mesh.close()
             self._plain = ClothMesh(self._for_mesh, scenery)
-            self._smooth = None
-            if Smoothing.depth(scenery, self._smooth_vertices):
-                smoothing = Smoothing(scenery, self._smooth_vertices)
-                self._smooth = smoothing, ClothMesh(self._for_mesh, smoothing.scenery)
+            self._fine = None
+            if scenery.carried or Smoothing.depth(scenery, self._smooth_vertices):
+                self._fine = _FineMesh(self._for_mesh, scenery, self._smooth_vertices)
         self._for_props.close()
         self.props = PropSet(self._for_props, scenery.props, 16384 if self._exact else _SAMPLE // 2)
         self._outline = outline_indices(
@@ -71,10 +73,9 @@ class LoadedScenery:
             raise ValueError("the positions do not belong to the scenery that was set")
         positions = np.asarray(positions, dtype=np.float32)
         self._plain.move(positions)
-        if self._smooth:
-            smoothing, mesh = self._smooth
-            with np.errstate(all="ignore"):  # A cloth that is not finite draws nothing.
-                mesh.move(smoothing.positions(positions))
+        if self._fine:
+            self._fine.positions = positions.copy()
+        self.threads = positions[open_stitches(positions, scenery.seams)]
         self.props.poses = scenery.poses if poses is None else poses
         self.pins = positions[scenery.pinned]
         # By columns, NumPy finds bounds ten times faster.
@@ -100,13 +101,12 @@ class LoadedScenery:
     def paint(self, values: NDArray[np.float32]) -> None:
         """Give each of the (vertices,) its place in a colour map, 0 to 1."""
         self._plain.paint(values)
-        if self._smooth:
-            smoothing, mesh = self._smooth
-            mesh.paint(smoothing.values(values.clip(0, 1)))
+        if self._fine:
+            self._fine.values = values.clip(0, 1)
 
-    def mesh(self, *, smooth: bool) -> ClothMesh:
-        """The simulated triangles, or with `smooth` finer ones if there are any."""
-        return self._smooth[1] if smooth and self._smooth else self._plain
+    def mesh(self, *, fine: bool) -> ClothMesh:
+        """The simulated triangles, or with `fine` finer ones if there are any."""
+        return self._fine.caught_up() if fine and self._fine else self._plain
 
     def cast_shadows(self, mesh: ClothMesh, program: Program, world_to_light: Vector) -> None:
         program.use(transform=world_to_light)
@@ -126,6 +126,44 @@ class LoadedScenery:
             except ClothsimError as error:
                 problems.append(str(error))
         return problems
+
+
+class _FineMesh:
+    """The originals of stand-ins, and coarse grids subdivided. It moves only if it is drawn."""
+
+    def __init__(self, resources: Resources, scenery: Scenery, smooth_vertices: int) -> None:
+        self.positions: NDArray[np.float32] | None = None
+        self.values: NDArray[np.float32] | None = None
+        self._steps: list[Detail | Smoothing] = []
+        if scenery.carried:
+            detail, surfaces = scenery.carried
+            self._steps.append(detail)
+            scenery = replace(
+                scenery,
+                positions=detail.assembly.positions,
+                triangles=detail.assembly.triangles,
+                pinned=detail.assembly.pinned,
+                seams=detail.assembly.seams,
+                surfaces=surfaces,
+            )
+        if Smoothing.depth(scenery, smooth_vertices):
+            self._steps.append(smoothing := Smoothing(scenery, smooth_vertices))
+            scenery = smoothing.scenery
+        self._mesh = ClothMesh(resources, scenery)
+
+    def caught_up(self) -> ClothMesh:
+        """With the `positions` and `values` of the simulated vertices that were set last."""
+        positions, values = self.positions, self.values
+        self.positions = self.values = None
+        with np.errstate(all="ignore"):  # A cloth that is not finite draws nothing.
+            for step in self._steps:
+                positions = None if positions is None else step.positions(positions)
+                values = None if values is None else step.values(values)
+        if positions is not None:
+            self._mesh.move(positions)
+        if values is not None:
+            self._mesh.paint(values)
+        return self._mesh
 
 
 def _mesh_inputs(scenery: Scenery) -> object:

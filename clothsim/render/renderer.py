@@ -21,6 +21,7 @@ from clothsim.render.passes.markers import MarkerPass
 from clothsim.render.passes.props import PropPass
 from clothsim.render.passes.shadow import DEPTH_UNIT, ShadowPass
 from clothsim.render.passes.studio import StudioPass
+from clothsim.render.passes.threads import ThreadPass
 from clothsim.render.quality import QUALITIES
 from clothsim.render.scenery.parts import Scenery
 
@@ -51,6 +52,7 @@ class Renderer:
         self._cloth = ClothPass(self._lasting, level)
         self._props = PropPass(self._lasting, level)
         self._markers = MarkerPass(self._lasting)
+        self._threads = ThreadPass(self._lasting)
         self._studio = StudioPass(self._lasting, transparent)
         self._legend = LegendPass(self._lasting)
         # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
@@ -96,14 +98,19 @@ class Renderer:
         camera: Camera,
         *,
         wireframe: bool = False,
+        fine: bool = True,
         pins: bool = True,
+        threads: bool = False,
         handle: ArrayLike | None = None,
         selected: int | None = None,
     ) -> None:
-        """Draw a picture, marking a point (3,) as the `handle` and a collider as `selected`."""
+        """Draw a picture, marking a point (3,) as the `handle` and a collider as `selected`.
+
+        Without `fine`, and in a wireframe, the triangles are the simulated ones.
+        """
         loaded, scenery = self._loaded, self._loaded.scenery
         _enter_state()
-        mesh = loaded.mesh(smooth=not wireframe)
+        mesh = loaded.mesh(fine=fine and not wireframe)
         # A driver holds commands back until a flush. With these, the GPU works while Python does.
         self._layer.clear(self._screen_box(camera))
         gl.glFlush()
@@ -124,6 +131,8 @@ class Renderer:
         if wireframe:
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             self._cloth.draw_edges(mesh, view, self._wire_opacity(camera))
+        if threads:
+            self._threads.draw(view, loaded.threads)
         if pins:
             self._markers.draw(view, loaded.pins, _PIN_COLOR, _PIN_RADIUS)
         self._layer.leave()

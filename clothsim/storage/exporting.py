@@ -1,5 +1,7 @@
 """A running scene's animation, in the format that a file name asks for."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.animations import ANIMATION_FORMATS, AnimationWriter, writer_for
 from clothsim.formats.animations.surface import Body, Fitting, Original, Poses, Surface
 from clothsim.model.assembly import Assembly, Part
+from clothsim.model.detail import detail_of
 from clothsim.model.scene import Cloth, Scene
 from clothsim.model.scene_files.references import input_files
 
@@ -32,7 +35,10 @@ def check_animation(
             "export to NAME.obj, which has a mesh a frame, or stop it tearing with "
             "--set cloth.fabric.breaking_strain=none"
         )
-    vertices = sum(cloth.vertex_count for cloth in scene.cloth)
+    vertices = sum(
+        cloth.own_vertex_count if kind.shows_originals else cloth.vertex_count
+        for cloth in scene.cloth
+    )
     states = None if frames is None else frames + 1
     kind.check_name(path, input_files(scene, scene_file), states)
     return kind.check(path, states or 1, vertices)
@@ -58,12 +64,22 @@ def open_animation(
         for number, collider in enumerate(scene.collider)
         if collider.mesh
     )
-    surfaces, fitting = surfaces_of(scene, assembly), Fitting(assembly.seams, bodies, poses)
-    return writer_for(target)(target, start, surfaces, input_files(scene), fitting)
+    kind, fitting = writer_for(target), Fitting(assembly.seams, bodies, poses)
+    surfaces = (surfaces_of if kind.shows_originals else _simulated_surfaces)(scene, assembly)
+    return kind(target, start, surfaces, input_files(scene), fitting)
 
 
 def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:
     """The cloths as they are now, for `AnimationWriter.change_surfaces`."""
+    if (detail := detail_of(scene, assembly)) is None:
+        return _simulated_surfaces(scene, assembly)
+    return [
+        replace(surface, carry=partial(detail.cloth_positions, number))
+        for number, surface in enumerate(_simulated_surfaces(detail.scene, detail.assembly))
+    ]
+
+
+def _simulated_surfaces(scene: Scene, assembly: Assembly) -> list[Surface]:
     return [
         _surface(number, cloth, part, assembly)
         for number, (cloth, part) in enumerate(zip(scene.cloth, assembly.parts, strict=True))

@@ -36,6 +36,7 @@ class Opened:
     snapshot: Snapshot | None  # the state to resume from
     report: tuple[str, ...]  # what was ignored, repaired or decided, a line each, for the user
     file: Path | None = None  # the scene file or snapshot that it came from
+    is_bare: bool = False  # a mesh or a pattern, around which the scene was made
 
 
 def open_source(
@@ -75,7 +76,8 @@ def open_source(
             report.append(warning)
     file = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
     holds_scene = file.suffix.lower() in (".toml", SNAPSHOT_SUFFIX)
-    return Opened(scene, snapshot, tuple(report), file if holds_scene else None)
+    is_bare = file.suffix.lower() in OPENABLE_SUFFIXES and not holds_scene
+    return Opened(scene, snapshot, tuple(report), file if holds_scene else None, is_bare)
 
 
 def spare_scene_file(path: Path, file: Path | None) -> None:

@@ -21,7 +21,12 @@ from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
 from clothsim.model.scene_files.references import input_files, replace_meshes
 from clothsim.model.scene_files.saving import scene_text
-from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
+from clothsim.model.scene_files.stored_mesh import (
+    mesh_arrays,
+    mesh_from_arrays,
+    stand_in_arrays,
+    with_stand_ins,
+)
 from clothsim.model.validation import validate_scene
 from clothsim.physics.state import Snapshot, checked_snapshot, cuts_in
 
@@ -48,17 +53,18 @@ def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
         **in_folder("hidden", snapshot.hidden or {}),
     }
     names: dict[int, str] = {}
+    stand_ins = [cloth.stand_in for cloth in scene.cloth]
 
     def name_of(mesh: Mesh) -> str:
         name = names.setdefault(id(mesh), f"mesh_{len(names)}")
-        arrays.update(in_folder(name, mesh_arrays(mesh)))
+        arrays.update(in_folder(name, mesh_arrays(mesh) | stand_in_arrays(mesh, stand_ins)))
         return name
 
     # The state belongs to these very vertices, which a later mesher might place otherwise.
     for number, cloth in enumerate(scene.cloth):
         if cloth.panels:
-            meshed = cloth.panels.meshed(cloth.panel_spacing)
-            more = {"face_panels": meshed.face_panels, "spacing": np.array(cloth.panel_spacing)}
+            meshed = cloth.panels.meshed(cloth.own_spacing)
+            more = {"face_panels": meshed.face_panels, "spacing": np.array(cloth.own_spacing)}
             arrays |= in_folder(f"panels_{number}", mesh_arrays(meshed.mesh) | more)
     # Every key is written, so that no later default or preset changes what is resumed.
     text = scene_text(scene, path.parent, name_of, complete=True)
@@ -70,7 +76,12 @@ def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
     """Return the scene for a new `Simulation`, and the state for its `restore`."""
     path = checked_path(path)
     with read_archive(path, "snapshot", _VERSION) as arrays:
-        mesh_named = cache(lambda name: mesh_from_arrays(from_folder(name, arrays), path.parent))
+
+        @cache
+        def mesh_named(name: str) -> Mesh:
+            own = from_folder(name, arrays)
+            return with_stand_ins(mesh_from_arrays(own, path.parent), own)
+
         data = tomllib.loads(arrays["scene"].tobytes().decode())
         for number, cloth in enumerate(data.get("cloth", ())):
             if stored := from_folder(f"panels_{number}", arrays):

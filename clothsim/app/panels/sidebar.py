@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterator
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from clothsim.app.naming import printable
-from clothsim.app.panels import contact, files, looks, performance, settings, solver, theme, widgets
+from clothsim.app.panels import (
+    contact,
+    files,
+    looks,
+    performance,
+    settings,
+    sewing,
+    solver,
+    theme,
+    widgets,
+)
 from clothsim.app.workspace import Workspace
 
 WIDTH = 22.0
@@ -37,7 +47,10 @@ def draw_sidebar(workspace: Workspace, area: widgets.Area) -> None:
         tab = preferences.tab if preferences.tab in _TABS else next(iter(_TABS))
         tabs = [widgets.Option(name, name.capitalize()) for name in _TABS]
         preferences.tab = widgets.segments("", tabs, tab) or tab
-        for title, draw in _TABS[tab]:
+        sections = _TABS[tab]
+        if tab == "simulate" and sewing.has_seams(workspace):
+            sections = (("Sewing", sewing.draw_sewing), *sections)
+        for title, draw in sections:
             widgets.section(title)
             # Sections edit the scene between widgets, so a refusal leaves ImGui's stacks balanced.
             with workspace.reporting():

@@ -72,9 +72,9 @@ def scrubber(name: str, now: int, first: int, last: int, text: str, width: float
     return round(first + share * (last - first))
 
 
-def meter(fraction: float, text: str) -> None:
-    """A bar that only shows a value."""
-    width, left = imgui.get_content_region_avail().x, imgui.get_cursor_pos_x()
+def meter(fraction: float, text: str, reserve: float = 0) -> None:
+    """A bar that only shows a value. `reserve` leaves room on the right."""
+    width, left = imgui.get_content_region_avail().x - reserve, imgui.get_cursor_pos_x()
     _draw_track(width, fraction)
     imgui.set_cursor_pos_x(left + (width - imgui.calc_text_size(text).x) / 2)
     imgui.text(text)

@@ -24,9 +24,7 @@ def draw_solver(workspace: Workspace) -> None:
     _draw_target(workspace)
     controls = {control.name: control for control in world_controls(session.scene)}
     if resolution := controls.get("resolution"):
-        value = sliders.slider(resolution, on_release=True)
-        if value is not None and round(value) != resolution.value:
-            session.edit(resolution.apply(session.scene, value))
+        _draw_resolution(session, resolution)
     _draw_substeps(session, controls["substeps"])
     _draw_delivery(session)
     # The two share a row, so that the panel fits 720 pixels.
@@ -62,6 +60,22 @@ def _draw_target(workspace: Workspace) -> None:
     ]
     if chosen := widgets.segments("Device", devices, device):
         session.switch(backend, chosen)
+
+
+def _draw_resolution(session: Session, control: Control) -> None:
+    scene, width = session.scene, theme.em(3)
+    stand_ins = {f"cloth.{n}.spacing": None for n, each in enumerate(scene.cloth) if each.stand_in}
+    reserve = width + imgui.get_style().item_spacing.x if stand_ins else 0
+    value = sliders.slider(control, on_release=True, reserve=reserve)
+    chosen = False
+    if stand_ins:
+        imgui.same_line()
+        chosen = widgets.button("Own", ImVec2(width, 0))
+        widgets.tooltip("Simulate the mesh's own vertices, with no stand-in.")
+    if chosen:
+        session.edit(with_values(scene, stand_ins))
+    elif value is not None and round(value) != control.value:
+        session.edit(control.apply(scene, value))
 
 
 def _draw_substeps(session: Session, control: Control) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clothsim.model.assembly import Assembly
 from clothsim.model.collider import Displacement
@@ -26,18 +27,27 @@ def with_pin_toggled(scene: Scene, assembly: Assembly, vertex: int) -> Scene:
     # A scene names the vertices of the uncut cloth, which come before their copies.
     originals = np.unique(assembly.origins, return_index=True)[1]
     vertex = int(originals[assembly.origins[vertex]])
+
+    def naming(vertices: NDArray[np.integer]) -> dict[str, Any]:
+        """By their places where a `spacing` makes the vertices, so that they outlast a change."""
+        if scene.cloth[number].spacing or scene.cloth[number].panels:
+            return {
+                "vertices": (),
+                "points": assembly.positions[vertices].astype(float).round(7).tolist(),
+            }
+        return {"vertices": (vertices - part.vertices.start).tolist(), "points": ()}
+
     for pin, with_copies in zip(scene.cloth[number].pins, part.pins, strict=True):
         held = with_copies[originals[assembly.origins[with_copies]] == with_copies]
         if vertex not in held:
             pins.append(pin)
         elif len(held) > 1:
-            kept = (held[held != vertex] - part.vertices.start).tolist()
-            changes: dict[str, Any] = {"vertices": kept, "box": None, "grid": None}
+            changes = naming(held[held != vertex]) | {"box": None, "grid": None}
             if pin.moves and pin.pivot is None:  # It turns about its centre, which must not move.
                 changes["pivot"] = assembly.positions[held].mean(axis=0, dtype=float).tolist()
             pins.append(dict(pin) | changes)
     if vertex not in assembly.pinned:
-        pins.append({"vertices": [vertex - part.vertices.start]})
+        pins.append(naming(np.array([vertex])))
     return with_values(scene, {f"cloth.{number}.pins": pins})
 
 

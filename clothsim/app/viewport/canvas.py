@@ -42,6 +42,7 @@ class Canvas:
         wireframe: bool,
         handle: Vector | None,
         selected: int | None,
+        fine: bool = True,
     ) -> bool:
         """Whether the picture had to be drawn again."""
         renderer = self.renderer
@@ -52,11 +53,13 @@ class Canvas:
             renderer.set_map(moment.colour_map, moment.values)
             self._moment, self._drawn_with = moment, None
         point = None if handle is None else tuple(handle)
-        settings = (size, wireframe, point, selected, *camera.eye, *camera.target)
+        settings = (size, wireframe, fine, point, selected, *camera.eye, *camera.target)
         if settings == self._drawn_with:
             return False
         renderer.resize(*size)
-        renderer.draw(camera, wireframe=wireframe, handle=point, selected=selected)
+        renderer.draw(
+            camera, wireframe=wireframe, fine=fine, threads=True, handle=point, selected=selected
+        )
         self._drawn_with = settings
         return True
 

@@ -29,6 +29,8 @@ from clothsim.render.scenery.parts import Scenery, outline_indices
 
 MODES = ("fabric", *MAPS)
 
+_MOST_CARRIED = 10_000  # vertices that are drawn in motion at low quality
+
 
 class View:
     """Draws the session's latest frame, and only when the picture would differ from the last."""
@@ -71,6 +73,13 @@ class View:
     def quality(self) -> str:
         chosen = self._preferences.quality
         return self._automatic.level if chosen == "auto" else chosen
+
+    @property
+    def _fine(self) -> bool:
+        """Whether there is time to draw the meshes that stand-ins carry."""
+        carried = self.scenery.carried if self.scenery else None
+        is_heavy = carried and len(carried[0].assembly.positions) > _MOST_CARRIED
+        return not (is_heavy and self.quality == "low" and not self._session.paused)
 
     def set_mode(self, mode: str) -> None:
         self.mode = mode
@@ -138,7 +147,7 @@ class View:
         canvas, moment = self._canvas(self.quality), self._moment_at(share)
         started = time.perf_counter()
         drawn = canvas.draw(
-            moment, self.camera, self.size, self.wireframe, self.handle, self.selected
+            moment, self.camera, self.size, self.wireframe, self.handle, self.selected, self._fine
         )
         if drawn and self._preferences.quality == "auto" and self.quality != "low":
             gl.glFinish()

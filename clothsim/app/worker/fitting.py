@@ -2,12 +2,19 @@
 
 import os
 
+import numpy as np
+
 from clothsim.backends.hardware import simulation_threads, usable_cores
+from clothsim.geometry.mesh import Mesh
 from clothsim.model.editing import with_resolution
-from clothsim.model.scene import Scene
+from clothsim.model.scene import AREA_A_VERTEX, Scene
+from clothsim.model.scene_files.references import is_built_in
 
 _MANY_CORES = 8
 _LEEWAY = 2.5  # times the vertices of the default scene
+_NEAR = 1.25  # times the vertices that are wanted, up to which a mesh is left as it is
+_FEWEST = 300  # vertices that still make a garment
+_SLIVER = 0.1  # the height of a face, over the spacing that the mesh would have if it were even
 
 
 def leave_a_core_for_drawing() -> None:
@@ -16,7 +23,7 @@ def leave_a_core_for_drawing() -> None:
 
 
 def fitted_scene(scene: Scene, backend: str, device: str) -> Scene:
-    """A built-in scene at a resolution that suits this backend.
+    """A built-in scene, or a bare mesh or pattern, at a resolution that suits this backend.
 
     The default gets about what holds real time. The others only come down, if they are far larger.
     """
@@ -26,8 +33,11 @@ def fitted_scene(scene: Scene, backend: str, device: str) -> Scene:
         resolution = 18 if device == "cpu" else 32
     else:
         resolution = 10
-    if scene.resolution is None or scene.lists_grid_stitches:
+    if scene.lists_grid_stitches:
         return scene
+    if not any(cloth.grid for cloth in scene.cloth):
+        return _spaced(scene, max(resolution**2 // 2, _FEWEST))  # Garments lie in heaps.
+    assert scene.resolution is not None
     if any(cloth.grid and cloth.grid.spacing for cloth in scene.cloth):  # It would shrink.
         return scene
     if scene.name != "default":
@@ -35,3 +45,25 @@ def fitted_scene(scene: Scene, backend: str, device: str) -> Scene:
         share = min(_LEEWAY * resolution**2 / vertices, 1)
         resolution = int(scene.resolution * share**0.5)
     return scene if resolution == scene.resolution else with_resolution(scene, resolution)
+
+
+def _spaced(scene: Scene, vertices: int) -> Scene:
+    """Meshes or panels with about this many, unless they run well as they are."""
+    meshes = [cloth.mesh for cloth in scene.cloth if cloth.mesh]
+    if any(mesh.source and is_built_in(mesh.source) for mesh in meshes):
+        return scene
+    if not meshes or any(len(mesh.seams) for mesh in meshes):  # Small panels need their own.
+        vertices = int(_LEEWAY * vertices)
+    count = sum(cloth.vertex_count for cloth in scene.cloth)
+    if count <= _NEAR * vertices and not any(map(_has_slivers, meshes)):
+        return scene
+    vertices = min(vertices, max(count, _FEWEST))
+    return with_resolution(scene, round((AREA_A_VERTEX * vertices) ** 0.5))
+
+
+def _has_slivers(mesh: Mesh) -> bool:
+    corners = mesh.positions[mesh.triangles]
+    edges = corners - np.roll(corners, 1, axis=1)
+    doubled = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+    heights = doubled / np.linalg.norm(edges, axis=2).max(axis=1)
+    return bool(np.quantile(heights, 0.02) < _SLIVER * (mesh.area / len(mesh)) ** 0.5)

@@ -17,6 +17,7 @@ VERSION = 1
 
 class Writer(SpooledWriter):
     bytes_a_vertex = 24  # The archive is a copy of the streamed file: for a moment there are two.
+    shows_originals = False
 
     def write(self, positions: Vectors, frame_ms: float = 0.0, poses: Poses | None = None) -> None:
         super().write(positions)

@@ -1,5 +1,6 @@
 """What stays the same from frame to frame of an animation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,8 @@ class Surface:
     textures: tuple[bytes, ...] = ()  # PNG or JPEG files
     face_textures: Indices | None = None  # (faces,) index into `textures`, or -1
     original: Original | None = None
+    # From the simulated vertices to its own, if they differ. All surfaces have one, or none has.
+    carry: Callable[[Vectors], Vectors] | None = None
 
     @property
     def linear_color(self) -> list[float]:

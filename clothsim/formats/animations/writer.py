@@ -22,6 +22,9 @@ class AnimationWriter(FrameWriter):
     carries_cuts = False
     """Whether the triangles may change from one state to the next."""
 
+    shows_originals = True
+    """Whether a mesh is written in place of the stand-in that was simulated for it."""
+
     def __init__(
         self,
         path: str | Path,
@@ -31,6 +34,7 @@ class AnimationWriter(FrameWriter):
         fitting: Fitting | None = None,
     ) -> None:
         """`start` is (vertices, 3), m. A `companion` is named so as to spare `inputs`."""
+        start = _carried(surfaces, start)
         self.path = self.check(path, 1, len(start))
         self._surfaces, self._shape, self._is_open = surfaces, start.shape, True
         self._inputs = inputs
@@ -59,6 +63,7 @@ class AnimationWriter(FrameWriter):
         """Append the positions after a step. Only `.npz` keeps its duration and the poses."""
         if not self._is_open:
             raise ValueError("the animation is closed")
+        positions = _carried(self._surfaces, positions)
         if positions.shape != self._shape:
             raise ValueError(f"positions of shape {positions.shape} cannot follow {self._shape}")
         with write_errors(self.path):
@@ -101,6 +106,11 @@ class AnimationWriter(FrameWriter):
     @abstractmethod
     def _abandon(self) -> None:
         """Leave `live_path` readable, or remove it if it holds no step."""
+
+
+def _carried(surfaces: Sequence[Surface], positions: Vectors) -> Vectors:
+    parts = [surface.carry(positions) for surface in surfaces if surface.carry]
+    return np.concatenate(parts) if parts else positions
 
 
 def check_room(path: Path, needed: int) -> None:

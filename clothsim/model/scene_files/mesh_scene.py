@@ -17,6 +17,7 @@ from clothsim.model.scene_files.references import read_mesh
 from clothsim.model.scene_files.units import body_units, fitting_factor, own_units, size_of
 from clothsim.model.validation import validate_scene
 
+_SPACINGS = ("cloth.spacing", "cloth.0.spacing")
 _DROP = 0.25  # the fall to the floor, over the size
 _FURTHEST = 20.0  # sizes from the origin, beyond which float32 gets too coarse for contact
 _THICKNESS = 0.5  # at most, over the length of a short edge
@@ -36,7 +37,11 @@ def mesh_scene(
     assert cloth is not None
     if "collider" in values:  # The user's own list replaces the bodies too.
         bodies, meshes = (), []
-    scene, given = with_values(plain, values), set(_spelt_out(values))
+    # A stand-in waits for the scale, or a mesh in millimetres would get far too many vertices.
+    waits = not is_pattern and "cloth" not in values
+    spacings = {key: values[key] for key in values if waits and key in _SPACINGS}
+    scene = with_values(plain, {key: values[key] for key in values if key not in spacings})
+    given = set(_spelt_out(values))
     if "cloth" in values:  # A whole list of the user's own.
         return scene, []
     floor, report = len(bodies), []
@@ -75,6 +80,7 @@ def mesh_scene(
     for key in ("up", "scale", "rotate"):
         settle("collider", floor, key, getattr(plain.collider[floor], key))
 
+    scene = with_values(scene, spacings)
     thickness = _fitting_thickness(scene)
     if thickness < scene.cloth[0].fabric.thickness and settle(
         "cloth", 0, "fabric.thickness", thickness
@@ -130,7 +136,7 @@ def _fitting_thickness(scene: Scene) -> float:
 def _bounds(scene: Scene, bodies: int) -> NDArray[np.float64]:
     """(2, 3), m: the box around the cloth and the first `bodies` colliders."""
     parts: list[Cloth | Collider] = [scene.cloth[0], *scene.collider[:bodies]]
-    meshes = [part.surface if isinstance(part, Cloth) else part.mesh for part in parts]
+    meshes = [scene.cloth[0].mesh or scene.cloth[0].surface, *(part.mesh for part in parts[1:])]
     placed = [
         transformed(mesh.positions, part.placement()) if mesh else np.array([part.position])
         for part, mesh in zip(parts, meshes, strict=True)

@@ -1,13 +1,15 @@
 """A mesh kept exactly as it is, for those that no mesh file would give back."""
 
 import hashlib
+import itertools
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.archive import Arrays, read_archive, write_archive
-from clothsim.geometry.mesh import Mesh, MeshSource
+from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
+from clothsim.geometry.mesh import Mesh, MeshSource, StandIn
 
 SUFFIX = ".npz"
 _VERSION = 1
@@ -49,6 +51,36 @@ def mesh_from_arrays(arrays: Arrays, folder: Path) -> Mesh:
         face_textures=arrays.get("face_textures"),
         source=source,
     )
+
+
+def stand_in_arrays(mesh: Mesh, stand_ins: Collection[StandIn | None]) -> Arrays:
+    """Those of the `stand_ins` that are this mesh's, for a state that belongs to their vertices."""
+    arrays: Arrays = {}
+    wanted = [(spacing, each) for spacing, each in mesh.stand_ins.items() if each in stand_ins]
+    for number, (spacing, each) in enumerate(wanted):
+        own = {"spacing": np.array(spacing), "faces": each.faces, "weights": each.weights}
+        shape = mesh_arrays(each.mesh).items()  # The pictures are the mesh's own.
+        own |= {name: values for name, values in shape if not name.startswith("texture_")}
+        arrays |= in_folder(f"stand_in_{number}", own)
+    return arrays
+
+
+def with_stand_ins(mesh: Mesh, arrays: Arrays) -> Mesh:
+    """Give the mesh back what `stand_in_arrays` took, in place of any that would be built now."""
+    textures = {name: values for name, values in arrays.items() if name.startswith("texture_")}
+    for number in itertools.count():
+        if not (own := from_folder(f"stand_in_{number}", arrays)):
+            break
+        shape, faces, weights = (
+            mesh_from_arrays(own | textures, Path()),
+            own["faces"],
+            own["weights"],
+        )
+        corners = shape.triangles[faces]
+        if not (corners.shape == weights.shape == (len(mesh), 3) and (abs(weights) < 2).all()):
+            raise ClothsimError("a mesh's stand-in does not fit it")
+        mesh.stand_ins[float(own["spacing"])] = StandIn(shape, faces, weights.astype(np.float32))
+    return mesh
 
 
 def store_mesh(mesh: Mesh, scene_path: Path) -> Path:

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from clothsim.geometry.nearest import nearest_points
 from clothsim.model.assembly import Assembly
+from clothsim.model.detail import Detail, detail_of
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.scenery.looks import look_of
-from clothsim.render.scenery.parts import Prop, Scenery, outline_indices
+from clothsim.render.scenery.parts import Prop, Scenery, Surface, outline_indices
 from clothsim.render.scenery.shapes import prop_of
 from clothsim.render.scenery.surfaces import surfaces_of
 
@@ -61,6 +62,7 @@ def build_scenery(
         props=props,
         poses=scripted_poses(scene, 0.0),
         seams=assembly.seams,
+        carried=earlier.carried if earlier else _carried(scene, assembly),
     )
     camera = Camera(azimuth=scene.camera.azimuth, elevation=scene.camera.elevation)
     camera.frame(reach, aspect)
@@ -81,7 +83,13 @@ def recut_scenery(scenery: Scenery, scene: Scene, assembly: Assembly) -> Scenery
         pinned=assembly.pinned,
         surfaces=surfaces_of(scene, assembly),
         seams=assembly.seams,
+        carried=_carried(scene, assembly),
     )
+
+
+def _carried(scene: Scene, assembly: Assembly) -> tuple[Detail, tuple[Surface, ...]] | None:
+    detail = detail_of(scene, assembly)
+    return (detail, surfaces_of(detail.scene, detail.assembly)) if detail else None
 
 
 def with_floor_as_prop(scenery: Scenery, scene: Scene, floor: int) -> Scenery:

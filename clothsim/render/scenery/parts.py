@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.model.detail import Detail
+
 Colour = tuple[float, float, float]
 """sRGB, from 0 to 1."""
+
+_CLOSED = 0.002  # m, the longest stitch that counts as closed
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,14 @@ class Scenery:
     """(colliders, 3, 4) from each collider's frame to the world, at the start."""
     seams: NDArray[np.int32] = field(default_factory=lambda: np.empty((0, 2), np.int32))
     """(stitches, 2) vertex indices."""
+    carried: tuple[Detail, tuple[Surface, ...]] | None = None
+    """The meshes that stand-ins carry, and the surfaces to draw in place of the simulated ones."""
+
+
+def open_stitches(positions: NDArray[np.float32], seams: NDArray[np.int32]) -> NDArray[np.int32]:
+    """(stitches, 2): those of the `seams` whose ends have not met."""
+    gaps = np.linalg.norm(positions[seams[:, 0]] - positions[seams[:, 1]], axis=1)
+    return np.compress(gaps > _CLOSED, seams, axis=0)
 
 
 def outline_indices(positions: NDArray[np.float32], most: int = 4096) -> NDArray[np.intp]:
