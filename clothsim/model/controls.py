@@ -101,7 +101,7 @@ def world_controls(scene: Scene) -> list[Control]:
             Control(
                 "resolution",
                 "Resolution",
-                "vertices",
+                "vertices" if any(cloth.grid for cloth in scene.cloth) else "across",
                 "Vertices along a grid's width, or along a square as large as the garment. "
                 "Changing it restarts the scene.",
                 minimum=4,
