@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from clothsim.geometry.topology import components, edge_keys
 
@@ -65,6 +64,8 @@ def _places(positions: Points, triangles: Integers) -> Integers:
     border = np.unique([keys[uses == 1] >> 32, keys[uses == 1] & 0xFFFFFFFF])
     if not len(border):
         return places
+    from scipy.spatial import KDTree  # Slow to import, and every scene imports this module.
+
     sample = positions[triangles[:: len(triangles) // 10_000 + 1]]
     edge = np.median(np.linalg.norm(sample[:, 0] - sample[:, 1], axis=1))
     points = positions[order[is_new][border]]
