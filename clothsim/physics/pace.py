@@ -85,14 +85,15 @@ class Pace:
         pace = Pace(level, SWEEP_BUDGETS[budget], level_patience, sweeps_patience, thorough)
         return pace.within(bounds)
 
-    def harder(self, demand: Demand, bounds: Bounds) -> "Pace | None":
-        """For another try at a frame in which cloth crossed; None if there is no harder pace."""
+    def harder(self, demand: Demand, bounds: Bounds, *, was_tangled: bool) -> "Pace | None":
+        """For another try at a frame in which cloth has crossed; None if the frame is to stand."""
+        if demand.sweeps_needed <= self.sweeps and (was_tangled or not demand.has_crossed):
+            return None
         wanted = self.after(demand, bounds)
         level, sweeps = max(wanted.level, self.level), max(wanted.sweeps, self.sweeps)
-        for pace in (
-            Pace(level, sweeps, _PATIENCE, _PATIENCE, wanted.thorough_frames),
-            Pace(level + 1, sweeps, _PATIENCE, _PATIENCE, wanted.thorough_frames).within(bounds),
-        ):
+        # Finer steps are dear, and would not make a tangled frame clean.
+        for tried in (self.level,) if was_tangled else (level, level + 1):
+            pace = Pace(tried, sweeps, _PATIENCE, _PATIENCE, wanted.thorough_frames).within(bounds)
             if pace.effort != self.effort:
                 return pace
         return None

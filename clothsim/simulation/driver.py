@@ -306,8 +306,7 @@ class Driver:
         if not stepper.run(self.plan, with_positions):
             return False
         pace, demand, bounds = stepper.pace, stepper.demand, self._pace_bounds()
-        has_crossed = demand.has_crossed or demand.sweeps_needed > pace.sweeps
-        harder = pace.harder(demand, bounds) if has_crossed and not self._tangled else None
+        harder = pace.harder(demand, bounds, was_tangled=self._tangled)
         if harder:
             stepper.undo()
         stepper.pace = harder or pace.after(demand, bounds)

@@ -15,7 +15,12 @@ from clothsim.physics.stages.contact.geometry import (
     spans,
     unit,
 )
-from clothsim.physics.stages.contact.impulses import add_loads, apply_impulse, pair_mobility
+from clothsim.physics.stages.contact.impulses import (
+    COINCIDENT,
+    add_loads,
+    apply_impulse,
+    pair_mobility,
+)
 from clothsim.physics.stages.contact.motion import longest_travel, start_spans
 from clothsim.physics.stages.contact.schedule import doubt, pair_nodes
 from clothsim.physics.stages.dialect import (
@@ -35,12 +40,10 @@ from clothsim.physics.stages.dialect import (
     maximum,
     minimum,
     most,
-    number,
     raise_counter,
     root,
     setting,
     store,
-    store_index,
     store_vector,
     where,
     with_sign,
@@ -48,13 +51,24 @@ from clothsim.physics.stages.dialect import (
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
-FLOOR = 0.1  # of the thickness: the gap that the guard defends
+FLOOR_SHARE = 0.4  # of the thickness: the gap that the guard defends,
+HIGHEST_FLOOR = 4e-4  # m, unless that is more than this
 REGAIN_SPEED = 0.1  # m/s at which it wins back a gap that is already less
 OVER_RELAXATION = 1.5  # so that a breach ends in a few sweeps, and does not only dwindle
-# After these, breaches stick as well. Pushes that disagree, as in a wedge, then lead towards no
-# relative motion at all, which cannot cross. It is an impact zone (Provot 1997), grown by pairs.
-SLIDING_SWEEPS = 8
-LEAST_GAP = 1e-6  # m: sides nearer than this have no side to defend
+CLOSEST = 4e-6  # m: a gap is never let shrink past this, which float32 can still tell from none
+
+
+def floor_of(data: Data, pair: Index) -> Scalar:
+    return minimum(FLOOR_SHARE * load(data.pairs, rows.PAIR_THICKNESS, pair), HIGHEST_FLOOR)
+
+
+def is_last_resort(data: Data) -> Mask:
+    """Sweeps go on where pushes disagree, as in a wedge, or a light layer lies between heavy ones.
+
+    Breaches then stick, win nothing back and take all masses as equal. That leads towards no
+    relative motion at all, which cannot cross: an impact zone (Provot 1997), grown pair by pair.
+    """
+    return load_index(data.counters, rows.SWEEP, 0) >= rows.GENTLE_SWEEPS
 
 
 def longest_move(is_edges: Mask, move1: Vector, move2: Vector, move3: Vector) -> Scalar:
@@ -130,7 +144,7 @@ def judge(
     node0, node1, node2, node3 = pair_nodes(data, pair)
     kind = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
     clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
-    floor = FLOOR * load(data.pairs, rows.PAIR_THICKNESS, pair)
+    floor = floor_of(data, pair)
     radius = load(data.pairs, rows.PAIR_RADIUS, pair)
     first, second, third = start_spans(data, node0, node1, node2, node3)
     end1 = first + move1
@@ -138,25 +152,30 @@ def judge(
     end3 = third + move3
     weights = closest_weights(kind, end1, end2, end3)
     normal = unit(blend(weights, end1, end2, end3))
-    too_near = minimum(0.5 * floor, 0.9 * clearance)
-    ends_near = dot(normal, blend(weights, end1, end2, end3)) - radius < too_near
-    breaches = both(ends_near, dot(normal, blend(weights, move1, move2, move3)) < 0.0)
+    # Aiming beyond what is enough lets the sweeps end.
+    aim = minimum(floor, clearance + REGAIN_SPEED * setting(data.settings, layout.STEP_SECONDS))
+    enough = minimum(0.5 * floor, clearance)
+    if anywhere(is_last_resort(data)):
+        aim = minimum(floor, maximum(clearance, 2.0 * CLOSEST))
+        enough = minimum(0.5 * floor, maximum(0.6 * clearance, CLOSEST))
+    ends_near = dot(normal, blend(weights, end1, end2, end3)) - radius < enough
+    # Otherwise it has come round from elsewhere, and this normal could push a neighbour through.
+    breaches = both(ends_near, dot(normal, blend(weights, first, second, third)) > 0.0)
     passes = both(
         at_risk, with_sign(1.0, volume(first, second, third)) * volume(end1, end2, end3) < 0.0
     )
     if anywhere(passes):
         distance, met, came_from = passage(kind, first, second, third, move1, move2, move3)
-        passes = both(passes, distance < too_near)
+        passes = both(passes, distance < minimum(0.5 * floor, maximum(0.9 * clearance, CLOSEST)))
         weights = where(passes, met, weights)
         normal = where(passes, came_from, normal)
     breaches = both(at_risk, either(breaches, passes))
     if anywhere(breaches):
-        aim = minimum(floor, clearance + REGAIN_SPEED * setting(data.settings, layout.STEP_SECONDS))
-        depth = aim + radius - dot(normal, blend(weights, end1, end2, end3))
-        correction = normal * (OVER_RELAXATION * depth)
-        if anywhere(load_index(data.counters, rows.SWEEP, 0) >= SLIDING_SWEEPS):
+        height = dot(normal, blend(weights, end1, end2, end3)) - radius
+        correction = normal * (OVER_RELAXATION * (aim - height))
+        if anywhere(is_last_resort(data)):
             moved = blend(weights, move1, move2, move3)
-            correction = correction - (moved - normal * dot(normal, moved))
+            correction = normal * (aim - height + dot(normal, moved)) - moved
         store(data.pairs, rows.PAIR_BREACH, pair, where(breaches, 1.0, 0.0))
         store_vector(data.pairs, rows.PAIR_CORRECTION, pair, correction)
         store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
@@ -172,9 +191,9 @@ def judge(
 def find_breaches(pair: Index, data: Data) -> None:
     """Stage: look at the pairs whose sides move far enough to breach."""
     clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
-    spare = clearance - 0.5 * FLOOR * load(data.pairs, rows.PAIR_THICKNESS, pair)
+    spare = clearance - 0.5 * floor_of(data, pair)
     # A pair that starts inside a solid is left free to get out.
-    at_risk = both(clearance > LEAST_GAP, spare < longest_travel(data))
+    at_risk = both(clearance > COINCIDENT, spare < longest_travel(data))
     store(data.pairs, rows.PAIR_BREACH, pair, 0.0)
     if anywhere(at_risk):
         node0, node1, node2, node3 = pair_nodes(data, pair)
@@ -188,7 +207,7 @@ def find_breaches(pair: Index, data: Data) -> None:
 
 @stage(
     reads="counters inverse_mass pair_keys pairs settings tallies",
-    writes="counters tallies",
+    writes="tallies",
     fuses=False,
 )
 def repel_breaches(pair: Index, data: Data) -> None:
@@ -196,10 +215,9 @@ def repel_breaches(pair: Index, data: Data) -> None:
     breaches = load(data.pairs, rows.PAIR_BREACH, pair) > 0.0
     if anywhere(breaches):
         weights = load_vector(data.pairs, rows.PAIR_WEIGHTS, pair)
-        mobility = pair_mobility(data, pair, rows.TALLY_GUARD_LOAD, weights)
+        evenly = where(is_last_resort(data), 1.0, 0.0)
+        mobility = pair_mobility(data, pair, rows.TALLY_GUARD_LOAD, weights, evenly)
         firmness = 1.0 / (maximum(mobility, 1e-9) * setting(data.settings, layout.STEP_SECONDS))
         firmness = where(both(breaches, mobility > 1e-9), firmness, 0.0)
         correction = load_vector(data.pairs, rows.PAIR_CORRECTION, pair)
-        apply_impulse(data, pair, weights, correction * firmness)
-    if anywhere(number(pair) == 0):
-        store_index(data.counters, rows.SWEEP, 0, load_index(data.counters, rows.SWEEP, 0) + 1)
+        apply_impulse(data, pair, weights, correction * firmness, evenly)

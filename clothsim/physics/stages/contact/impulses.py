@@ -48,6 +48,7 @@ MOST_GIVE = 0.3  # of the thickness, under any load that the cloth itself can ex
 CRUSHING_GIVE = 0.25  # of SLACK: a load that would move a free vertex this far in a step crushes
 GRAZING = 0.2  # of a step: an overlap that a pair which is only passing may have
 LARGEST_KICK = 100.0  # m/s; more could overflow the tallies
+COINCIDENT = 3e-7  # m: nearer than this, two sides have no order
 LOAD_UNITS = 4096.0
 LEAST_LOAD = 0.25  # or a pair that lies almost wholly on pins would lever its free node away
 
@@ -60,16 +61,16 @@ def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Sca
     """The lowest speed of separation, m/s, for a pair whose load would squeeze it by `give` m.
 
     Apart, it may close its gap and no more (a speculative contact). Overlapping, it is a damped
-    spring that stiffens under load, until it is crushed between things that will not yield.
+    spring that stiffens under load, until it is crushed and only holds what it has.
     """
     seconds = setting(data.settings, layout.STEP_SECONDS)
     thickness = load(data.pairs, rows.PAIR_THICKNESS, pair)
     gap = clearance - thickness
     # The stiffer it is, the more slowly it must recover to stay stable.
     softness = MOST_GIVE * thickness / (give + MOST_GIVE * thickness + 1e-12)
-    crushed = maximum(give - CRUSHING_GIVE * setting(data.settings, layout.SLACK), 0.0)
-    spring = -RECOVERY * softness * (gap + give * softness + crushed) / seconds
-    spring = minimum(spring, RECOVERY_SPEED)
+    spring = -RECOVERY * softness * (gap + give * softness) / seconds
+    is_crushed = give > CRUSHING_GIVE * setting(data.settings, layout.SLACK)
+    spring = minimum(spring, where(is_crushed, 0.0, RECOVERY_SPEED))
     speculative = (SOFT_ZONE * thickness - gap) / seconds
     return minimum(spring, where(gap > SOFT_ZONE * thickness, speculative, spring))
 
@@ -88,37 +89,49 @@ def add_loads(data: Data, pair: Index, row: Index, weights: Vector) -> None:
     add_load(data, row, node3, weights[2])
 
 
-def shared_mobility(data: Data, row: Index, node: Index, weight: Scalar) -> Scalar:
+def mobility_of(data: Data, node: Index, evenly: Scalar) -> Scalar:
+    """1/kg; or, if `evenly` is 1 and not 0, the same for every node that can move."""
+    own = load(data.inverse_mass, 0, node)
+    return where(evenly > 0.0, where(own > 0.0, 1.0, 0.0), own)
+
+
+def shared_mobility(data: Data, row: Index, node: Index, weight: Scalar, evenly: Scalar) -> Scalar:
     sharing = real(load_index(data.tallies, row, node)) * (1.0 / LOAD_UNITS)
-    return magnitude(weight) * maximum(sharing, LEAST_LOAD) * load(data.inverse_mass, 0, node)
+    return magnitude(weight) * maximum(sharing, LEAST_LOAD) * mobility_of(data, node, evenly)
 
 
-def pair_mobility(data: Data, pair: Index, row: Index, weights: Vector) -> Scalar:
+def pair_mobility(data: Data, pair: Index, row: Index, weights: Vector, evenly: Scalar) -> Scalar:
     """1/kg, with each node's mass split by the loads in the tallies' `row`."""
     node0, node1, node2, node3 = pair_nodes(data, pair)
     return (
-        shared_mobility(data, row, node0, weights[0] + weights[1] + weights[2])
-        + shared_mobility(data, row, node1, weights[0])
-        + shared_mobility(data, row, node2, weights[1])
-        + shared_mobility(data, row, node3, weights[2])
+        shared_mobility(data, row, node0, weights[0] + weights[1] + weights[2], evenly)
+        + shared_mobility(data, row, node1, weights[0], evenly)
+        + shared_mobility(data, row, node2, weights[1], evenly)
+        + shared_mobility(data, row, node3, weights[2], evenly)
     )
 
 
-def kick(data: Data, node: Index, weight: Scalar, impulse: Vector) -> None:
-    mobility = weight * load(data.inverse_mass, 0, node)
+def kick(data: Data, node: Index, mobility: Scalar, impulse: Vector) -> None:
     if anywhere(mobility != 0.0):
         change = shortened(impulse * mobility, LARGEST_KICK) * rows.UNITS
         for axis in range(3):
             add_to(data.tallies, rows.TALLY_KICK + axis, node, integer(change[axis]))
 
 
-def apply_impulse(data: Data, pair: Index, weights: Vector, impulse: Vector) -> None:
+def apply_impulse(
+    data: Data, pair: Index, weights: Vector, impulse: Vector, evenly: Scalar
+) -> None:
     """N·s to the pair's first side, and the opposite to its second."""
     node0, node1, node2, node3 = pair_nodes(data, pair)
-    kick(data, node0, -(weights[0] + weights[1] + weights[2]), impulse)
-    kick(data, node1, weights[0], impulse)
-    kick(data, node2, weights[1], impulse)
-    kick(data, node3, weights[2], impulse)
+    kick(
+        data,
+        node0,
+        -(weights[0] + weights[1] + weights[2]) * mobility_of(data, node0, evenly),
+        impulse,
+    )
+    kick(data, node1, weights[0] * mobility_of(data, node1, evenly), impulse)
+    kick(data, node2, weights[1] * mobility_of(data, node2, evenly), impulse)
+    kick(data, node3, weights[2] * mobility_of(data, node3, evenly), impulse)
 
 
 def is_blocked(
@@ -150,7 +163,7 @@ def measure(data: Data, pair: Index, awake: Mask) -> None:
     clearance = dot(normal, apart) - load(data.pairs, rows.PAIR_RADIUS, pair)
     bound = load(data.pairs, rows.PAIR_CLEARANCE, pair)
     store(data.pairs, rows.PAIR_CLEARANCE, pair, where(awake, clearance, bound))
-    coincide = dot(apart, apart) < 1e-12
+    coincide = dot(apart, apart) < COINCIDENT * COINCIDENT
     if anywhere(coincide):
         doubt(data, coincide)
         # As a cloth and its copy do. Triangles part them, with the later nodes to the front.
@@ -194,20 +207,6 @@ def measure_pairs(pair: Index, data: Data) -> None:
         measure(data, pair, awake)
 
 
-def warm_share(data: Data, pair: Index, velocity: Vector) -> Scalar:
-    """How much of the last step's force to start from.
-
-    Where a step is long beside the gap, as in a knot, the normal swings about. The last force then
-    says nothing about the next, and repeating it would feed the motion.
-    """
-    clearance = load(data.pairs, rows.PAIR_CLEARANCE, pair)
-    distance = clearance + load(data.pairs, rows.PAIR_RADIUS, pair)
-    step = velocity * setting(data.settings, layout.STEP_SECONDS)
-    squeezed = 1.0 - 2.0 * clearance / (load(data.pairs, rows.PAIR_THICKNESS, pair) + 1e-12)
-    swing = minimum(maximum(squeezed, 0.0), 1.0) * dot(step, step)
-    return distance * distance / (distance * distance + swing + 1e-30)
-
-
 def ask_for_steps(data: Data, pair: Index, pushes: Mask, velocity: Vector, give: Scalar) -> None:
     """Count the contact steps a frame that this pair's speed calls for, and its load."""
     slack = setting(data.settings, layout.SLACK)
@@ -242,10 +241,9 @@ def solve_pairs(pair: Index, data: Data) -> None:
         weights = load_vector(data.pairs, rows.PAIR_WEIGHTS, pair)
         normal = load_vector(data.pairs, rows.PAIR_NORMAL, pair)
         velocity = load_vector(data.pairs, rows.PAIR_VELOCITY, pair)
-        mobility = pair_mobility(data, pair, rows.TALLY_LOAD, weights)
+        mobility = pair_mobility(data, pair, rows.TALLY_LOAD, weights, 0.0)
         firmness = 1.0 / (maximum(mobility, 1e-9) * seconds)  # N for each m/s
-        kept = warm_share(data, pair, velocity)
-        push = load(data.pairs, rows.PAIR_PUSH, pair) * kept
+        push = load(data.pairs, rows.PAIR_PUSH, pair)
         # A loaded pair gives like the stiffest spring that the step carries. A rigid one would
         # make a stack of layers ring.
         give = push * mobility * seconds * seconds
@@ -253,9 +251,9 @@ def solve_pairs(pair: Index, data: Data) -> None:
         push = maximum(push + firmness * (wanted - dot(normal, velocity)), 0.0)
         push = where(both(active, mobility > 1e-9), push, 0.0)
         grip = load(data.pairs, rows.PAIR_GRIP, pair) * setting(data.settings, layout.SEWN)
-        friction = load_vector(data.pairs, rows.PAIR_FRICTION, pair) * kept - velocity * firmness
+        friction = load_vector(data.pairs, rows.PAIR_FRICTION, pair) - velocity * firmness
         friction = shortened(friction - normal * dot(normal, friction), push * grip)
         store(data.pairs, rows.PAIR_PUSH, pair, push)
         store_vector(data.pairs, rows.PAIR_FRICTION, pair, friction)
-        apply_impulse(data, pair, weights, (normal * push + friction) * seconds)
+        apply_impulse(data, pair, weights, (normal * push + friction) * seconds, 0.0)
         ask_for_steps(data, pair, push > 0.0, velocity, give)

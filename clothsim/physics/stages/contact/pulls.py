@@ -41,5 +41,8 @@ def pull_apart(pull: Index, data: Data) -> None:
     force = minimum(maximum(force, 0.0), mass * STRENGTH)
     store(data.pulls, rows.PULL_FORCE, pull, force)
     for place in range(5):
-        weight = load(data.pulls, rows.PULL_WEIGHTS + place, pull)
-        kick(data, load_index(data.pull_nodes, place, pull), weight, direction * (force * seconds))
+        node = load_index(data.pull_nodes, place, pull)
+        mobility = load(data.pulls, rows.PULL_WEIGHTS + place, pull) * load(
+            data.inverse_mass, 0, node
+        )
+        kick(data, node, mobility, direction * (force * seconds))

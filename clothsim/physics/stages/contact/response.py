@@ -16,7 +16,9 @@ from clothsim.physics.stages.dialect import (
     load,
     load_index,
     load_vector,
+    number,
     setting,
+    store_index,
     store_vector,
     where,
 )
@@ -84,12 +86,14 @@ def take_repulsions(node: Index, data: Data) -> None:
 
     Cloth that is crushed has nowhere to go, so in the last sweeps the solids yield to it.
     """
+    if anywhere(number(node) == 0):
+        store_index(data.counters, rows.SWEEP, 0, load_index(data.counters, rows.SWEEP, 0) + 1)
     repelled = load_index(data.tallies, rows.TALLY_GUARD_LOAD, node) > 0
     if anywhere(repelled):
         substeps = setting(data.settings, layout.STEP_SUBSTEPS)
         before = load_vector(data.motion, rows.MOTION_STRIDE, node)
         stride = before + tally_vector(data, rows.TALLY_KICK, node) * substeps
-        if anywhere(load_index(data.counters, rows.SWEEP, 0) <= rows.FIRM_SWEEPS):
+        if anywhere(load_index(data.counters, rows.SWEEP_GATES + 2 * rows.FIRM_SWEEPS, 0) == 0):
             mobile = both(repelled, load(data.inverse_mass, 0, node) > 0.0)
             stride = where(mobile, kept_outside(data, node, stride), stride)
         change = (stride - before) * (1.0 / substeps)

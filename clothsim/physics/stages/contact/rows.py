@@ -131,7 +131,8 @@ CHORD_RANGE = 31  # that range, widened by the chords of this contact step
 SWEEP = 37  # the guard's sweeps so far in this contact step
 SWEEP_GATES = 38  # two for each sweep: of its pairs, and of its nodes
 MOST_SWEEPS = 48
-FIRM_SWEEPS = 36
+GENTLE_SWEEPS = 10  # before the last resort
+FIRM_SWEEPS = 32  # before solids yield
 COUNTER_ROWS = SWEEP_GATES + 2 * MOST_SWEEPS + 2
 EVERYTHING = 2147483647
 
