@@ -201,7 +201,7 @@ class System:
         mobility += [np.zeros(self._spare), of_colliders[nodes]]
         tables: Arrays = {
             "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
-            "settings": settings_table(scene, substeps, self.contact),
+            "settings": settings_table(scene, substeps, delivery.stiffness_share, self.contact),
         }
         if self._grid:
             set_stencil(tables["settings"], scene.cloth[0], constants[0])

@@ -16,7 +16,7 @@ from clothsim.physics.tables.contact import lists
 from clothsim.physics.untangling.crossings import Crossings
 from clothsim.physics.untangling.untangler import Untangler
 
-_CENSUS = slice(rows.CROSSING_COUNT, rows.BURIED_COUNT + 1)
+_CENSUS = slice(rows.CROSSING_COUNT, rows.YIELDING + 1)
 
 
 class Stepper:

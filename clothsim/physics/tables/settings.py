@@ -14,15 +14,21 @@ from clothsim.physics.tables.contact.builder import Contact
 
 Settings = NDArray[np.float32]  # (SETTING_ROWS, 1)
 
+_TAUT_STRAIN = 1.5
 _BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
 
-def settings_table(scene: Scene, substeps: int, contact: Contact | None) -> Settings:
+def settings_table(
+    scene: Scene, substeps: int, stiffness_share: float, contact: Contact | None
+) -> Settings:
     settings = np.zeros((layout.SETTING_ROWS, 1), np.float32)
     settings[layout.SEWN] = 1
     set_pace(settings, scene.world, substeps, Pace(level=0))
     if contact:
         settings[layout.SLACK], settings[layout.RESTING_SLACK] = contact.slacks(scene)
+        # Along one axis. Softened cloth stretches further under the same load.
+        stretch = 1 + _TAUT_STRAIN / max(stiffness_share, 1e-6)
+        settings[layout.TAUT] = (1 + stretch**2) / 2
         settings[layout.HAS_JOINS] = contact.has_joins
         settings[layout.BALL_RANGE] = _BALL_RANGE * (contact.extent + 1)
     return settings

@@ -102,7 +102,7 @@ def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Ind
 def is_released(
     data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
 ) -> Mask:
-    """Whether the sides are being untangled from each other, or one is coming out of a solid."""
+    """Whether the sides are being untangled from each other, or a collider yields to the cloth."""
     bits1 = load_index(data.releases, rows.RELEASE_BODIES, node1)
     first = load_index(data.releases, rows.RELEASE_BODIES, node0) | (bits1 * is_edges)
     second = (
@@ -114,7 +114,10 @@ def is_released(
     second = second >> (load_index(data.node_labels, rows.LABEL_BODY, node0) % rows.BODY_BITS)
     buried = any_of(data.releases, rows.RELEASE_BURIED, node0, node1, node2, node3)
     is_solid = node_product(data, rows.NODE_SKIN_SHARE, node0, node3) < 1.0
-    return either((first & second & 1) == 1, both(buried, is_solid))
+    taut = any_of(data.releases, rows.RELEASE_TAUT, node0, node1, node2, node3)
+    is_scripted = either(node0 >= data.mobile_count, node3 >= data.mobile_count)
+    yields = either(both(buried, is_solid), both(taut, is_scripted))
+    return either((first & second & 1) == 1, yields)
 
 
 def full_thickness(data: Data, node0: Index, node3: Index) -> Scalar:
@@ -163,7 +166,7 @@ def consider(
             count = where(at_seam(data, node0, node1, node2, node3), 0, count)
             count = where(meet_at_cut(data, node0, node1, node2, node3), 0, count)
         if anywhere(
-            load_index(data.counters, rows.BURIED_COUNT, 0)
+            load_index(data.counters, rows.YIELDING, 0)
             + load_index(data.counters, rows.PULL_COUNT, 0)
             > 0
         ):

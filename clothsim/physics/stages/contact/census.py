@@ -82,20 +82,20 @@ def find_buried(vertex: Index, data: Data) -> None:
     store_index(data.releases, rows.RELEASE_BURIED, vertex, where(depth > 0.0, 1, 0))
     if anywhere(depth > 0.0):
         doubt(data, depth > 0.0)
-        add_to(data.counters, rows.BURIED_COUNT, 0, where(depth > 0.0, 1, 0))
+        add_to(data.counters, rows.YIELDING, 0, where(depth > 0.0, 1, 0))
 
 
 @stage(reads="counters settings", writes="counters progress", fuses=False)
 def open_census(item: Index, data: Data) -> None:
     """Stage, one item: start the counts anew. Seams, cuts and old crossings are always in doubt."""
     known = load_index(data.counters, rows.CROSSING_COUNT, 0) + load_index(
-        data.counters, rows.BURIED_COUNT, 0
+        data.counters, rows.YIELDING, 0
     )
     doubt(data, either(known > 0, setting(data.settings, layout.HAS_JOINS) > 0.0))
     note_peak(data, rows.NEAR_COUNT, rows.NEAR_PEAK)
     store(data.progress, rows.SKIPS_NEIGHBOURS, 0, 0.0)
     store_index(data.counters, rows.NEAR_COUNT, 0, 0)
-    for counter in range(rows.CROSSING_COUNT, rows.BURIED_COUNT + 1):
+    for counter in range(rows.CROSSING_COUNT, rows.YIELDING + 1):
         store_index(data.counters, counter, 0, 0)
 
 

@@ -41,7 +41,8 @@ def coast(data: Data, node: Index) -> Vector:
 
 
 @stage(
-    reads="current following inverse_mass motion nodes settings solids", writes="following motion"
+    reads="current following inverse_mass motion nodes releases settings solids",
+    writes="following motion",
 )
 def begin_coasting(node: Index, data: Data) -> None:
     """Stage: the first substep of a contact step that has several, or any where no pairs form."""
@@ -49,7 +50,8 @@ def begin_coasting(node: Index, data: Data) -> None:
 
 
 @stage(
-    reads="current following inverse_mass motion nodes settings solids", writes="following motion"
+    reads="current following inverse_mass motion nodes releases settings solids",
+    writes="following motion",
 )
 def keep_coasting(node: Index, data: Data) -> None:
     """Stage: a substep between the first and the last."""
@@ -58,7 +60,7 @@ def keep_coasting(node: Index, data: Data) -> None:
 
 
 @stage(
-    reads="current following inverse_mass motion nodes settings solids tallies",
+    reads="current following inverse_mass motion nodes releases settings solids tallies",
     writes="counters following motion tallies",
 )
 def take_impulses(node: Index, data: Data) -> None:
@@ -78,7 +80,7 @@ def take_impulses(node: Index, data: Data) -> None:
 
 
 @stage(
-    reads="counters current following inverse_mass motion nodes settings solids tallies",
+    reads="counters current following inverse_mass motion nodes releases settings solids tallies",
     writes="counters following motion tallies",
 )
 def take_repulsions(node: Index, data: Data) -> None:

@@ -36,7 +36,8 @@ UNITS = 4194304.0  # 2²²: integers to 1 m/s
 # `releases`, for each node: what it may pass through
 RELEASE_BODIES = 0  # a bit for each body that it is being untangled from
 RELEASE_BURIED = 1  # 1 while it is deep in a solid, whose edges and corners then let it by
-RELEASE_ROWS = 2
+RELEASE_TAUT = 2  # 1 while it is stretched past what fabric survives: colliders then yield to it
+RELEASE_ROWS = 3
 BODY_BITS = 31  # after these, bodies share bits
 
 # `solids`: every shape but a mesh is a box with a radius, in the frame of four marker nodes.
@@ -44,7 +45,8 @@ SOLID_LOW = 0  # m
 SOLID_HIGH = 3  # m
 SOLID_RADIUS = 6  # m
 SOLID_GRIP = 7
-SOLID_ROWS = 8
+SOLID_IS_PLANE = 8  # 1 or 0
+SOLID_ROWS = 9
 
 # `primitives`: triangles, and a solid's edges and corners, in the tree's order. Each vertex and
 # edge belongs to one primitive, so that each pair is found once.
@@ -115,7 +117,7 @@ SEARCH_WANTED = 5
 SEARCH_GATE = 6  # EVERYTHING during a search, otherwise 0
 CROSSING_COUNT = 7
 TANGLED_COUNT = 8  # the crossings that are not at a seam
-BURIED_COUNT = 9
+YIELDING = 9  # above 0 if any node is buried or taut
 CENSUS_GATE = 10  # EVERYTHING once something in this frame may have made a crossing
 PAIR_PEAK = 11  # in this frame; past the capacity, the frame must be done again
 NEAR_PEAK = 12

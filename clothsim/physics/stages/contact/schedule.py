@@ -191,15 +191,20 @@ def open_search(item: Index, data: Data) -> None:
         reset_step(data)
 
 
-@stage(reads="current following motion progress settings", writes="buckets motion", fuses=False)
+@stage(
+    reads="current following motion progress settings",
+    writes="buckets motion releases",
+    fuses=False,
+)
 def mark_nodes(node: Index, data: Data) -> None:
-    """Stage: fix the path that the search assumes, and empty this node's bucket."""
+    """Stage: fix the path that the search assumes, and clear what the search will fill in."""
     velocity = expected_chord(data, node) - load_vector(data.progress, rows.SHARED_VELOCITY, 0)
     store_vector(data.motion, rows.MOTION_MARK, node, start_position(data, node))
     store_vector(
         data.motion, rows.MOTION_DRIFT, node, velocity * setting(data.progress, rows.HORIZON)
     )
     store_index(data.buckets, 1, node, 0)
+    store_index(data.releases, rows.RELEASE_TAUT, node, 0)
 
 
 # The old pairs that carry an impulse are filed in buckets by a counting sort in three stages.

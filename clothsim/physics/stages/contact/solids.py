@@ -6,6 +6,7 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.geometry import blend, spans
 from clothsim.physics.stages.dialect import (
     Index,
+    Mask,
     Scalar,
     Vector,
     anywhere,
@@ -15,6 +16,7 @@ from clothsim.physics.stages.dialect import (
     highest,
     inverse_root,
     load,
+    load_index,
     load_vector,
     lowest,
     magnitude,
@@ -88,6 +90,12 @@ def burial(data: Data, node: Index, distance: Scalar) -> Scalar:
     return -distance - magnitude(load(data.nodes, rows.NODE_SKIN, node)) - BURIED_DEPTH
 
 
+def holds(data: Data, solid: Index, node: Index) -> Mask:
+    """A plane holds everything; other solids yield to cloth that is too taut."""
+    is_plane = load(data.solids, rows.SOLID_IS_PLANE, solid) > 0.0
+    return either(is_plane, load_index(data.releases, rows.RELEASE_TAUT, node) == 0)
+
+
 def coulomb(
     relative: Vector, normal: Vector, approach: Scalar, squeeze: Scalar, friction: Scalar
 ) -> Vector:
@@ -143,7 +151,7 @@ def against_solids(
                 of_velocity = where(depth > 0.0, leaving, of_velocity)
                 of_stride = where(depth > 0.0, leaving, of_stride)
                 squeeze = where(depth > 0.0, 0.0, squeeze)
-            share = where(touches, 1.0, 0.0)
+            share = where(both(touches, holds(data, solid, node)), 1.0, 0.0)
             velocity = velocity + of_velocity * share
             stride = stride + of_stride * share
             push_out = push_out + normal * (squeeze * share)
@@ -159,6 +167,6 @@ def kept_outside(data: Data, node: Index, free_stride: Vector) -> Vector:
         distance, normal, local = locate(data, solid, position)
         approach = maximum(distance - core, 0.0) / setting(data.settings, layout.SUBSTEP_SECONDS)
         inward = dot(surface_velocity(data, solid, local) - stride, normal)
-        stop = where(burial(data, node, distance) > 0.0, 0.0, maximum(inward - approach, 0.0))
-        stride = stride + normal * stop
+        is_firm = both(burial(data, node, distance) <= 0.0, holds(data, solid, node))
+        stride = stride + normal * where(is_firm, maximum(inward - approach, 0.0), 0.0)
     return stride

@@ -24,6 +24,8 @@ from clothsim.physics.stages.dialect import (
     maximum,
     minimum,
     number,
+    raise_counter,
+    raise_to,
     setting,
     store_index,
     store_vector,
@@ -58,7 +60,29 @@ def store_facet(
     )
 
 
-@stage(reads="facets motion nodes primitives settings", writes="boxes counters facets", fuses=False)
+def note_stretch(data: Data, primitive: Index, size: Scalar) -> None:
+    """`size`, m², is the sum of the squares of its sides.
+
+    A collider follows its script, so it would stretch cloth that is caught on it without end. Where
+    real fabric would have torn, it slips through.
+    """
+    at_rest = load(data.facets, rows.FACET_SIZE, primitive)
+    doubt(data, size > DISTORTED * at_rest)
+    is_cloth = load_index(data.primitives, 0, primitive) < data.vertex_count
+    is_taut = both(is_cloth, size > setting(data.settings, layout.TAUT) * at_rest)
+    if anywhere(is_taut):
+        flag = where(is_taut, 1, 0)
+        raise_counter(data.counters, rows.YIELDING, flag)
+        for corner in range(3):
+            node = load_index(data.primitives, corner, primitive)
+            raise_to(data.releases, rows.RELEASE_TAUT, node, flag)
+
+
+@stage(
+    reads="facets motion nodes primitives settings",
+    writes="boxes counters facets releases",
+    fuses=False,
+)
 def bound_primitives(primitive: Index, data: Data) -> None:
     """Stage: the box that a primitive stays in until the next search."""
     node = load_index(data.primitives, 0, primitive)
@@ -81,7 +105,7 @@ def bound_primitives(primitive: Index, data: Data) -> None:
     store_facet(data, rows.FACET_END, primitive, end0, end1, end2)
     size = dot(start1 - start0, start1 - start0) + dot(start2 - start1, start2 - start1)
     size = size + dot(start0 - start2, start0 - start2)
-    doubt(data, size > DISTORTED * load(data.facets, rows.FACET_SIZE, primitive))
+    note_stretch(data, primitive, size)
 
 
 @stage(reads="box_children boxes", writes="boxes", fuses=False)

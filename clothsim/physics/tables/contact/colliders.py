@@ -97,6 +97,7 @@ def solid_table(colliders: Sequence[Collider]) -> NDArray[np.float32]:
         column[rows.SOLID_LOW :][:3] = -half
         column[rows.SOLID_HIGH :][:3] = half * (1, solid.shape != "plane", 1)
         column[rows.SOLID_RADIUS] = _radius(solid)
+        column[rows.SOLID_IS_PLANE] = solid.shape == "plane"
         column[rows.SOLID_GRIP] = solid.friction**0.5
     return table
 
