@@ -16,8 +16,9 @@ _LOWEST_LEVEL = -3
 _HIGHEST_LEVEL = 4
 _MOST_STEPS = 2048
 FEW_STEPS = 32  # a frame may always rise to these
+_RESCUE_STEPS = 256  # and to these once cloth crosses, since a tangle would cost more than they do
 _PATIENCE = 6  # frames
-_THOROUGH_FRAMES = 30
+_THOROUGH_FRAMES = 10
 
 
 class Demand(NamedTuple):
@@ -35,20 +36,25 @@ class Bounds(NamedTuple):
 
     substeps: int  # that stiffness needs
     lowest_level: int
+    usual_level: int  # the highest while nothing has crossed
     highest_level: int
     most_sweeps: int
 
 
 def pace_bounds(substeps: int, *, is_fixed: bool, limit: int | None) -> Bounds:
     """`is_fixed` if the scene names its substeps; `limit` caps them for real time."""
-    most = max(substeps, FEW_STEPS) if is_fixed else max(limit or _MOST_STEPS, FEW_STEPS)
-    highest = math.floor(math.log2(min(most, _MOST_STEPS) / substeps))
+
+    def level_within(steps: int) -> int:
+        return min(max(math.floor(math.log2(steps / substeps)), 0), _HIGHEST_LEVEL)
+
+    usual = max(substeps if is_fixed else min(limit or _MOST_STEPS, _MOST_STEPS), FEW_STEPS)
     lowest = 0 if is_fixed else math.ceil(math.log2(_LEAST_STEPS / substeps))
     is_hurried = limit is not None and not is_fixed and limit < 4 * substeps
     return Bounds(
         substeps,
         min(max(lowest, _LOWEST_LEVEL), 0),
-        min(max(highest, 0), _HIGHEST_LEVEL),
+        level_within(usual),
+        level_within(max(usual, _RESCUE_STEPS)),
         SWEEP_BUDGETS[-2 if is_hurried else -1],
     )
 
@@ -77,11 +83,13 @@ class Pace:
 
         # A load is carried at the elastic rate. Finer steps would only crush the cloth harder.
         wanted = max(level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0))
+        if not (demand.has_crossed or demand.sweeps_needed > self.sweeps):
+            wanted = min(wanted, max(self.level, bounds.usual_level))
         level, level_patience = _follow(self.level, self.level_patience, wanted)
         budget, sweeps_patience = _follow(
             _budget_for(self.sweeps), self.sweeps_patience, _budget_for(demand.sweeps_wanted)
         )
-        thorough = _THOROUGH_FRAMES if demand.has_crossed else max(self.thorough_frames - 1, 0)
+        thorough = max(self.thorough_frames - 1, 0)
         pace = Pace(level, SWEEP_BUDGETS[budget], level_patience, sweeps_patience, thorough)
         return pace.within(bounds)
 
@@ -91,9 +99,11 @@ class Pace:
             return None
         wanted = self.after(demand, bounds)
         level, sweeps = max(wanted.level, self.level), max(wanted.sweeps, self.sweeps)
+        # If the guard saw nothing pass, the search must have missed it.
+        thorough = self.thorough_frames if demand.sweeps_needed > self.sweeps else _THOROUGH_FRAMES
         # Finer steps are dear, and would not make a tangled frame clean.
         for tried in (self.level,) if was_tangled else (level, level + 1):
-            pace = Pace(tried, sweeps, _PATIENCE, _PATIENCE, wanted.thorough_frames).within(bounds)
+            pace = Pace(tried, sweeps, _PATIENCE, _PATIENCE, thorough).within(bounds)
             if pace.effort != self.effort:
                 return pace
         return None

@@ -73,6 +73,10 @@ class Plan:
         yield from ((launch, False) for launch in self.after)
 
     @property
+    def contact_steps(self) -> int:
+        return self.substeps // (len(self.coasting) + 1) if self.search else 0
+
+    @property
     def kinds(self) -> list[Launch]:
         """A launch of each stage that this frame has or may come to have, for compiling."""
         launches = self.before + self.cloth + self.search + self.contact + self.after

@@ -315,7 +315,7 @@ class Driver:
     def _prepare_contact(self) -> None:
         """Bring the plan and the settings into line with the pace and the crossings."""
         stepper = self.stepper
-        tangled = stepper.untangle()
+        tangled = stepper.untangle(self.delivery.substeps)
         stepper.pace = pace = stepper.pace.within(self._pace_bounds())
         if (pace.effort, tangled, stepper.contact) != self._planned_for:
             self._pace, self._tangled = pace, tangled

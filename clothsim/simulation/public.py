@@ -140,6 +140,11 @@ class Simulation:
         return self._driver.stepper.contact_count
 
     @property
+    def contact_steps(self) -> int:
+        """How many times the last frame solved its pairs. It follows their speed and load."""
+        return self._driver.plan.contact_steps
+
+    @property
     @_in_turn
     def crossing_count(self) -> int:
         """The edges that now pass through a triangle of cloth or of a collider."""
@@ -152,12 +157,6 @@ class Simulation:
         stepper = self._driver.stepper
         places = stepper.crossings().places if stepper.crossing_count else np.empty((0, 3))
         return places.astype(np.float32)
-
-    @property
-    @_in_turn
-    def has_crossed_lately(self) -> bool:
-        """In the last half second, if only in a frame that was redone. Contact then costs more."""
-        return self._driver.stepper.pace.thorough_frames > 0
 
     @property
     @_in_turn

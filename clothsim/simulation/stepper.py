@@ -55,14 +55,14 @@ class Stepper:
         positions = self.engine.read("current")[POSITION : POSITION + 3].T.astype(np.float64)
         return self._untangling().crossings(listed, positions)
 
-    def untangle(self) -> bool:
+    def untangle(self, substeps: int) -> bool:
         """Set the next frame's pulls and releases, and say whether there are any."""
         if self.is_tangled:
             mobility = self.engine.read("inverse_mass")[0]
-            self.upload(self._untangling().tables(self.crossings(), mobility))
+            self.upload(self._untangling().tables(self.crossings(), mobility, substeps))
         elif self._has_pulls:
             nodes = self._shapes["releases"][1]
-            self.upload({"releases": np.zeros((1, nodes)), "counters": np.zeros((1, 1))})
+            self.upload({"releases": np.zeros((2, nodes)), "counters": np.zeros((1, 1))})
         self._has_pulls = self.is_tangled
         return self._has_pulls
 

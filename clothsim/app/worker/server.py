@@ -229,7 +229,7 @@ class _Server:
             is_struck = any(collider.moves for collider in simulation.scene.collider)
             self._governor.floor = STRUCK_FLOOR if is_struck else FLOOR
             crowding = simulation.pair_count / len(simulation.assembly.positions)
-            if simulation.has_crossed_lately:  # Fewer substeps would only make it cross again.
+            if simulation.crossing_count:  # Fewer substeps would only make it cross again.
                 crowding = math.inf
             substeps, taken = simulation.delivery.substeps, simulation.substeps_taken
             self._governor.observe(substeps, seconds, crowding, taken)

@@ -119,11 +119,12 @@ STEP_SECONDS = 23  # of a contact step
 STEP_SUBSTEPS = 24  # the substeps in one
 THOROUGH = 25  # 1 if the search must not skip neighbours, otherwise 0
 TAUT = 26  # times the squares of a triangle's sides at rest, past which colliders yield to it
-FAN_ORIGIN = 27  # m
-FAN_AXIS = 30  # a unit vector
-FAN_SPEED = 33  # m/s on the axis
-FAN_RADIUS = 34  # m at the origin, where the speed has halved
-SETTING_ROWS = 35
+HEAVIEST_LOAD = 27  # m/s² that a pair's force may reach; the guard sees to anything more
+FAN_ORIGIN = 28  # m
+FAN_AXIS = 31  # a unit vector
+FAN_SPEED = 34  # m/s on the axis
+FAN_RADIUS = 35  # m at the origin, where the speed has halved
+SETTING_ROWS = 36
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex

@@ -26,6 +26,8 @@ def settings_table(
     set_pace(settings, scene.world, substeps, Pace(level=0))
     if contact:
         settings[layout.SLACK], settings[layout.RESTING_SLACK] = contact.slacks(scene)
+        # About what cloth exerts at a third of stretch. Crushing would store more, and fling it.
+        settings[layout.HEAVIEST_LOAD] = settings[layout.SLACK] * (substeps / FRAME_SECONDS) ** 2
         # Along one axis. Softened cloth stretches further under the same load.
         stretch = 1 + _TAUT_STRAIN / max(stiffness_share, 1e-6)
         settings[layout.TAUT] = (1 + stretch**2) / 2

@@ -22,10 +22,13 @@ from clothsim.physics.untangling.crossings import Crossings, Surfaces, sums_by, 
 from clothsim.physics.untangling.regions import divide, grown
 from clothsim.physics.untangling.shortening import shortening_directions
 
-TOP_SPEED = 0.5  # m/s at which the two sides part
+TOP_SPEED = 0.7  # m/s at which the two sides part
 _STRIDE = 0.5  # of the edge's length, at most, in a frame
 _LEAST_STRIDE = 0.003  # m in a frame
+_STRENGTH = 0.12  # of the edge's length, that a pull's force could move its mass in a substep
+_COLLIDER_SHARE = 0.1  # of that against a collider, which may be holding the cloth down
 _RELEASED_RINGS = 2  # of the wrong side's vertices, beyond those at a crossing
+_ON_CLOTH, _ON_COLLIDER = 29, 30  # the bits of all contours with colliders; others share the rest
 _INSIDE = 0.5  # the winding number from which a point is inside
 _OPPOSED = (
     -0.3
@@ -46,7 +49,7 @@ class Untangler:
         listed = listed[:, np.lexsort(listed)]
         return Crossings(self._surfaces, positions, listed[:2].T, listed[rows.CROSSING_FACE])
 
-    def tables(self, crossings: Crossings, mobility: Floats) -> Arrays:
+    def tables(self, crossings: Crossings, mobility: Floats, substeps: int) -> Arrays:
         """The pulls and the releases for a frame. `mobility` (nodes,) is in 1/kg."""
         regions, depths, sizes = divide(self._edges, crossings.edges, self._areas, self._pinned)
         wrongness, sizes = depths[crossings.edges].astype(float), sizes[crossings.edges]
@@ -68,8 +71,11 @@ class Untangler:
         )
         strides = np.minimum(strides + _LEAST_STRIDE, _STRIDE * lengths)
         speeds = np.minimum(strides / FRAME_SECONDS, TOP_SPEED)
-        return _pulls(crossings, directions, speeds, mobility) | {
-            "releases": self._releases(crossings, is_wrong)[None]
+        # The substep measures the cloth's stiffness, which a pull must overcome to open a knot.
+        strengths = _STRENGTH * lengths * (substeps / FRAME_SECONDS) ** 2
+        strengths[~self._is_cloth[crossings.nodes].all(axis=1)] *= _COLLIDER_SHARE
+        return _pulls(crossings, directions, speeds, strengths, mobility) | {
+            "releases": self._releases(crossings, is_wrong)
         }
 
     @cached_property
@@ -113,14 +119,22 @@ class Untangler:
         return unit(inwards + 1e-6 * crossings.normals)
 
     def _releases(self, crossings: Crossings, is_wrong: NDArray[np.bool_]) -> NDArray[np.int32]:
-        """(nodes,): RELEASE_BODIES. A collider lets by whatever is released from it."""
-        bits = np.int32(1) << (self._bodies % rows.BODY_BITS).astype(np.int32)
-        releases = np.zeros(len(bits), np.int32)
+        """(2, nodes): RELEASE_OWN and RELEASE_OTHER.
+
+        Only the two sheets of one contour pass through each other, or a knot would draw in more.
+        """
         nodes = crossings.nodes
-        np.bitwise_or.at(releases, nodes[:, :2], bits[nodes[:, 2:3]])
-        np.bitwise_or.at(releases, nodes[:, 2:], bits[nodes[:, :1]])
-        grown(releases, self._edges, is_wrong, _RELEASED_RINGS)
-        return np.where(self._is_cloth, releases, np.int32(-1))
+        curves = np.unique(crossings.curves, return_inverse=True)[1].reshape(2, -1) % _ON_CLOTH
+        sides = self._is_cloth[nodes[:, [0, 2]].T]
+        curves = np.where(sides.all(axis=0), curves, np.where(sides, _ON_CLOTH, _ON_COLLIDER))
+        releases = np.zeros((2, len(self._bodies)), np.int32)
+        for row, (of_edges, of_faces) in zip(releases, (curves, curves[::-1]), strict=True):
+            np.bitwise_or.at(row, nodes[:, :2], (1 << of_edges[:, None]).astype(np.int32))
+            np.bitwise_or.at(row, nodes[:, 2:], (1 << of_faces[:, None]).astype(np.int32))
+            grown(row, self._edges, is_wrong, _RELEASED_RINGS)
+            grown(row, self._edges, self._is_cloth, 1)
+        releases[:, ~self._is_cloth] = [[1 << _ON_COLLIDER], [1 << _ON_CLOTH]]
+        return releases
 
 
 def _choose(crossings: Crossings, wrongness: Floats, sizes: Floats) -> tuple[Floats, Floats]:
@@ -153,7 +167,10 @@ def _choose(crossings: Crossings, wrongness: Floats, sizes: Floats) -> tuple[Flo
     return directions, np.where(by_region, np.abs(heights), np.abs(crossings.heights).min(axis=1))
 
 
-def _pulls(crossings: Crossings, directions: Floats, speeds: Floats, mobility: Floats) -> Arrays:
+def _pulls(
+    crossings: Crossings, directions: Floats, speeds: Floats, strengths: Floats, mobility: Floats
+) -> Arrays:
+    """`speeds` are in m/s, and `strengths` in m/s²."""
     chosen = np.flatnonzero(directions.any(axis=1))
     chosen = chosen[:: len(chosen) // rows.MOST_PULLS + 1]
     nodes, weights = crossings.nodes[chosen], crossings.weights[chosen]
@@ -164,5 +181,6 @@ def _pulls(crossings: Crossings, directions: Floats, speeds: Floats, mobility: F
     pulls[rows.PULL_WEIGHTS :][:5] = weights.T
     pulls[rows.PULL_DIRECTION :][:3] = directions[chosen].T
     pulls[rows.PULL_SPEED] = speeds[chosen]
+    pulls[rows.PULL_STRENGTH] = strengths[chosen]
     pulls[rows.PULL_MASS] = np.where(mobilities > 1e-9, 1 / np.maximum(mobilities, 1e-9), 0)
     return {"pulls": pulls, "pull_nodes": nodes.T, "counters": np.array([[len(chosen)]])}

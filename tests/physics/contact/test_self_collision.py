@@ -195,7 +195,7 @@ def distance_between(one, other):
 @settings(max_examples=6)
 @given(seed=st.integers(0, 2**32), count=st.integers(2, 14))
 def test_the_search_lists_what_brute_force_finds(target, monkeypatch, seed, count):
-    monkeypatch.setattr(Stepper, "untangle", lambda _: False)  # It would release what crosses.
+    monkeypatch.setattr(Stepper, "untangle", lambda *_: False)  # It would release what crosses.
     random = np.random.default_rng(seed)
     shape = np.array([(0, 0, 0), (0.05, 0, 0), (0, 0, 0.05)])
     rest = np.vstack([shape + np.array([k, 0, 0]) for k in range(count)])

@@ -99,25 +99,27 @@ def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Ind
     return either(by_first, by_second)
 
 
+def is_overloaded(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
+    """Whether one side is a scripted collider, and the other is cloth that it must yield to."""
+    overloaded = any_of(data.releases, rows.RELEASE_OVERLOADED, node0, node1, node2, node3)
+    return both(overloaded, either(node0 >= data.mobile_count, node3 >= data.mobile_count))
+
+
 def is_released(
     data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
 ) -> Mask:
     """Whether the sides are being untangled from each other, or a collider yields to the cloth."""
-    bits1 = load_index(data.releases, rows.RELEASE_BODIES, node1)
-    first = load_index(data.releases, rows.RELEASE_BODIES, node0) | (bits1 * is_edges)
+    first = load_index(data.releases, rows.RELEASE_OWN, node0)
+    first = first | (load_index(data.releases, rows.RELEASE_OWN, node1) * is_edges)
     second = (
-        (bits1 * (1 - is_edges))
-        | load_index(data.releases, rows.RELEASE_BODIES, node2)
-        | load_index(data.releases, rows.RELEASE_BODIES, node3)
+        (load_index(data.releases, rows.RELEASE_OTHER, node1) * (1 - is_edges))
+        | load_index(data.releases, rows.RELEASE_OTHER, node2)
+        | load_index(data.releases, rows.RELEASE_OTHER, node3)
     )
-    first = first >> (load_index(data.node_labels, rows.LABEL_BODY, node3) % rows.BODY_BITS)
-    second = second >> (load_index(data.node_labels, rows.LABEL_BODY, node0) % rows.BODY_BITS)
     buried = any_of(data.releases, rows.RELEASE_BURIED, node0, node1, node2, node3)
     is_solid = node_product(data, rows.NODE_SKIN_SHARE, node0, node3) < 1.0
-    taut = any_of(data.releases, rows.RELEASE_TAUT, node0, node1, node2, node3)
-    is_scripted = either(node0 >= data.mobile_count, node3 >= data.mobile_count)
-    yields = either(both(buried, is_solid), both(taut, is_scripted))
-    return either((first & second & 1) == 1, yields)
+    yields = either(both(buried, is_solid), is_overloaded(data, node0, node1, node2, node3))
+    return either((first & second) != 0, yields)
 
 
 def full_thickness(data: Data, node0: Index, node3: Index) -> Scalar:

@@ -8,6 +8,7 @@ found a breach. No node is ever stopped in the world's frame, so nothing can fre
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.candidates import is_overloaded
 from clothsim.physics.stages.contact.geometry import (
     blend,
     closest_weights,
@@ -170,6 +171,9 @@ def judge(
         weights = where(passes, met, weights)
         normal = where(passes, came_from, normal)
     breaches = both(at_risk, either(breaches, passes))
+    if anywhere(load_index(data.counters, rows.YIELDING, 0) > 0):
+        breaches = both(breaches, where(is_overloaded(data, node0, node1, node2, node3), 0, 1) == 1)
+        passes = both(passes, breaches)
     if anywhere(breaches):
         height = dot(normal, blend(weights, end1, end2, end3)) - radius
         correction = normal * (OVER_RELAXATION * (aim - height))
@@ -184,7 +188,7 @@ def judge(
 
 
 @stage(
-    reads="counters current motion pair_keys pairs settings",
+    reads="counters current motion pair_keys pairs releases settings",
     writes="counters pairs tallies",
     fuses=False,
 )

@@ -249,6 +249,7 @@ def solve_pairs(pair: Index, data: Data) -> None:
         give = push * mobility * seconds * seconds
         wanted = least_speed(data, pair, load(data.pairs, rows.PAIR_CLEARANCE, pair), give)
         push = maximum(push + firmness * (wanted - dot(normal, velocity)), 0.0)
+        push = minimum(push, setting(data.settings, layout.HEAVIEST_LOAD) * firmness * seconds)
         push = where(both(active, mobility > 1e-9), push, 0.0)
         grip = load(data.pairs, rows.PAIR_GRIP, pair) * setting(data.settings, layout.SEWN)
         friction = load_vector(data.pairs, rows.PAIR_FRICTION, pair) - velocity * firmness

@@ -18,8 +18,6 @@ from clothsim.physics.stages.dialect import (
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
-STRENGTH = 2000.0  # m/s² at most
-
 
 @stage(
     reads="following inverse_mass motion pull_nodes pulls settings",
@@ -38,7 +36,7 @@ def pull_apart(pull: Index, data: Data) -> None:
         )
     mass = load(data.pulls, rows.PULL_MASS, pull)
     force = load(data.pulls, rows.PULL_FORCE, pull) + mass * lacking / seconds
-    force = minimum(maximum(force, 0.0), mass * STRENGTH)
+    force = minimum(maximum(force, 0.0), mass * load(data.pulls, rows.PULL_STRENGTH, pull))
     store(data.pulls, rows.PULL_FORCE, pull, force)
     for place in range(5):
         node = load_index(data.pull_nodes, place, pull)

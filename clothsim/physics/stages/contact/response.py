@@ -17,6 +17,8 @@ from clothsim.physics.stages.dialect import (
     load_index,
     load_vector,
     number,
+    raise_counter,
+    raise_to,
     setting,
     store_index,
     store_vector,
@@ -81,12 +83,12 @@ def take_impulses(node: Index, data: Data) -> None:
 
 @stage(
     reads="counters current following inverse_mass motion nodes releases settings solids tallies",
-    writes="counters following motion tallies",
+    writes="counters following motion releases tallies",
 )
 def take_repulsions(node: Index, data: Data) -> None:
     """Stage: redo the last move under the guard's impulses.
 
-    Cloth that is crushed has nowhere to go, so in the last sweeps the solids yield to it.
+    Cloth that is crushed has nowhere to go, so in the last sweeps the colliders yield to it.
     """
     if anywhere(number(node) == 0):
         store_index(data.counters, rows.SWEEP, 0, load_index(data.counters, rows.SWEEP, 0) + 1)
@@ -95,9 +97,12 @@ def take_repulsions(node: Index, data: Data) -> None:
         substeps = setting(data.settings, layout.STEP_SUBSTEPS)
         before = load_vector(data.motion, rows.MOTION_STRIDE, node)
         stride = before + tally_vector(data, rows.TALLY_KICK, node) * substeps
-        if anywhere(load_index(data.counters, rows.SWEEP_GATES + 2 * rows.FIRM_SWEEPS, 0) == 0):
-            mobile = both(repelled, load(data.inverse_mass, 0, node) > 0.0)
-            stride = where(mobile, kept_outside(data, node, stride), stride)
+        mobile = both(repelled, load(data.inverse_mass, 0, node) > 0.0)
+        if anywhere(load_index(data.counters, rows.SWEEP_GATES + 2 * rows.FIRM_SWEEPS, 0) > 0):
+            raise_to(data.releases, rows.RELEASE_OVERLOADED, node, where(mobile, 1, 0))
+            raise_counter(data.counters, rows.YIELDING, where(mobile, 1, 0))
+            store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
+        stride = where(mobile, kept_outside(data, node, stride), stride)
         change = (stride - before) * (1.0 / substeps)
         velocity = load_vector(data.following, layout.VELOCITY, node) + change
         end_step(data, node, velocity, stride)

@@ -34,11 +34,11 @@ TALLY_ROWS = 5
 UNITS = 4194304.0  # 2²²: integers to 1 m/s
 
 # `releases`, for each node: what it may pass through
-RELEASE_BODIES = 0  # a bit for each body that it is being untangled from
-RELEASE_BURIED = 1  # 1 while it is deep in a solid, whose edges and corners then let it by
-RELEASE_TAUT = 2  # 1 while it is stretched past what fabric survives: colliders then yield to it
-RELEASE_ROWS = 3
-BODY_BITS = 31  # after these, bodies share bits
+RELEASE_OWN = 0  # a bit for each curve of crossings that it lies near
+RELEASE_OTHER = 1  # a bit for each of those curves' partners, whose nodes let it by
+RELEASE_BURIED = 2  # 1 while it is deep in a solid, whose edges and corners then let it by
+RELEASE_OVERLOADED = 3  # 1 once it is crushed or too taut: colliders yield to it for the frame
+RELEASE_ROWS = 4
 
 # `solids`: every shape but a mesh is a box with a radius, in the frame of four marker nodes.
 SOLID_LOW = 0  # m
@@ -104,7 +104,8 @@ PULL_DIRECTION = 5
 PULL_SPEED = 8  # m/s along it
 PULL_MASS = 9  # kg
 PULL_FORCE = 10  # N
-PULL_ROWS = 11
+PULL_STRENGTH = 11  # m/s² at most
+PULL_ROWS = 12
 MOST_PULLS = 8192
 
 # `counters`
@@ -117,7 +118,7 @@ SEARCH_WANTED = 5
 SEARCH_GATE = 6  # EVERYTHING during a search, otherwise 0
 CROSSING_COUNT = 7
 TANGLED_COUNT = 8  # the crossings that are not at a seam
-YIELDING = 9  # above 0 if any node is buried or taut
+YIELDING = 9  # above 0 if any node is buried or overloaded
 CENSUS_GATE = 10  # EVERYTHING once something in this frame may have made a crossing
 PAIR_PEAK = 11  # in this frame; past the capacity, the frame must be done again
 NEAR_PEAK = 12
@@ -134,7 +135,7 @@ SWEEP = 37  # the guard's sweeps so far in this contact step
 SWEEP_GATES = 38  # two for each sweep: of its pairs, and of its nodes
 MOST_SWEEPS = 48
 GENTLE_SWEEPS = 10  # before the last resort
-FIRM_SWEEPS = 32  # before solids yield
+FIRM_SWEEPS = 24  # before colliders yield
 COUNTER_ROWS = SWEEP_GATES + 2 * MOST_SWEEPS + 2
 EVERYTHING = 2147483647
 

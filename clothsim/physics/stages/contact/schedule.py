@@ -62,7 +62,7 @@ def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
     return minimum(wanted, setting(data.settings, layout.SLACK))
 
 
-@stage(reads="current motion", writes="counters motion progress start_state", fuses=False)
+@stage(reads="current motion", writes="counters motion progress releases start_state", fuses=False)
 def open_frame(node: Index, data: Data) -> None:
     """Stage, once a frame: keep the state, in case the lists overflow, and ask for a search."""
     for part in range(3):
@@ -71,6 +71,7 @@ def open_frame(node: Index, data: Data) -> None:
         forces = load_vector(data.motion, rows.MOTION_WARM + 3 * part, node)
         store_vector(data.start_state, rows.START_WARM + 3 * part, node, forces)
     store_vector(data.motion, rows.MOTION_EARLIER, node, vector(0.0, 0.0, 0.0))
+    store_index(data.releases, rows.RELEASE_OVERLOADED, node, 0)
     if anywhere(number(node) == 0):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
         store(data.progress, rows.TIME_LEFT, 0, FRAME_SECONDS)
@@ -193,18 +194,17 @@ def open_search(item: Index, data: Data) -> None:
 
 @stage(
     reads="current following motion progress settings",
-    writes="buckets motion releases",
+    writes="buckets motion",
     fuses=False,
 )
 def mark_nodes(node: Index, data: Data) -> None:
-    """Stage: fix the path that the search assumes, and clear what the search will fill in."""
+    """Stage: fix the path that the search assumes, and empty this node's bucket."""
     velocity = expected_chord(data, node) - load_vector(data.progress, rows.SHARED_VELOCITY, 0)
     store_vector(data.motion, rows.MOTION_MARK, node, start_position(data, node))
     store_vector(
         data.motion, rows.MOTION_DRIFT, node, velocity * setting(data.progress, rows.HORIZON)
     )
     store_index(data.buckets, 1, node, 0)
-    store_index(data.releases, rows.RELEASE_TAUT, node, 0)
 
 
 # The old pairs that carry an impulse are filed in buckets by a counting sort in three stages.

@@ -91,9 +91,9 @@ def burial(data: Data, node: Index, distance: Scalar) -> Scalar:
 
 
 def holds(data: Data, solid: Index, node: Index) -> Mask:
-    """A plane holds everything; other solids yield to cloth that is too taut."""
+    """A plane holds everything; other solids yield to cloth that is overloaded."""
     is_plane = load(data.solids, rows.SOLID_IS_PLANE, solid) > 0.0
-    return either(is_plane, load_index(data.releases, rows.RELEASE_TAUT, node) == 0)
+    return either(is_plane, load_index(data.releases, rows.RELEASE_OVERLOADED, node) == 0)
 
 
 def coulomb(

@@ -75,7 +75,7 @@ def note_stretch(data: Data, primitive: Index, size: Scalar) -> None:
         raise_counter(data.counters, rows.YIELDING, flag)
         for corner in range(3):
             node = load_index(data.primitives, corner, primitive)
-            raise_to(data.releases, rows.RELEASE_TAUT, node, flag)
+            raise_to(data.releases, rows.RELEASE_OVERLOADED, node, flag)
 
 
 @stage(
