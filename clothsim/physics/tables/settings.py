@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.model.scene import FRAME_SECONDS, Cloth, Scene, World
-from clothsim.physics.pace import Pace
+from clothsim.physics.pace import FEW_STEPS, Pace
 from clothsim.physics.plan import check_interval
 from clothsim.physics.stages import layout
 from clothsim.physics.tables.bodies import Constants
@@ -27,7 +27,8 @@ def settings_table(
     if contact:
         settings[layout.SLACK], settings[layout.RESTING_SLACK] = contact.slacks(scene)
         # About what cloth exerts at a third of stretch. Crushing would store more, and fling it.
-        settings[layout.HEAVIEST_LOAD] = settings[layout.SLACK] * (substeps / FRAME_SECONDS) ** 2
+        rate = max(substeps, FEW_STEPS) / FRAME_SECONDS
+        settings[layout.HEAVIEST_LOAD] = settings[layout.SLACK] * rate**2
         # Along one axis. Softened cloth stretches further under the same load.
         stretch = 1 + _TAUT_STRAIN / max(stiffness_share, 1e-6)
         settings[layout.TAUT] = (1 + stretch**2) / 2
