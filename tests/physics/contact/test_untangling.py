@@ -44,6 +44,17 @@ def test_the_census_finds_what_the_judge_does(target, seed):
         assert (detours - np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)).min(axis=0).max() < 1e-6
 
 
+def test_a_crossing_that_raised_no_doubt_is_still_found(fastest):
+    with Simulation(crossed_sheets(shift=(0, 1, 0), substeps=1), *fastest) as simulation:
+        simulation.step()
+        engine = simulation._driver.stepper.engine
+        state = engine.read("current")
+        state[4, 100:] -= 0.993  # Behind the simulation's back.
+        engine.write("current", state)
+        counts = [simulation.step() or simulation.crossing_count for _ in range(17)]
+    assert counts[0] == 0 < max(counts)
+
+
 @settings(max_examples=8)
 @given(seed=st.integers(0, 2**32))
 def test_sheets_through_each_other_part_calmly_and_keep_their_momentum(fastest, seed):

@@ -1,7 +1,7 @@
 """After a frame: what touches, what is buried in a solid, and which edges cross which triangles.
 
 It looks at the positions alone, so a restored snapshot gets the same answers. Crossings are looked
-for only where there is doubt: a frame in which the search and the guard held has made none.
+for only where there is doubt: a frame in which the search and the guard held should have made none.
 """
 
 from clothsim.physics.stages import layout
@@ -39,6 +39,7 @@ from clothsim.physics.stages.dialect import (
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
+MOST_TRUSTED = 16  # frames, so that a crossing which raised no doubt is not there for ever
 GRAIN = 1e-7  # m: float32's rounding near 1 m, within which flat cloth only seems to cross
 
 
@@ -92,6 +93,10 @@ def open_census(item: Index, data: Data) -> None:
         data.counters, rows.YIELDING, 0
     )
     doubt(data, either(known > 0, setting(data.settings, layout.HAS_JOINS) > 0.0))
+    trusted = load_index(data.counters, rows.TRUSTED_FRAMES, 0) + 1
+    doubt(data, trusted >= MOST_TRUSTED)
+    is_open = load_index(data.counters, rows.CENSUS_GATE, 0) > 0
+    store_index(data.counters, rows.TRUSTED_FRAMES, 0, where(is_open, 0, trusted))
     note_peak(data, rows.NEAR_COUNT, rows.NEAR_PEAK)
     store(data.progress, rows.SKIPS_NEIGHBOURS, 0, 0.0)
     store_index(data.counters, rows.NEAR_COUNT, 0, 0)

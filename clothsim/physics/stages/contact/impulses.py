@@ -221,6 +221,7 @@ def ask_for_steps(data: Data, pair: Index, pushes: Mask, velocity: Vector, give:
     if anywhere(is_hard):
         steps = where(is_hard, FRAME_SECONDS / seconds, 0.0)
         for_speed = minimum(steps * root(squared_travel) / room, 1e6)
+        doubt(data, 2.0 * for_speed > steps)
         raise_counter(data.counters, rows.STEPS_FOR_SPEED, integer(for_speed))
         for_load = minimum(steps * root(give / most_give), 1e6)
         raise_counter(data.counters, rows.STEPS_FOR_LOAD, integer(for_load))
