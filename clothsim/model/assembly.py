@@ -25,6 +25,7 @@ class Part:
     vertices: slice
     triangles: slice
     pins: tuple[NDArray[np.int32], ...]  # the vertices of each of the cloth's `pins`
+    layer: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Assembly:
     vertex_cloth: NDArray[np.int32]  # (vertices,) index into the scene's cloths
     parts: tuple[Part, ...]
     seams: NDArray[np.int32]  # (stitches, 2) vertex indices
+    hinged: NDArray[np.bool_]  # (stitches,) whether its seam folds freely
     origins: NDArray[np.int32]  # (vertices,) the vertex of the uncut scene that each one is
 
     @cached_property
@@ -81,9 +83,8 @@ def assemble(scene: Scene) -> Assembly:
                 )
             pins.append(vertices + vertex_start)
         vertex_end, triangle_end = vertex_start + len(placed), triangle_start + len(faces)
-        parts.append(
-            Part(slice(vertex_start, vertex_end), slice(triangle_start, triangle_end), tuple(pins))
-        )
+        spans = slice(vertex_start, vertex_end), slice(triangle_start, triangle_end)
+        parts.append(Part(*spans, tuple(pins), cloth.layer))
         positions.append(placed)
         triangles.append(faces + vertex_start)
         uvs.append(cloth_uvs * cloth.scale)
@@ -92,6 +93,7 @@ def assemble(scene: Scene) -> Assembly:
     for seam in scene.seam:
         _line_up(seam, scene, positions)
         _line_up(seam, scene, uvs)
+    seams, hinged = _stitches(scene, [part.vertices.start for part in parts])
     whole = Assembly(
         positions=np.concatenate(positions, dtype=np.float32),
         triangles=np.concatenate(triangles),
@@ -100,7 +102,8 @@ def assemble(scene: Scene) -> Assembly:
         pinned=np.unique(np.concatenate(all_pins)),
         vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), [len(p) for p in positions]),
         parts=tuple(parts),
-        seams=_stitches(scene, [part.vertices.start for part in parts]),
+        seams=seams,
+        hinged=hinged,
         origins=np.arange(vertex_start, dtype=np.int32),
     )
     if not len(whole.seams):
@@ -126,13 +129,15 @@ def _line_up(seam: Seam, scene: Scene, values: list[NDArray[np.float64]]) -> Non
         values[cloth][fine[1:-1]] = start + np.outer(shares[1:-1], end - start)
 
 
-def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
+def _stitches(scene: Scene, starts: list[int]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    """The pairs of vertices, and whether each is in a hinge."""
     pairs = [np.empty((0, 2), np.int32)]
     pairs += [
         cloth.surface.seams + start
         for cloth, start in zip(scene.cloth, starts, strict=True)
         if cloth.surface
     ]
+    hinged = [False] * len(pairs)
     for seam in scene.seam:
         offsets = np.array([starts[index] for index in seam.cloths])
         pairs.append(_listed_stitches(seam, scene) + offsets)
@@ -148,8 +153,10 @@ def _stitches(scene: Scene, starts: list[int]) -> NDArray[np.int32]:
                 for side in (one, other[::-1] if seam.reverse else other)
             ]
             pairs.append(np.column_stack(ends) + offsets)
+        hinged += [seam.hinge] * (len(pairs) - len(hinged))
     stitches = np.concatenate(pairs, dtype=np.int32)
-    return np.compress(stitches[:, 0] != stitches[:, 1], stitches, axis=0)
+    joins = stitches[:, 0] != stitches[:, 1]
+    return stitches[joins], np.repeat(hinged, list(map(len, pairs)))[joins]
 
 
 def _listed_stitches(seam: Seam, scene: Scene) -> NDArray[np.int32]:

@@ -58,10 +58,11 @@ def cut_assembly(whole: Assembly, cuts: Indices) -> Assembly:
         pinned=with_copies(whole.pinned),
         vertex_cloth=whole.vertex_cloth[origins],
         parts=tuple(
-            Part(slice(start, end), part.triangles, tuple(map(with_copies, part.pins)))
+            Part(slice(start, end), part.triangles, tuple(map(with_copies, part.pins)), part.layer)
             for part, start, end in zip(whole.parts, starts, [*starts[1:], len(order)], strict=True)
         ),
         seams=numbers[whole.seams[is_intact]],
+        hinged=whole.hinged[is_intact],
         origins=origins,
     )
 

@@ -77,10 +77,11 @@ def _joined(pieces: list[tuple[Assembly, Part]]) -> Assembly:
         vertices = slice(vertex, vertex := vertex + len(whole.positions[part.vertices]))
         faces = slice(face, face := face + len(triangles[-1]))
         numbers[id(whole)][part.vertices] = np.arange(vertices.start, vertices.stop)
-        parts.append(Part(vertices, faces, tuple(pin + shift for pin in part.pins)))
+        parts.append(Part(vertices, faces, tuple(pin + shift for pin in part.pins), part.layer))
     sizes = [part.vertices.stop - part.vertices.start for part in parts]
     pins = [np.empty(0, np.int32), *(pin for part in parts for pin in part.pins)]
     seams = np.concatenate([numbers[key][whole.seams] for key, whole in wholes.items()])
+    is_kept = (seams >= 0).all(axis=1)
     return Assembly(
         positions=np.concatenate([whole.positions[part.vertices] for whole, part in pieces]),
         triangles=np.concatenate(triangles),
@@ -89,6 +90,7 @@ def _joined(pieces: list[tuple[Assembly, Part]]) -> Assembly:
         pinned=np.unique(np.concatenate(pins)),
         vertex_cloth=np.repeat(np.arange(len(parts), dtype=np.int32), sizes),
         parts=tuple(parts),
-        seams=seams[(seams >= 0).all(axis=1)],
+        seams=seams[is_kept],
+        hinged=np.concatenate([whole.hinged for whole in wholes.values()])[is_kept],
         origins=np.arange(vertex, dtype=np.int32),
     )

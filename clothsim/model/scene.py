@@ -112,6 +112,7 @@ class Cloth(Placed):
     mesh: Mesh | None = None
     panels: Panels | None = None
     spacing: Length | None = None  # m between simulated vertices: of panels, or of a stand-in
+    layer: int = Field(default=0, ge=-100, le=100)  # a higher one is worn outside a lower one
     fabric: Fabric = Fabric()
     springs: Springs = Springs()
     pins: tuple[Pin, ...] = ()
@@ -239,6 +240,7 @@ class Seam(Section):
     ] = ()  # pairs: one of the first cloth, one of the second
     sides: tuple[_AnySide, _AnySide] | None = None  # of two grids; "top" is row 0
     reverse: bool = False  # run along the second side the other way
+    hinge: bool = False  # fold freely, where it would otherwise bend like the fabric
 
     @model_validator(mode="after")
     def _check_selection(self) -> Self:

@@ -112,6 +112,7 @@ class Contents:
     gaps: tuple[range, ...]  # in batches
     crowded: int
     seam_groups: int
+    seam_neighbours: int  # the vertices that seams bend
     has_springs: bool
     has_shell: bool
     has_air: bool
@@ -151,6 +152,7 @@ def plan_frame(
         Launch(_advance(contents), vertices),
         Launch(constraints.follow_hand, vertices if grabbed else 0),
         Launch(constraints.pull_tethers, vertices if tethered else 0),
+        Launch(seams.bend_seams, contents.seam_neighbours),
         Launch(seams.pull_seams, contents.seam_groups),
         *(Launch(gaps.close_gaps, len(batch), first=batch.start) for batch in contents.gaps),
         Launch(balls.advance_balls, ball_count, first=vertices),

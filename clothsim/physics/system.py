@@ -15,7 +15,10 @@ from clothsim.model.scene import FRAME_SECONDS, MAXIMUM_SUBSTEPS, Scene
 from clothsim.physics.drags import Drags
 from clothsim.physics.plan import Contents
 from clothsim.physics.script import Script
+from clothsim.physics.sewing.folds import Folds
+from clothsim.physics.sewing.schedule import Moment, Sewing, calmed
 from clothsim.physics.stages import layout
+from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.structure import spare_vertices, structure_of
 from clothsim.physics.tables import wind
@@ -26,7 +29,6 @@ from clothsim.physics.tables.elements import ElementTables, needs_triangles
 from clothsim.physics.tables.gaps import gap_tables
 from clothsim.physics.tables.pressure import gas_pressures
 from clothsim.physics.tables.settings import Settings, set_stencil, set_world, settings_table
-from clothsim.physics.tables.sewing import Sewing, calmed
 from clothsim.physics.tables.stability import Floats
 from clothsim.physics.tables.tethers import find_tethers, tether_tables
 
@@ -86,7 +88,8 @@ class System:
             self.contact = earlier.contact.cut(assembly, self._spare)
         elif has_contact:
             self.contact = Contact(scene, assembly, self._spare)
-        self.sewing = Sewing(assembly) if len(assembly.seams) else None
+        self.sewing = Sewing(scene, assembly) if len(assembly.seams) else None
+        self._folds = Folds(assembly) if self.sewing else None
         colliders = self.contact.colliders if self.contact else collider_nodes((), 0)
         self.script: Script = Script(scene, assembly, colliders, self._vertices)
         self.ball_nodes = slice(self._vertices, self._vertices + len(self.script.balls))
@@ -129,7 +132,8 @@ class System:
             gaps=self._gap_batches,
             moving_pins=self.script.moving_pins,
             crowded=self._elements.crowded.shape[1],
-            seam_groups=self.sewing.groups.shape[1] if self.sewing else 0,
+            seam_groups=self.sewing.threads.group_count if self.sewing else 0,
+            seam_neighbours=self._folds.vertex_count if self._folds else 0,
             has_springs=self._elements.has_network,
             has_shell=self._elements.has_shell,
             has_air=self._has_air,
@@ -173,6 +177,9 @@ class System:
             tables |= self.contact.starting_tables()
         if self._has_air:
             tables["gusts"] = np.zeros((layout.GUST_ROWS, layout.GUST_COUNT), np.float32)
+        if self.sewing:
+            tables |= self.sewing.threads.scratch_tables()
+            tables.setdefault("motion", np.zeros((rows.WARM_ROWS, vertices), np.float32))
         return tables | self._elements.scratch_tables()
 
     def constant_tables(self) -> Arrays:
@@ -180,8 +187,6 @@ class System:
         tables: Arrays = self.script.tables | self._gaps
         if self.contact:
             tables |= self.contact.constant_tables()
-        if self.sewing:
-            tables |= {"seam_groups": self.sewing.groups, "seam_members": self.sewing.members[None]}
         return tables | self._elements.constant_tables()
 
     def material_tables(self, scene: Scene, substeps: int, needed: int) -> tuple[Arrays, Delivery]:
@@ -193,14 +198,9 @@ class System:
             min(found.stiffness_share for found in constants),
             min(found.damping_share for found in constants),
         )
-        mobility = [
-            shape.free / body.masses for shape, body in zip(self._shapes, bodies, strict=True)
-        ]
-        nodes = self.contact.colliders.owners if self.contact else np.empty(0, np.int32)
-        of_colliders = np.array([1 / (each.mass or math.inf) for each in scene.collider])
-        mobility += [np.zeros(self._spare), of_colliders[nodes]]
+        mobility = self._mobility(scene)
         tables: Arrays = {
-            "inverse_mass": np.concatenate(mobility, dtype=np.float32)[None],
+            "inverse_mass": mobility.astype(np.float32)[None],
             "settings": settings_table(scene, substeps, delivery.stiffness_share, self.contact),
         }
         if self._grid:
@@ -211,18 +211,35 @@ class System:
             tables["pressures"] = self._elements.placed(pressures)
         if self.contact:
             tables |= self.contact.material_tables(scene)
-        if self.sewing:
-            pairs = list(zip(bodies, self._shapes, strict=True))
-            tables["seam_values"] = self.sewing.values(
-                np.concatenate([body.masses for body in bodies]),
-                np.concatenate(
-                    [body.stiffness * np.sqrt(shape.vertex_areas) for body, shape in pairs]
-                ),
-                np.concatenate([shape.free for shape in self._shapes]),
-            )
+        if self._folds:
+            fabrics = [
+                (cloth.fabric.bending * (cloth.model == "shell"), cloth.fabric.damping)
+                for cloth in scene.cloth
+            ]
+            rigidities, lags = np.array(fabrics)[self.assembly.vertex_cloth].T
+            tables |= self._folds.tables(rigidities, lags, mobility, FRAME_SECONDS / substeps)
         if self.is_tethered(delivery):
             tables |= tether_tables(scene, self._shapes, bodies, self._tethers, self._spare)
         return tables, delivery
+
+    def sewing_tables(self, scene: Scene, moment: Moment) -> Arrays:
+        """The tables that change as the sewing goes on."""
+        pairs = zip(self.bodies(scene), self._shapes, strict=True)
+        stiffnesses = [body.stiffness * np.sqrt(shape.vertex_areas) for body, shape in pairs]
+        mobility = self._mobility(scene)
+        tables = moment.threads.tables(mobility, np.concatenate(stiffnesses), moment.elapsed)
+        if len({cloth.layer for cloth in self._cloths}) > 1:
+            mobility[: len(moment.waiting)][moment.waiting] = 0
+            tables["inverse_mass"] = mobility[None]
+        return tables
+
+    def _mobility(self, scene: Scene) -> Floats:
+        """(nodes,), 1/kg."""
+        pairs = zip(self._shapes, self.bodies(scene), strict=True)
+        nodes = self.contact.colliders.owners if self.contact else np.empty(0, np.int32)
+        of_colliders = np.array([1 / (each.mass or math.inf) for each in scene.collider])
+        of_cloths = [shape.free / body.masses for shape, body in pairs]
+        return np.concatenate([*of_cloths, np.zeros(self._spare), of_colliders[nodes]])
 
     def dragged_tables(self, scene: Scene, drags: Drags) -> Arrays:
         """The tables that depend on where pins took hold, and on the sizes of dragged colliders."""
@@ -259,8 +276,10 @@ class System:
         tables: Arrays = {}
         world = scene.world
         if self.sewing:
-            settings[layout.SEWN] = progress = self.sewing.progress(world, frame * FRAME_SECONDS)
-            world = calmed(world, progress)
+            moment = self.sewing.at(world, frame * FRAME_SECONDS)
+            # Pressure would blow open panels apart, so it returns only with the weight.
+            settings[layout.SEWN] = moment.weight if self._has_pressure else moment.grip
+            world = calmed(world, moment.weight)
             set_world(settings, world)
             tables["settings"] = settings
         if self._has_air:

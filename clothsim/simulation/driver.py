@@ -1,6 +1,7 @@
 """Keeps a scene, its tables, its plan and its engine in step. It trusts its arguments."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,7 @@ from clothsim.physics.drags import Drags
 from clothsim.physics.pace import Bounds, Pace, pace_bounds
 from clothsim.physics.plan import Plan, plan_frame
 from clothsim.physics.resuming import carried_over
+from clothsim.physics.sewing.schedule import Moment
 from clothsim.physics.snapshots import drags_of, snapshot_of, split_state, state_of
 from clothsim.physics.stages import layout
 from clothsim.physics.state import (
@@ -42,6 +44,7 @@ class Driver:
     delivery: Delivery
     plan: Plan
     _drags: Drags
+    _sewn: Moment | None  # what the engine's tables of the sewing are for
 
     def __init__(self, scene: Scene, backend: str, device: str) -> None:
         self._backend, self._device = backend, device
@@ -239,6 +242,7 @@ class Driver:
             self.scene, self._substeps(), self._needed_substeps
         )
         self._settings, self._pace = tables["settings"], Pace(level=0)
+        self._sewn = None
         self._fill_settings()
         if self._drags.alters_tables:
             tables |= self.system.dragged_tables(self.scene, self._drags)
@@ -269,8 +273,11 @@ class Driver:
     def _replan(self) -> None:
         system = self.system
         self._planned_for = self._pace.effort, self._tangled, self.stepper.contact
+        contents = system.contents
+        if self._sewn:
+            contents = replace(contents, seam_groups=self._sewn.threads.group_count)
         self.plan = plan_frame(
-            system.contents,
+            contents,
             self.stepper.contact,
             self.delivery.substeps,
             self._pace,
@@ -290,6 +297,24 @@ class Driver:
                 tables |= system.dragged_tables(self.scene, drags)
             tables["pin_motions"] = script.motions(self.frame + 1, drags)
         self.stepper.upload(tables)
+        if system.sewing:
+            seconds = (self._earlier_frames + self.frame) * FRAME_SECONDS
+            self._sew(system.sewing.at(self.scene.world, seconds))
+
+    def _sew(self, moment: Moment) -> None:
+        last, self._sewn = self._sewn, moment
+        is_new_round = last is None or last.threads is not moment.threads
+        if is_new_round or (last and last.elapsed != moment.elapsed):
+            self.stepper.upload(self.system.sewing_tables(self.scene, moment))
+        if is_new_round:
+            self._replan()
+        if self.system.contact and (
+            is_new_round or moment.is_overdue or (last and last.is_overdue)
+        ):
+            loose = moment.waiting
+            if moment.is_overdue:
+                loose = loose | moment.threads.still_open(self.read_positions())
+            self.stepper.relabel(self.system.contact.labels(loose))
 
     def _run_frame(self, with_positions: bool = False) -> None:
         self._begin_frame()

@@ -66,6 +66,11 @@ class Stepper:
         self._has_pulls = self.is_tangled
         return self._has_pulls
 
+    def relabel(self, labels: NDArray[np.int32]) -> None:
+        """Take new `node_labels`, which change the crossings that count."""
+        self.upload({"node_labels": labels})
+        self._is_surveyed = False
+
     def _untangling(self) -> Untangler:
         assert self._system.contact
         if self._untangler is None:

@@ -44,6 +44,9 @@ class Data:
     seam_groups: IndexTable  # (2, groups of vertices sewn together): the first member, the count
     seam_members: IndexTable  # (1, members): the vertex
     seam_values: Table  # (SEAM_ROWS, members)
+    fold_lists: IndexTable  # (3, vertices that seams bend): the vertex, its first fold, the count
+    folds: IndexTable  # (FOLD_ROWS, 4 × edges along seams): an edge, once for each of its vertices
+    fold_values: Table  # (FOLD_VALUE_ROWS, the same)
 
     # Contact. The rows are in `contact/rows.py`.
     nodes: Table
@@ -112,7 +115,7 @@ GRID_DIAGONAL = 16  # m
 SLACK = 17  # m that a node may stray from the path that the search for contacts assumed
 RESTING_SLACK = 18  # the same for a node at rest
 CHECK_SECONDS = 19  # between checks on that
-SEWN = 20  # 0 while seams close, rising to 1; friction is multiplied by it
+SEWN = 20  # the share of friction and of pressure, which is less than 1 during some sewing
 BALL_RANGE = 21  # m from its start at which a ball stops
 HAS_JOINS = 22  # 1 if there are seams or cuts, otherwise 0
 STEP_SECONDS = 23  # of a contact step
@@ -138,8 +141,24 @@ GAP_COUNT = 5
 
 SEAM_SHARE = 0  # of its group's mass; a pinned member has all of it
 SEAM_STRENGTH = 1  # m/s² that the thread can give it
-SEAM_SPEED = 2  # m/s at most, until SEWN rises, so that all the seams close together
-SEAM_ROWS = 3
+SEAM_SPEED = 2  # m/s, chosen so that seams close together
+SEAM_DUE = 3  # m from the centre, beyond which it is late
+SEAM_LEAD = 4  # 1/m: its group's outward pull, over the resistance and the distance to go
+SEAM_HOLD = 7  # the unit vector along which its group is held still, or zero
+SEAM_ROWS = 10
+
+FOLD_START = 0  # the edge's two vertices on one side of the seam
+FOLD_END = 1
+FOLD_NEAR = 2  # the tip of that side's triangle
+FOLD_FAR = 3  # the tip of the other side's
+FOLD_TWIN = 4  # the vertex that is sewn to FOLD_START
+FOLD_ROLE = 5  # the row of the vertex that this column is for
+FOLD_ROWS = 6
+
+FOLD_STIFFNESS = 0  # N·m
+FOLD_DAMPING = 1  # N·m·s
+FOLD_FLOOR = 2  # m⁴: the squared normal below which it lets go
+FOLD_VALUE_ROWS = 3
 
 TETHERS = 2
 GATHER_WIDTH = 12

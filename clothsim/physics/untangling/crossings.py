@@ -11,19 +11,22 @@ from clothsim.physics.tables.stability import Floats
 
 
 class Surfaces:
-    """The cloths' and the colliders' primitives. `corners` (primitives, 3) are their nodes."""
+    """The cloths' and the colliders' primitives. `corners` (primitives, 3) are their nodes.
 
-    def __init__(self, corners: Indices) -> None:
-        self.corners = corners
+    `welds` (nodes,) is a label that vertices share if they are sewn together.
+    """
+
+    def __init__(self, corners: Indices, welds: NDArray[np.int64]) -> None:
+        self.corners, self.welds = corners, welds
         ends = np.roll(corners, -1, axis=1)
         faces = np.flatnonzero((corners != ends).all(axis=1))
-        keys = edge_keys(corners[faces], ends[faces]).ravel()
+        keys = edge_keys(welds[corners[faces]], welds[ends[faces]]).ravel()
         order = np.argsort(keys, kind="stable")
         self._keys, self._faces = keys[order], faces[order // 3]
 
     def faces_at(self, edges: Indices) -> NDArray[np.intp]:
         """(edges, 2): the triangles on either side. A border has one -1, and a bare edge two."""
-        keys = edge_keys(*edges.T)[:, None]
+        keys = edge_keys(*self.welds[edges.T])[:, None]
         places = np.searchsorted(self._keys, keys) + np.arange(2)
         within = np.minimum(places, len(self._keys) - 1)
         return np.where((self._keys[within] == keys) & (places == within), self._faces[within], -1)

@@ -2,8 +2,9 @@
 
 In order of preference, a crossing is pulled
 1. out of a collider that has an inside;
-2. so that the smaller region that its contour cuts off passes back through;
-3. so that its contour gets shorter.
+2. so that the higher of two layers ends in front of the lower;
+3. so that the smaller region that its contour cuts off passes back through;
+4. so that its contour gets shorter.
 """
 
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.interior import Interior
-from clothsim.geometry.topology import Indices, unique_edges
+from clothsim.geometry.topology import Indices, components, unique_edges
 from clothsim.model.assembly import Assembly
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.stages.contact import rows
@@ -40,7 +41,7 @@ class Untangler:
 
     def __init__(self, assembly: Assembly, corners: Indices, bodies: Indices) -> None:
         self._assembly, self._bodies = assembly, bodies
-        self._surfaces = Surfaces(corners)
+        self._surfaces = Surfaces(corners, components(len(bodies), assembly.seams))
         self._is_cloth = bodies < len(assembly.parts)
         self._interiors: dict[int, Interior] = {}
 
@@ -58,6 +59,9 @@ class Untangler:
         has_inside = np.abs(np.diff(in_body, axis=1)[:, 0]) > _INSIDE
         has_inside |= in_body.min(axis=1) > 1.5 * _INSIDE
         wrongness[has_inside] = in_body[has_inside] > _INSIDE
+        rises = self._rises(crossings)
+        wrongness[rises != 0] = (crossings.heights * rises[:, None] < 0)[rises != 0]
+        has_inside |= rises != 0
         sizes[has_inside] = 0
         ends = regions[crossings.edges[has_inside]].ravel()
         votes = np.bincount(ends, wrongness[has_inside].ravel() - 0.5, len(regions))[regions]
@@ -74,7 +78,11 @@ class Untangler:
         # The substep measures the cloth's stiffness, which a pull must overcome to open a knot.
         strengths = _STRENGTH * lengths * (substeps / FRAME_SECONDS) ** 2
         strengths[~self._is_cloth[crossings.nodes].all(axis=1)] *= _COLLIDER_SHARE
-        return _pulls(crossings, directions, speeds, strengths, mobility) | {
+        # Of two layers only the higher moves, or it would press the lower into the body.
+        is_higher = np.outer(rises, (1, 1, -1, -1, -1)) >= 0
+        is_pinned = ~(is_higher * mobility[crossings.nodes]).any(axis=1, keepdims=True)
+        weights = crossings.weights * (is_higher | is_pinned)
+        return _pulls(crossings.nodes, weights, directions, speeds, strengths, mobility) | {
             "releases": self._releases(crossings, is_wrong)
         }
 
@@ -108,6 +116,13 @@ class Untangler:
             found = self._interiors[body].winding_numbers(positions, positions[ends])
             numbers[crossed == body] = found[places.reshape(-1, 2)]
         return numbers
+
+    def _rises(self, crossings: Crossings) -> NDArray[np.int64]:
+        """(crossings,): by how many layers the edge is above the triangle; 0 with a collider."""
+        layers = np.array([part.layer for part in self._assembly.parts])
+        ends = crossings.nodes[:, [0, 2]]
+        of_edges, of_faces = layers.take(self._bodies[ends.T], mode="clip")
+        return np.where(self._is_cloth[ends].all(axis=1), of_edges - of_faces, 0)
 
     def _out_of_solids(self, crossings: Crossings) -> Floats:
         """For the edges of boxes and capsules, which have no triangles and so no contours."""
@@ -168,12 +183,17 @@ def _choose(crossings: Crossings, wrongness: Floats, sizes: Floats) -> tuple[Flo
 
 
 def _pulls(
-    crossings: Crossings, directions: Floats, speeds: Floats, strengths: Floats, mobility: Floats
+    nodes: Indices,
+    weights: Floats,
+    directions: Floats,
+    speeds: Floats,
+    strengths: Floats,
+    mobility: Floats,
 ) -> Arrays:
     """`speeds` are in m/s, and `strengths` in m/s²."""
     chosen = np.flatnonzero(directions.any(axis=1))
     chosen = chosen[:: len(chosen) // rows.MOST_PULLS + 1]
-    nodes, weights = crossings.nodes[chosen], crossings.weights[chosen]
+    nodes, weights = nodes[chosen], weights[chosen]
     # Mass is split as among pairs, and half of it is left to them.
     loads = np.maximum(np.bincount(nodes.ravel(), np.abs(weights).ravel())[nodes], 0.25)
     mobilities = 2 * (np.abs(weights) * loads * mobility[nodes]).sum(axis=1)

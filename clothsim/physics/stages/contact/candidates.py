@@ -81,14 +81,14 @@ def any_of(
     return (first | load_index(table, row, node2) | load_index(table, row, node3)) > 0
 
 
-def at_seam(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
-    """Cloth does not stop a sewn vertex, or a fold caught in a closing seam would hold it open."""
-    sewn = any_of(data.node_labels, rows.LABEL_SEWN, node0, node1, node2, node3)
-    return both(sewn, both(node0 < data.mobile_count, node3 < data.mobile_count))
+def is_loose(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
+    """Cloth lets by a layer that waits to be put on, and a stitch that has caught a fold."""
+    loose = any_of(data.node_labels, rows.LABEL_LOOSE, node0, node1, node2, node3)
+    return both(loose, both(node0 < data.mobile_count, node3 < data.mobile_count))
 
 
-def meet_at_cut(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
-    """Whether the two sides shared a vertex before a cut. They start with no gap to keep."""
+def meet_at_join(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
+    """Whether the two sides share a stitch, or a vertex before a cut. They keep no gap."""
     origin0 = load_index(data.node_labels, rows.LABEL_ORIGIN, node0)
     origin1 = load_index(data.node_labels, rows.LABEL_ORIGIN, node1)
     origin2 = load_index(data.node_labels, rows.LABEL_ORIGIN, node2)
@@ -165,8 +165,8 @@ def consider(
     if anywhere(listed):
         count = where(listed, 1, 0)
         if anywhere(setting(data.settings, layout.HAS_JOINS) > 0.0):
-            count = where(at_seam(data, node0, node1, node2, node3), 0, count)
-            count = where(meet_at_cut(data, node0, node1, node2, node3), 0, count)
+            count = where(is_loose(data, node0, node1, node2, node3), 0, count)
+            count = where(meet_at_join(data, node0, node1, node2, node3), 0, count)
         if anywhere(
             load_index(data.counters, rows.YIELDING, 0)
             + load_index(data.counters, rows.PULL_COUNT, 0)

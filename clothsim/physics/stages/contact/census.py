@@ -6,7 +6,7 @@ for only where there is doubt: a frame in which the search and the guard held sh
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.candidates import at_seam
+from clothsim.physics.stages.contact.candidates import is_loose
 from clothsim.physics.stages.contact.geometry import spans, unit
 from clothsim.physics.stages.contact.schedule import doubt, note_peak
 from clothsim.physics.stages.contact.solids import burial, locate
@@ -120,7 +120,7 @@ def pierces(along: Vector, first: Vector, second: Vector, third: Vector) -> Mask
 
 
 def joins(data: Data, node: Index, face: Index) -> Mask:
-    """Whether a node is a corner of a face, or was before a cut."""
+    """Whether a node is a corner of a face, is sewn to one, or was one before a cut."""
     origin = load_index(data.node_labels, rows.LABEL_ORIGIN, node)
     origin0 = load_index(data.node_labels, rows.LABEL_ORIGIN, load_index(data.primitives, 0, face))
     origin1 = load_index(data.node_labels, rows.LABEL_ORIGIN, load_index(data.primitives, 1, face))
@@ -140,11 +140,11 @@ def list_crossing(data: Data, crosses: Mask, start: Index, end: Index, face: Ind
     corner0 = load_index(data.primitives, 0, face)
     corner1 = load_index(data.primitives, 1, face)
     corner2 = load_index(data.primitives, 2, face)
-    is_sewn = either(
-        at_seam(data, start, corner0, corner1, corner2),
-        at_seam(data, end, corner0, corner1, corner2),
+    loose = either(
+        is_loose(data, start, corner0, corner1, corner2),
+        is_loose(data, end, corner0, corner1, corner2),
     )
-    add_to(data.counters, rows.TANGLED_COUNT, 0, where(is_sewn, 0, count))
+    add_to(data.counters, rows.TANGLED_COUNT, 0, where(loose, 0, count))
 
 
 def try_edges(data: Data, owner: Index, face: Index) -> None:

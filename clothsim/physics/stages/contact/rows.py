@@ -10,8 +10,8 @@ NODE_ROWS = 7
 
 # `node_labels`
 LABEL_BODY = 0  # which cloth or collider
-LABEL_SEWN = 1  # 1 or 0
-LABEL_ORIGIN = 2  # shared by the copies that cuts have made of a vertex, and by nothing else
+LABEL_LOOSE = 1  # 1 if it passes through cloth, otherwise 0
+LABEL_ORIGIN = 2  # shared by vertices that are sewn together, and by the copies that cuts make
 LABEL_ROWS = 3
 
 # `motion`, for each node
@@ -117,7 +117,7 @@ KEPT_COUNT = 4
 SEARCH_WANTED = 5
 SEARCH_GATE = 6  # EVERYTHING during a search, otherwise 0
 CROSSING_COUNT = 7
-TANGLED_COUNT = 8  # the crossings that are not at a seam
+TANGLED_COUNT = 8  # the crossings of cloth that is not loose
 YIELDING = 9  # above 0 if any node is buried or overloaded
 TRUSTED_FRAMES = 10  # since crossings were last looked for
 CENSUS_GATE = 11  # EVERYTHING once something in this frame may have made a crossing

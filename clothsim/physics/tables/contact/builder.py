@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.geometry.topology import Indices
+from clothsim.geometry.topology import Indices, components
 from clothsim.model.assembly import Assembly
 from clothsim.model.cuts import numbers_after
 from clothsim.model.motion import transformed
@@ -37,7 +37,15 @@ class Contact:
 
     def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
         self._uncut: Contact | None = None
-        self._sewn = assembly.seams.ravel()
+        self._has_seams = len(assembly.seams) > 0
+        # A vertex between two stitches lies on the other side's edge, so it counts as the nearer.
+        between = [
+            (vertex, gap.beside[int(share > 0.5)])
+            for gap in assembly.gaps
+            for vertex, share in zip(gap.vertices, gap.shares, strict=True)
+        ]
+        links = np.vstack([assembly.seams, np.array(between, np.int32).reshape(-1, 2)])
+        self._welds = components(len(assembly.positions), links)
         self._grids = [cloth.grid is not None for cloth in scene.cloth]
         triangles = assembly.triangles
         sides = assembly.positions[triangles] - assembly.positions[np.roll(triangles, 1, axis=1)]
@@ -89,7 +97,7 @@ class Contact:
     @property
     def has_joins(self) -> bool:
         """Whether some cloth is sewn or cut, and so exempt from meeting its other side."""
-        return bool(len(self._sewn) or self._assembly.origins.max() < self._spare.start - 1)
+        return self._has_seams or bool(self._assembly.origins.max() < self._spare.start - 1)
 
     def surfaces(self) -> tuple[Indices, Indices]:
         """(primitives, 3) nodes in the tree's order, and (nodes,) which cloth or collider."""
@@ -138,13 +146,17 @@ class Contact:
             tables["ball_places"] = self._collider_starts[: self.contents.balls].T
         return tables | ((self._uncut or self)._tree[1] if self.contents.level_sizes else {})
 
-    def constant_tables(self) -> Arrays:
-        nodes, vertices = len(self.start), self._spare.start
-        labels = np.zeros((rows.LABEL_ROWS, nodes), np.int32)
+    def labels(self, loose: NDArray[np.bool_] | bool = False) -> Indices:
+        """The table `node_labels`, with these vertices loose."""
+        labels = np.zeros((rows.LABEL_ROWS, len(self.start)), np.int32)
         labels[rows.LABEL_BODY] = self._bodies
-        labels[rows.LABEL_SEWN, :vertices] = np.isin(self._assembly.origins, self._sewn)
-        labels[rows.LABEL_ORIGIN] = np.arange(nodes)
-        labels[rows.LABEL_ORIGIN, :vertices] = self._assembly.origins
+        labels[rows.LABEL_LOOSE, : self._spare.start] = loose
+        labels[rows.LABEL_ORIGIN] = np.arange(len(self.start))
+        labels[rows.LABEL_ORIGIN, : self._spare.start] = self._welds[self._assembly.origins]
+        return labels
+
+    def constant_tables(self) -> Arrays:
+        nodes, labels = len(self.start), self.labels()
         if not self.contents.level_sizes:
             return {"node_labels": labels}
         whole = self._uncut or self
@@ -154,7 +166,9 @@ class Contact:
             others = np.arange(self._spare.stop, nodes)
             numbers = np.hstack([numbers_after(self._assembly), spare, others])
             corners = self._corners.take(order, axis=0)
-            table = primitives.cut_table(table, numbers, corners, labels[rows.LABEL_ORIGIN])
+            origins = np.arange(nodes, dtype=np.int32)
+            origins[: self._spare.start] = self._assembly.origins
+            table = primitives.cut_table(table, numbers, corners, origins)
         return {"node_labels": labels, "primitives": table}
 
     @cached_property

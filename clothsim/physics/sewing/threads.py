@@ -1,0 +1,109 @@
+"""Stitches as groups of vertices, and the way round a body by which their threads are led."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.geometry.topology import Indices, components
+from clothsim.physics.stages import layout
+from clothsim.physics.stages.seams import CLOSED
+from clothsim.physics.state import Arrays
+from clothsim.physics.tables.stability import Floats
+from clothsim.physics.untangling.crossings import sums_by, unit
+
+SEWING_SPEED = 0.4  # m/s at which the farthest member closes in
+_SLOWEST = 0.4  # of that, for the narrowest seams
+_PATIENCE = 1.5  # times as long as the widest seam needs in a straight line
+_SPARE_SECONDS = 0.15
+_THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
+_UPRIGHT = 0.85  # a cosine
+_LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it fades with the gap
+
+
+class Threads:
+    """The `stitches` that hold, of which the `fresh` are yet to close."""
+
+    def __init__(self, positions: Floats, stitches: Indices, fresh: Indices) -> None:
+        sewn, ends = np.unique(stitches, return_inverse=True)
+        labels = np.unique(components(len(sewn), ends.reshape(-1, 2)), return_inverse=True)[1]
+        order = np.argsort(labels, kind="stable")
+        self._members, self._labels = sewn[order], labels[order]
+        self._counts = np.bincount(labels)
+        self.group_count = len(self._counts)
+
+        # (members,), m: how far each has to go, if it is as heavy as its partner
+        reach = np.zeros(len(positions))
+        lengths = np.linalg.norm(np.diff(positions[fresh], axis=1), axis=2)
+        np.maximum.at(reach, fresh, lengths / 2)
+        widths = np.zeros(self.group_count)
+        np.maximum.at(widths, self._labels, reach[self._members])
+        self._reach = widths[self._labels]
+        widest = float(widths.max(initial=0))
+        self.closing_seconds = _PATIENCE * widest / SEWING_SPEED
+        self.seconds = self.closing_seconds + _SPARE_SECONDS * (widest > 0)
+        self._speeds = SEWING_SPEED * np.maximum(self._reach / (widest + 1e-30), _SLOWEST)
+
+        self._leads = self._holds = np.zeros((len(sewn), 3))
+
+    def lead(self, positions: Floats, wrapping: Indices, outwards: Floats) -> None:
+        """Take the threads of some stitches round the body, the way that their borders face."""
+        groups = np.zeros(len(positions), int)
+        groups[self._members] = self._labels
+        groups, threads = groups[wrapping[:, 0]], np.diff(positions[wrapping], axis=1)[:, 0]
+        ways = outwards[wrapping].mean(axis=1)
+        # A group has one way. Where seams meet, it is that of its longest thread.
+        order = np.lexsort((-np.linalg.norm(threads, axis=1), groups))
+        chosen = order[np.unique(groups[order], return_index=True)[1]]
+        along = unit(np.cross(ways, threads))
+        # An inseam faces the middle. Thighs often touch, so it is led down to where they part.
+        places = positions[wrapping].mean(axis=1)
+        is_inseam = np.vecdot(ways[:, ::2], (places - places.mean(axis=0))[:, ::2]) < 0
+        is_inseam &= np.abs(along[:, 1]) > _UPRIGHT
+        ways[is_inseam], along[is_inseam] = unit(ways[is_inseam] - (0, 2, 0)), 0
+        leads, holds = np.zeros((2, self.group_count, 3))
+        leads[groups[chosen]] = _LEAD * ways[chosen]
+        holds[groups[chosen]] = along[chosen]
+        self._leads = leads[self._labels] * (self._reach / (self._reach**2 + 1e-6))[:, None]
+        self._holds = holds[self._labels]
+
+    @property
+    def is_led(self) -> bool:
+        return bool(self._leads.any())
+
+    def still_open(self, positions: NDArray[np.floating]) -> NDArray[np.bool_]:
+        """(vertices,): the members of the groups that have not closed."""
+        points = positions[self._members].astype(np.float64)
+        centres = sums_by(self._labels, points, self.group_count) / self._counts[:, None]
+        is_far = np.linalg.norm(points - centres[self._labels], axis=1) > CLOSED
+        is_open = np.zeros(len(positions), bool)
+        is_open[self._members] = np.isin(self._labels, self._labels[is_far])
+        return is_open
+
+    def scratch_tables(self) -> Arrays:
+        """With room for any of these stitches, however they fall into groups."""
+        heights = {"seam_groups": 2, "seam_members": 1, "seam_values": layout.SEAM_ROWS}
+        return {name: np.zeros((rows, len(self._members))) for name, rows in heights.items()}
+
+    def tables(self, mobility: Floats, stiffnesses: Floats, elapsed: float | None) -> Arrays:
+        """For the time, s, since they began to pull; None once they have had their turn.
+
+        Each vertex has its `mobility`, 1/kg, and the force, N, that doubles its cloth's length.
+        """
+        mobility = mobility[self._members].astype(np.float64)
+        weights = 1 / np.maximum(mobility, 1e-12)
+        values = np.zeros((layout.SEAM_ROWS, len(weights)))
+        values[layout.SEAM_SHARE] = weights / np.bincount(self._labels, weights)[self._labels]
+        values[layout.SEAM_STRENGTH] = np.where(
+            mobility > 0, _THREAD_STRAIN * stiffnesses[self._members] * mobility, 1e9
+        )
+        values[layout.SEAM_SPEED], values[layout.SEAM_DUE] = SEWING_SPEED, 1e9
+        if elapsed is not None:
+            left = max(1 - elapsed / (self.closing_seconds + 1e-9), 0)
+            values[layout.SEAM_SPEED] = self._speeds
+            values[layout.SEAM_DUE] = 2 * left * self._reach
+            values[layout.SEAM_LEAD :][:3] = self._leads.T
+            values[layout.SEAM_HOLD :][:3] = self._holds.T
+        return {
+            "seam_groups": np.array([np.cumsum(self._counts) - self._counts, self._counts]),
+            "seam_members": self._members[None],
+            "seam_values": values,
+        }

@@ -1,0 +1,116 @@
+"""Panels go on round a body and in layers, and their seams are then fabric."""
+
+import numpy as np
+import pytest
+from scenes import VACUUM, WEIGHTLESS, run, sheet
+
+from clothsim import Simulation, load_scene
+from clothsim.model.assembly import assemble
+from clothsim.physics.sewing.placing import Placing
+
+TRUNK = {"shape": "capsule", "radius": 0.1, "length": 0.6}
+
+
+def tube(width, depth, first=0, height=0.0, **keys):
+    """A front and a back, `depth` from the Y axis, and their side seams."""
+    cloths = [
+        sheet(11, 4, (width, 0.09), rotate=(90, turn, 0), position=(0, height, z), **keys)
+        | {"fabric": "cotton"}
+        for turn, z in ((0, depth), (180, -depth))
+    ]
+    sides = ("left", "right"), ("right", "left")
+    return cloths, [{"cloths": (first, first + 1), "sides": each} for each in sides]
+
+
+def widest_gap(simulation):
+    ends = simulation.positions[simulation.assembly.seams]
+    return np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1).max()
+
+
+def test_a_band_narrower_than_the_body_is_led_round_it(fastest):
+    cloths, seams = tube(0.19, 0.15)  # Every straight thread passes through the trunk.
+    scene = load_scene({"cloth": cloths, "seam": seams, "collider": [TRUNK]})
+    with Simulation(scene, *fastest) as simulation:
+        for _ in range(75):
+            simulation.step()
+        positions = simulation.positions
+        assert widest_gap(simulation) < 0.002
+    assert np.hypot(positions[:, 0], positions[:, 2]).min() > 0.1
+    assert np.ptp(positions[:, ::2], axis=0).min() > 0.2
+    assert abs(positions[:, 1].mean()) < 0.01
+
+
+def test_tubes_are_told_from_the_seams_that_join_them():
+    (upper, sides), (lower, more) = tube(0.3, 0.15), tube(0.3, 0.25, 2, -0.15)
+    waist = [{"cloths": (k, k + 2), "sides": ("bottom", "top")} for k in (0, 1)]
+    assembly = assemble(load_scene({"cloth": upper + lower, "seam": sides + more + waist}))
+    wraps, lie_flat = Placing(assembly).tube_stitches(assembly.seams)
+    assert wraps.tolist() == [True] * 16 + [False] * 22
+    assert not lie_flat.any()
+
+
+def test_the_higher_layer_ends_outside_though_it_starts_inside(fastest):
+    (inner, seams), (outer, more) = tube(0.3, 0.16), tube(0.33, 0.13, 2, layer=1)
+    scene = load_scene({"cloth": inner + outer, "seam": seams + more, "collider": [TRUNK]})
+    with Simulation(scene, *fastest) as simulation:
+        for _ in range(100):
+            simulation.step()
+        midway = simulation.snapshot()
+        ends = []
+        for _ in range(2):
+            simulation.restore(midway)
+            ends.append([simulation.step_and_read().copy() for _ in range(40)][-1])
+        assert widest_gap(simulation) < 0.002 and simulation.crossing_count == 0
+    assert np.array_equal(*ends)
+    lower, higher = np.hypot(ends[0][:, 0], ends[0][:, 2]).reshape(2, -1)
+    assert higher.mean() > lower.mean() + 0.002
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_crossed_layers_are_parted_in_their_order(fastest, side):
+    held = sheet(8, size=0.4, pins=[{"vertices": list(range(64))}])
+    tilted = sheet(6, size=0.2, rotate=(0, 0, 10), position=(0, -0.008 * side, 0), layer=side)
+    scene = load_scene({"world": WEIGHTLESS | {"drag": 8}, "cloth": [held, tilted]})
+    assert (side * run(scene, fastest, 40)[-1, 64:, 1] > 0).all()
+
+
+def test_a_seam_bends_like_the_cloth_unless_it_is_a_hinge(fastest):
+    def droop(cloths, seams=()):
+        world = (
+            VACUUM | {"drag": 30, "self_collision": False} | ({"sewing_time": 0} if seams else {})
+        )
+        scene = load_scene({"world": world, "cloth": cloths, "seam": seams})
+        return -run(scene, fastest, 40)[-1, :, 1].min()
+
+    keys = {"fabric": {"bending": 1e-3, "stretch": 200, "shear": 100}}
+    pins = {"pins": [{"box": [(-1, -1, -1), (-0.039, 1, 1)]}]}
+    whole = droop([sheet(11, 3, (0.1, 0.02), **keys, **pins)])
+    halves = [
+        sheet(4, 3, (0.03, 0.02), position=(-0.035, 0, 0), **keys, **pins),
+        sheet(8, 3, (0.07, 0.02), position=(0.015, 0, 0), **keys),
+    ]
+    seam = {"cloths": (0, 1), "sides": ("right", "left")}
+    assert droop(halves, [seam]) == pytest.approx(whole, rel=0.05)
+    assert droop(halves, [seam | {"hinge": True}]) > 2 * whole
+
+
+def test_a_closed_seam_is_as_strong_as_the_stronger_threads_of_its_cloth(fastest):
+    fabric = {"stretch": (0.5, 50), "shear": 1, "density": 5}
+    pins = [{"vertices": [0, 1, 2]}]
+    upper = sheet(3, size=0.2, rotate=(90, 0, 0), fabric=fabric, pins=pins)
+    lower = sheet(3, size=0.2, rotate=(90, 0, 0), position=(0, -0.2, 0), fabric=fabric)
+    seam = {"cloths": (0, 1), "sides": ("bottom", "top")}
+    world = VACUUM | {"self_collision": False}
+    end = run(load_scene({"world": world, "cloth": [upper, lower], "seam": [seam]}), fastest, 30)[
+        -1
+    ]
+    assert np.abs(end[6:9] - end[9:12]).max() < 1e-4
+
+
+def test_cloth_lands_on_a_strip_that_is_all_seam(fastest):
+    pins = [{"box": [(-1, -1, -1), (1, 1, 1)]}]
+    strips = [sheet(2, 6, (0.05, 0.3), position=(x, 0, 0), pins=pins) for x in (-0.025, 0.025)]
+    patch = sheet(3, size=0.06, position=(0, 0.02, 0))
+    seam = {"cloths": (0, 1), "sides": ("right", "left")}
+    scene = load_scene({"cloth": [*strips, patch], "seam": [seam]})
+    assert run(scene, fastest, 20)[-1, -9:, 1].min() > 0.002
