@@ -15,6 +15,7 @@ from clothsim.physics.tables.contact.builder import Contact
 Settings = NDArray[np.float32]  # (SETTING_ROWS, 1)
 
 _TAUT_STRAIN = 1.5
+_SEWN_TAUT_STRAIN = 8.0  # A thread stretches single triangles further, as in a tight armpit.
 _BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
 
@@ -30,7 +31,8 @@ def settings_table(
         rate = max(substeps, FEW_STEPS) / FRAME_SECONDS
         settings[layout.HEAVIEST_LOAD] = settings[layout.SLACK] * rate**2
         # Along one axis. Softened cloth stretches further under the same load.
-        stretch = 1 + _TAUT_STRAIN / max(stiffness_share, 1e-6)
+        strain = _SEWN_TAUT_STRAIN if contact.has_seams else _TAUT_STRAIN
+        stretch = 1 + strain / max(stiffness_share, 1e-6)
         settings[layout.TAUT] = (1 + stretch**2) / 2
         settings[layout.HAS_JOINS] = contact.has_joins
         settings[layout.BALL_RANGE] = _BALL_RANGE * (contact.extent + 1)

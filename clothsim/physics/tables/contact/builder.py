@@ -37,7 +37,7 @@ class Contact:
 
     def __init__(self, scene: Scene, assembly: Assembly, spare: int = 0) -> None:
         self._uncut: Contact | None = None
-        self._has_seams = len(assembly.seams) > 0
+        self.has_seams = len(assembly.seams) > 0
         # A vertex between two stitches lies on the other side's edge, so it counts as the nearer.
         between = [
             (vertex, gap.beside[int(share > 0.5)])
@@ -97,7 +97,7 @@ class Contact:
     @property
     def has_joins(self) -> bool:
         """Whether some cloth is sewn or cut, and so exempt from meeting its other side."""
-        return self._has_seams or bool(self._assembly.origins.max() < self._spare.start - 1)
+        return self.has_seams or bool(self._assembly.origins.max() < self._spare.start - 1)
 
     def surfaces(self) -> tuple[Indices, Indices]:
         """(primitives, 3) nodes in the tree's order, and (nodes,) which cloth or collider."""
