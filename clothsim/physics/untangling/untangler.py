@@ -31,9 +31,10 @@ _COLLIDER_SHARE = 0.1  # of that against a collider, which may be holding the cl
 _RELEASED_RINGS = 2  # of the wrong side's vertices, beyond those at a crossing
 _ON_CLOTH, _ON_COLLIDER = 29, 30  # the bits of all contours with colliders; others share the rest
 _INSIDE = 0.5  # the winding number from which a point is inside
-_OPPOSED = (
-    -0.3
-)  # the cosine below which the pulls on a contour's two sheets work against each other
+_OPPOSED = -0.3  # the cosine below which the pulls on a contour's two sheets are a tug of war
+_WAIST = 0.4  # by which a sheet's mean normal is longer than that of a body which it cuts in two
+_SOUNDINGS = np.outer([-1, 1], 0.004 * 2.0 ** np.arange(7)).ravel()  # m, to find the body's ends
+_MOST_SOUNDED = 64  # crossings
 
 
 class Untangler:
@@ -55,7 +56,8 @@ class Untangler:
         regions, depths, sizes = divide(self._edges, crossings.edges, self._areas, self._pinned)
         wrongness, sizes = depths[crossings.edges].astype(float), sizes[crossings.edges]
         is_wrong = depths > 0
-        in_body = self._insides(crossings)
+        everyone = np.arange(len(crossings.edges))
+        in_body = self._winding_numbers(crossings, everyone, crossings.positions[crossings.edges])
         has_inside = np.abs(np.diff(in_body, axis=1)[:, 0]) > _INSIDE
         has_inside |= in_body.min(axis=1) > 1.5 * _INSIDE
         wrongness[has_inside] = in_body[has_inside] > _INSIDE
@@ -68,6 +70,8 @@ class Untangler:
         is_wrong = np.where(votes == 0, is_wrong, votes > 0)
 
         directions, strides = _choose(crossings, wrongness, sizes)
+        axes = self._off_waists(crossings, has_inside & (rises == 0), in_body)
+        directions = np.where(axes.any(axis=1, keepdims=True), axes, directions)
         bare = crossings.beside[:, 0] < 0
         directions[bare] = self._out_of_solids(crossings)[bare]
         lengths = np.linalg.norm(
@@ -103,18 +107,18 @@ class Untangler:
         pinned[self._assembly.pinned] = True
         return pinned
 
-    def _insides(self, crossings: Crossings) -> Floats:
-        """(crossings, 2): the winding number of each edge's ends, in the collider it crosses."""
-        numbers = np.zeros(crossings.edges.shape)
-        crossed = self._bodies[crossings.nodes[:, 2]]
+    def _winding_numbers(self, crossings: Crossings, chosen: NDArray[np.intp], points: Floats) -> Floats:
+        """Of (chosen, k, 3) points, in the collider of each chosen crossing; 0 if it is cloth."""
+        numbers = np.zeros(points.shape[:2])
+        crossed = self._bodies[crossings.nodes[chosen, 2]]
         for body in np.unique(crossed[crossed >= len(self._assembly.parts)]).tolist():
             if body not in self._interiors:
                 corners = self._surfaces.corners
                 self._interiors[body] = Interior(corners[self._bodies[corners[:, 0]] == body])
-            ends, places = np.unique(crossings.edges[crossed == body], return_inverse=True)
-            positions = crossings.positions
-            found = self._interiors[body].winding_numbers(positions, positions[ends])
-            numbers[crossed == body] = found[places.reshape(-1, 2)]
+            own = points[crossed == body].reshape(-1, 3)
+            own, places = np.unique(own, axis=0, return_inverse=True)
+            found = self._interiors[body].winding_numbers(crossings.positions, own)
+            numbers[crossed == body] = found[places.reshape(-1, points.shape[1])]
         return numbers
 
     def _rises(self, crossings: Crossings) -> NDArray[np.int64]:
@@ -123,6 +127,31 @@ class Untangler:
         ends = crossings.nodes[:, [0, 2]]
         of_edges, of_faces = layers.take(self._bodies[ends.T], mode="clip")
         return np.where(self._is_cloth[ends].all(axis=1), of_edges - of_faces, 0)
+
+    def _off_waists(
+        self, crossings: Crossings, has_inside: NDArray[np.bool_], in_body: Floats
+    ) -> Floats:
+        """(crossings, 3): across a sheet that cuts a body in two, to the nearer end; or zero.
+
+        The body's normals cancel around such a contour, so pulls along them would lead nowhere.
+        """
+        own = crossings.curves[0]
+        inner = in_body.argmax(axis=1)
+        outwards = crossings.normals * -np.sign(crossings.heights[np.arange(len(own)), inner, None])
+        sheets = crossings.normals_of(crossings.beside[:, 0])
+        counts = np.bincount(own)[own, None]
+        outwards, sheets = (
+            sums_by(own, each * has_inside[:, None], own.max() + 1)[own] / counts
+            for each in (outwards, sheets)
+        )
+        is_waist = np.linalg.norm(sheets, axis=1) > np.linalg.norm(outwards, axis=1) + _WAIST
+        chosen = np.flatnonzero(is_waist & has_inside)
+        chosen = chosen[:: len(chosen) // _MOST_SOUNDED + 1]
+        starts = crossings.positions[crossings.edges[chosen, inner[chosen]]]
+        points = starts[:, None] + _SOUNDINGS[:, None] * unit(sheets[chosen, None])
+        is_inside = self._winding_numbers(crossings, chosen, points) > _INSIDE
+        votes = np.bincount(own[chosen], is_inside @ -np.sign(_SOUNDINGS), own.max() + 1)
+        return unit(sheets * np.sign(votes)[own, None])
 
     def _out_of_solids(self, crossings: Crossings) -> Floats:
         """For the edges of boxes and capsules, which have no triangles and so no contours."""

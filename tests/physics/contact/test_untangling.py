@@ -147,6 +147,16 @@ def test_cloth_that_is_mostly_in_a_body_comes_out_on_the_near_side(fastest, kind
     assert end[:, 1].max() == pytest.approx(0.155, abs=0.01)
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_sheet_that_cuts_a_body_in_two_leaves_by_the_nearer_end_against_gravity(fastest, side):
+    cloth = sheet(14, size=0.3, position=(0.003, 0.08 * side, 0.007))
+    table = {"shape": "mesh", "mesh": cube(0.2)}
+    scene = scene_of(cloth, colliders=[table], gravity=(0, -9.8 * side, 0), drag=5)
+    with Simulation(scene, *fastest) as simulation:
+        assert frames_to_come_apart(simulation, 30) > 0
+        assert (side * simulation.positions[:, 1]).max() > 0.1
+
+
 def test_cloth_in_a_hollow_box_stays_there(fastest):
     box = {"shape": "mesh", "mesh": cube(0.5)}
     end = run(scene_of(sheet(5, size=0.3), colliders=[box], **VACUUM), fastest, 40)[-1]
