@@ -107,7 +107,9 @@ class Untangler:
         pinned[self._assembly.pinned] = True
         return pinned
 
-    def _winding_numbers(self, crossings: Crossings, chosen: NDArray[np.intp], points: Floats) -> Floats:
+    def _winding_numbers(
+        self, crossings: Crossings, chosen: NDArray[np.intp], points: Floats
+    ) -> Floats:
         """Of (chosen, k, 3) points, in the collider of each chosen crossing; 0 if it is cloth."""
         numbers = np.zeros(points.shape[:2])
         crossed = self._bodies[crossings.nodes[chosen, 2]]
