@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scenes import VACUUM, WEIGHTLESS, run, scene_of, sheet, with_speed
 from scipy.optimize import nnls
@@ -15,6 +15,7 @@ from clothsim.geometry.measures import crossings, edge_strains
 from clothsim.geometry.topology import unique_edges
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
+from clothsim.physics.pace import Pace
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.tables.contact import builder, lists
 from clothsim.simulation.stepper import Stepper
@@ -194,8 +195,10 @@ def distance_between(one, other):
 
 @settings(max_examples=6)
 @given(seed=st.integers(0, 2**32), count=st.integers(2, 14))
+@example(seed=97542, count=13)
 def test_the_search_lists_what_brute_force_finds(target, monkeypatch, seed, count):
     monkeypatch.setattr(Stepper, "untangle", lambda *_: False)  # It would release what crosses.
+    monkeypatch.setattr(Pace, "harder", lambda *_, **__: None)  # It would search again, later.
     random = np.random.default_rng(seed)
     shape = np.array([(0, 0, 0), (0.05, 0, 0), (0, 0, 0.05)])
     rest = np.vstack([shape + np.array([k, 0, 0]) for k in range(count)])
