@@ -62,7 +62,11 @@ def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
     return minimum(wanted, setting(data.settings, layout.SLACK))
 
 
-@stage(reads="current motion", writes="counters motion progress releases start_state", fuses=False)
+@stage(
+    reads="current motion",
+    writes="counters motion progress releases start_state tallies",
+    fuses=False,
+)
 def open_frame(node: Index, data: Data) -> None:
     """Stage, once a frame: keep the state, in case the lists overflow, and ask for a search."""
     for part in range(3):
@@ -72,6 +76,8 @@ def open_frame(node: Index, data: Data) -> None:
         store_vector(data.start_state, rows.START_WARM + 3 * part, node, forces)
     store_vector(data.motion, rows.MOTION_EARLIER, node, vector(0.0, 0.0, 0.0))
     store_index(data.releases, rows.RELEASE_OVERLOADED, node, 0)
+    for row in range(rows.TALLY_ROWS):
+        store_index(data.tallies, row, node, 0)
     if anywhere(number(node) == 0):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
         store(data.progress, rows.TIME_LEFT, 0, FRAME_SECONDS)
