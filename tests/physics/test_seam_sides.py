@@ -61,7 +61,7 @@ def test_unequal_sides_of_one_length_are_sewn_without_strain(reverse):
 
 @pytest.mark.parametrize("fine", [7, 11])
 def test_pressure_opens_no_hole_between_unequal_sides(target, fine):
-    path = run(pillow(5, fine, substeps=20), target, 15)
+    path = run(pillow(5, fine, substeps=20), target, 20)
     coarse, other = path[-1, :5], path[-1, 25 : 25 + fine]
     assert np.ptp(path[-1, :, 1]) > 0.05
     assert distances_to(coarse, other).max() < 0.001

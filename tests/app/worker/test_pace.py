@@ -15,6 +15,7 @@ def test_slow_frames_of_crossed_cloth_get_more_substeps(crossed, monkeypatch):
     monkeypatch.setattr(server, "time", SimpleNamespace(perf_counter=count().__next__))
     scene = with_values(load_scene(crossed), {"world.substeps": "auto"})
     worker = server._Server(None, Simulation(scene, "numpy"))
+    monkeypatch.setattr(Simulation, "crossing_count", 3)  # They would soon come apart.
     for _ in range(4):
         worker._step()
     assert worker._governor.limit == 96

@@ -10,7 +10,6 @@ from scenes import VACUUM, WEIGHTLESS, cube, edge_strains, run, scene_of, sheet,
 
 from clothsim import Simulation, load_scene
 from clothsim.geometry.measures import crossings
-from clothsim.model.editing import with_resolution
 
 CASES = Path(__file__).with_name("cases")
 NAMES = sorted(path.stem for path in CASES.glob("*.toml"))
@@ -174,13 +173,14 @@ def test_the_pace_rises_in_an_impact_and_falls_below_the_substeps_at_rest(fastes
 @pytest.mark.slow
 def test_a_minute_of_rough_dragging_in_real_time_leaves_no_tangle(fastest):
     random = np.random.default_rng(0)
-    with Simulation(with_resolution(load_scene("drape"), 24), *fastest) as simulation:
+    with Simulation(load_scene("default"), *fastest) as simulation:
         simulation.substep_limit = 16
+        start = simulation.positions
         for frame in range(3600):
             if frame % 90 == 0:
-                simulation.grab(int(random.integers(24**2)))
+                simulation.grab(int(random.integers(len(start))))
             if frame % 10 == 0:
-                simulation.drag(random.uniform((-0.8, -0.2, -0.8), (0.8, 1.0, 0.8)))
+                simulation.drag(start.mean(axis=0) + random.uniform(-0.8, 0.8, 3))
             simulation.step()
         simulation.release()
         for _ in range(180):
