@@ -53,27 +53,8 @@ class Untangler:
 
     def tables(self, crossings: Crossings, mobility: Floats, substeps: int) -> Arrays:
         """The pulls and the releases for a frame. `mobility` (nodes,) is in 1/kg."""
-        regions, depths, sizes = divide(self._edges, crossings.edges, self._areas, self._pinned)
-        wrongness, sizes = depths[crossings.edges].astype(float), sizes[crossings.edges]
-        is_wrong = depths > 0
-        everyone = np.arange(len(crossings.edges))
-        in_body = self._winding_numbers(crossings, everyone, crossings.positions[crossings.edges])
-        has_inside = np.abs(np.diff(in_body, axis=1)[:, 0]) > _INSIDE
-        has_inside |= in_body.min(axis=1) > 1.5 * _INSIDE
-        wrongness[has_inside] = in_body[has_inside] > _INSIDE
         rises = self._rises(crossings)
-        wrongness[rises != 0] = (crossings.heights * rises[:, None] < 0)[rises != 0]
-        has_inside |= rises != 0
-        sizes[has_inside] = 0
-        ends = regions[crossings.edges[has_inside]].ravel()
-        votes = np.bincount(ends, wrongness[has_inside].ravel() - 0.5, len(regions))[regions]
-        is_wrong = np.where(votes == 0, is_wrong, votes > 0)
-
-        directions, strides = _choose(crossings, wrongness, sizes)
-        axes = self._off_waists(crossings, has_inside & (rises == 0), in_body)
-        directions = np.where(axes.any(axis=1, keepdims=True), axes, directions)
-        bare = crossings.beside[:, 0] < 0
-        directions[bare] = self._out_of_solids(crossings)[bare]
+        directions, strides, is_wrong = self._ways_out(crossings, rises)
         lengths = np.linalg.norm(
             np.diff(crossings.positions[crossings.edges], axis=1)[:, 0], axis=1
         )
@@ -89,6 +70,32 @@ class Untangler:
         return _pulls(crossings.nodes, weights, directions, speeds, strengths, mobility) | {
             "releases": self._releases(crossings, is_wrong)
         }
+
+    def _ways_out(
+        self, crossings: Crossings, rises: NDArray[np.int64]
+    ) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """As from `_choose`, by the rules above; then (nodes,), which lie on the wrong side."""
+        regions, depths, sizes = divide(self._edges, crossings.edges, self._areas, self._pinned)
+        wrongness, sizes = depths[crossings.edges].astype(float), sizes[crossings.edges]
+        is_wrong = depths > 0
+        everyone = np.arange(len(crossings.edges))
+        in_body = self._winding_numbers(crossings, everyone, crossings.positions[crossings.edges])
+        has_inside = np.abs(np.diff(in_body, axis=1)[:, 0]) > _INSIDE
+        has_inside |= in_body.min(axis=1) > 1.5 * _INSIDE
+        wrongness[has_inside] = in_body[has_inside] > _INSIDE
+        wrongness[rises != 0] = (crossings.heights * rises[:, None] < 0)[rises != 0]
+        has_inside |= rises != 0
+        sizes[has_inside] = 0
+        ends = regions[crossings.edges[has_inside]].ravel()
+        votes = np.bincount(ends, wrongness[has_inside].ravel() - 0.5, len(regions))[regions]
+        is_wrong = np.where(votes == 0, is_wrong, votes > 0)
+
+        directions, strides = _choose(crossings, wrongness, sizes)
+        axes = self._off_waists(crossings, has_inside & (rises == 0), in_body)
+        directions = np.where(axes.any(axis=1, keepdims=True), axes, directions)
+        bare = crossings.beside[:, 0] < 0
+        directions[bare] = self._out_of_solids(crossings)[bare]
+        return directions, strides, is_wrong
 
     @cached_property
     def _edges(self) -> Indices:
