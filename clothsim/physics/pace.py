@@ -13,7 +13,8 @@ from clothsim.physics.stages.contact import rows
 SWEEP_BUDGETS = (0, 4, 16, rows.MOST_SWEEPS)
 _LEAST_STEPS = 44  # a frame; with longer steps, resting cloth jitters
 _LOWEST_LEVEL = -3
-_HIGHEST_LEVEL = 4
+_USUAL_LEVEL = 4
+_HIGHEST_LEVEL = 6  # once cloth crosses
 _MOST_STEPS = 2048
 FEW_STEPS = 32  # a frame may always rise to these
 _RESCUE_STEPS = 256  # and to these once cloth crosses, since a tangle would cost more than they do
@@ -53,7 +54,7 @@ def pace_bounds(substeps: int, *, is_fixed: bool, limit: int | None) -> Bounds:
     return Bounds(
         substeps,
         min(max(lowest, _LOWEST_LEVEL), 0),
-        level_within(usual),
+        min(level_within(usual), _USUAL_LEVEL),
         level_within(max(usual, _RESCUE_STEPS)),
         SWEEP_BUDGETS[-2 if is_hurried else -1],
     )

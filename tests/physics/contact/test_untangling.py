@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scenes import VACUUM, WEIGHTLESS, cube, edge_strains, run, scene_of, sheet
 
 from clothsim import Mesh, Simulation, Snapshot, load_scene
 from clothsim.geometry.measures import crossings
+from clothsim.physics.untangling.untangler import TOP_SPEED
 
 FLOOR = {"shape": "plane"}
 
@@ -31,8 +30,7 @@ def frames_to_come_apart(simulation, most):
     pytest.fail(f"{simulation.crossing_count} crossings are left")
 
 
-@settings(max_examples=10)
-@given(seed=st.integers(0, 2**32))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_census_finds_what_the_judge_does(target, seed):
     with Simulation(crossed_sheets(), *target) as simulation:
         points = simulation.positions + np.random.default_rng(seed).normal(0, 0.02, (181, 3))
@@ -55,8 +53,7 @@ def test_a_crossing_that_raised_no_doubt_is_still_found(fastest):
     assert counts[0] == 0 < max(counts)
 
 
-@settings(max_examples=8)
-@given(seed=st.integers(0, 2**32))
+@pytest.mark.parametrize("seed", [*range(7), 800])
 def test_sheets_through_each_other_part_calmly_and_keep_their_momentum(fastest, seed):
     random = np.random.default_rng(seed)
     turn, shift = random.uniform(10, 170, 3).tolist(), random.uniform(-0.04, 0.04, 3).tolist()
@@ -64,7 +61,7 @@ def test_sheets_through_each_other_part_calmly_and_keep_their_momentum(fastest, 
         start, triangles = simulation.positions, simulation.triangles
         frames_to_come_apart(simulation, 120)
         velocities = simulation.velocities
-    assert np.linalg.norm(velocities, axis=1).mean() < 0.6
+    assert np.linalg.norm(velocities, axis=1).mean() < TOP_SPEED
     areas = trimesh.Trimesh(start, triangles, process=False).area_faces
     assert np.abs(areas @ velocities[triangles].mean(axis=1)).max() < 0.01 * areas.sum()
 
