@@ -7,8 +7,8 @@ from clothsim.geometry.stand_in.locating import Locator
 from clothsim.geometry.stand_in.outline import divide_borders, kept_vertices
 from clothsim.geometry.stand_in.remeshing import Remesher
 from clothsim.geometry.stand_in.trimmings import fill_holes, hem_faces, loose_faces
-from clothsim.geometry.stand_in.vectors import Floats, Integers, Mask, dot, gradients, length
 from clothsim.geometry.topology import components
+from clothsim.geometry.vectors import Floats, Integers, Mask, dot, gradients, length
 
 _REMEMBERED = 32  # stand-ins of one mesh, which several cloths may share
 _BUTTON = 1.0  # spacings across, up to which a loose piece moves as one

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from clothsim.geometry.mesh import StandIn
-from clothsim.geometry.stand_in.vectors import (
+from clothsim.geometry.topology import components
+from clothsim.geometry.vectors import (
     TINY,
     Floats,
     Integers,
@@ -14,10 +15,9 @@ from clothsim.geometry.stand_in.vectors import (
     dot,
     gradients,
     length,
-    sums,
+    sums_by,
     unit,
 )
-from clothsim.geometry.topology import components
 
 Singles = NDArray[np.float32]
 
@@ -77,7 +77,7 @@ class Carrier:
     def _closing(self, points: Floats) -> Floats:
         """(sewn vertices, 3): from each to the middle of its stitch."""
         sizes = np.bincount(self._groups)
-        middles = sums(self._groups, points[self._sewn], len(sizes)) / sizes[:, None]
+        middles = sums_by(self._groups, points[self._sewn], len(sizes)) / sizes[:, None]
         return np.asarray(middles[self._groups] - points[self._sewn])
 
 

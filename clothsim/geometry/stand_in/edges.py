@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clothsim.geometry.stand_in.vectors import Floats, Integers, Mask, length
 from clothsim.geometry.topology import edge_keys
+from clothsim.geometry.vectors import Floats, Integers, Mask, length
 
 
 class Edges:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clothsim.geometry.stand_in.vectors import TINY, Floats, Integers, dot, gradients
+from clothsim.geometry.vectors import TINY, Floats, Integers, dot, gradients
 
 _BATCH = 2**13  # points, whose arrays stay in the cache
 

@@ -7,8 +7,8 @@ from itertools import pairwise, product
 import numpy as np
 
 from clothsim.geometry.stand_in.edges import Edges, split
-from clothsim.geometry.stand_in.vectors import Floats, Integers, Mask, dot, length, unit
 from clothsim.geometry.topology import components, edge_keys
+from clothsim.geometry.vectors import Floats, Integers, Mask, dot, length, unit
 
 # In spacings.
 _GRAIN = 0.3  # the longest step between the places on a border that can be chosen

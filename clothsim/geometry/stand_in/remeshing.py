@@ -7,7 +7,8 @@ import numpy as np
 
 from clothsim.geometry.stand_in.edges import Edges, split
 from clothsim.geometry.stand_in.locating import Locator
-from clothsim.geometry.stand_in.vectors import (
+from clothsim.geometry.topology import edge_keys
+from clothsim.geometry.vectors import (
     TINY,
     Floats,
     Integers,
@@ -15,10 +16,9 @@ from clothsim.geometry.stand_in.vectors import (
     area_normals,
     dot,
     length,
-    sums,
+    sums_by,
     unit,
 )
-from clothsim.geometry.topology import edge_keys
 
 _SHORT, _LONG = 0.75, 1.4  # spacings, between which an edge is left alone
 _SLIVER = 0.4  # spacings: in the end such an edge goes even if a face turns over
@@ -96,7 +96,7 @@ class Remesher:
 
         old = area_normals(self.points[self.triangles[faces]])
         new = area_normals(self.points[np.column_stack([goal, after, before])])
-        turns = dot(unit(new), unit(sums(gone, old, count)[gone])) < 0.2
+        turns = dot(unit(new), unit(sums_by(gone, old, count)[gone])) < 0.2
         is_urgent = on_border | (length(self.points - self.points[goals]) < _SLIVER * self._spacing)
         is_long = length(self.points[goals[hub]] - self.points[rim]) > _LONG * self._spacing
         refused[hub[is_long & ~shared & ~is_urgent[hub]]] = True
@@ -164,8 +164,8 @@ class Remesher:
         areas = length(normals)
         centres = np.repeat((corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3, 3, axis=0)
         totals = np.bincount(owners, areas, count)[:, None] + TINY
-        steps = sums(owners, (centres - self.points[owners]) * areas[:, None], count) / totals
-        upright = unit(sums(owners, normals, count))
+        steps = sums_by(owners, (centres - self.points[owners]) * areas[:, None], count) / totals
+        upright = unit(sums_by(owners, normals, count))
         steps -= upright * dot(steps, upright)[:, None]
         free = ~self._fixed & ~self._on_border(Edges(self.points, self.triangles))
         faces, weights = self.surface.locate((self.points + steps)[free], self.faces[free])

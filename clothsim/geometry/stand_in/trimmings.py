@@ -7,17 +7,17 @@ from scipy.sparse.csgraph import dijkstra
 from clothsim.geometry.stand_in.edges import Edges
 from clothsim.geometry.stand_in.locating import Locator
 from clothsim.geometry.stand_in.outline import border_chains
-from clothsim.geometry.stand_in.vectors import (
+from clothsim.geometry.topology import components
+from clothsim.geometry.vectors import (
     Floats,
     Integers,
     Mask,
     area_normals,
     dot,
     length,
-    sums,
+    sums_by,
     unit,
 )
-from clothsim.geometry.topology import components
 
 # In spacings.
 _SMALLEST_AREA = 2.0
@@ -54,7 +54,7 @@ def hem_faces(points: Floats, triangles: Integers, sewn: Mask, spacing: float) -
         return is_hem
     nearest = dijkstra(graph, False, inner, return_predecessors=True, min_only=True)[2]
     normals = area_normals(corners)
-    smooth = unit(sums(triangles.ravel(), np.repeat(normals, 3, axis=0), count))
+    smooth = unit(sums_by(triangles.ravel(), np.repeat(normals, 3, axis=0), count))
     reached = np.flatnonzero(nearest >= 0)
     is_hem[reached] = dot(unit(normals[reached]), smooth[triangles[nearest[reached], 0]]) < _TURNED
     is_sewn = sewn[triangles].any(axis=1)

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, components, facing_corners
+from clothsim.geometry.vectors import sums_by, unit
 from clothsim.model.assembly import Assembly
 from clothsim.model.cuts import faces_at
 from clothsim.physics.tables.stability import Floats
-from clothsim.physics.untangling.crossings import sums_by, unit
 
 _STEEP = 0.4  # the sine of the angle to a panel, from which a thread leaves its plane
 _PARALLEL = 0.9  # a cosine

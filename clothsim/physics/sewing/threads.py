@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, components
+from clothsim.geometry.vectors import sums_by, unit
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.seams import CLOSED
 from clothsim.physics.state import Arrays
 from clothsim.physics.tables.stability import Floats
-from clothsim.physics.untangling.crossings import sums_by, unit
 
 SEWING_SPEED = 0.4  # m/s at which the farthest member closes in
 _SLOWEST = 0.4  # of that, for the narrowest seams

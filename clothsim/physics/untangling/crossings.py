@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, components, edge_keys
+from clothsim.geometry.vectors import unit
 from clothsim.physics.tables.stability import Floats
 
 
@@ -97,16 +98,3 @@ class Crossings:
         depths = np.abs(self.heights) + 1e-300
         shares: Floats = depths[:, ::-1] / depths.sum(axis=1, keepdims=True)
         return shares
-
-
-def unit(vectors: Floats) -> Floats:
-    """Zero stays zero."""
-    units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300)
-    return units
-
-
-def sums_by(labels: NDArray[np.integer], values: Floats, count: int) -> Floats:
-    """(count, ...): the sum of the values that have each label."""
-    sums = np.zeros((count, *values.shape[1:]))
-    np.add.at(sums, labels, values)
-    return sums

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, components, edge_keys
+from clothsim.geometry.vectors import sums_by
 from clothsim.physics.tables.stability import Floats
-from clothsim.physics.untangling.crossings import sums_by
 
 
 def divide(

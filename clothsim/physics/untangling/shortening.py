@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from clothsim.geometry.vectors import sums_by, unit
 from clothsim.physics.tables.stability import Floats
-from clothsim.physics.untangling.crossings import Crossings, sums_by, unit
+from clothsim.physics.untangling.crossings import Crossings
 
 
 def shortening_directions(crossings: Crossings) -> Floats:

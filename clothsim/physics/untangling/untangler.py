@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from clothsim.geometry.interior import Interior
 from clothsim.geometry.topology import Indices, components, unique_edges
+from clothsim.geometry.vectors import sums_by, unit
 from clothsim.model.assembly import Assembly
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays
 from clothsim.physics.tables.stability import Floats
-from clothsim.physics.untangling.crossings import Crossings, Surfaces, sums_by, unit
+from clothsim.physics.untangling.crossings import Crossings, Surfaces
 from clothsim.physics.untangling.regions import divide, grown
 from clothsim.physics.untangling.shortening import shortening_directions
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clothsim.geometry.mesh import Mesh
+from clothsim.geometry.vectors import unit
 from clothsim.model.collider import Collider
 from clothsim.render.scenery.parts import Prop, PropMesh
 
@@ -83,17 +84,13 @@ def _disc(radius: float) -> PropMesh:
 def _mesh(mesh: Mesh) -> PropMesh:
     """Smooth, except that a corner at a crease gets a vertex of its own with its face's normal."""
     first, second, third = mesh.positions[mesh.triangles].transpose(1, 0, 2)
-    faces = _unit(np.cross(second - first, third - first))
+    faces = unit(np.cross(second - first, third - first))
     corners = mesh.triangles.ravel().copy()
-    edges = _unit(np.stack([second - first, third - second, first - third], axis=1))
+    edges = unit(np.stack([second - first, third - second, first - third], axis=1))
     angles = np.arccos(np.clip(-(edges * np.roll(edges, 1, axis=1)).sum(axis=2), -1, 1)).ravel()
     own = np.repeat(faces, 3, axis=0)
-    smooth = _unit(np.column_stack([np.bincount(corners, angles * n, len(mesh)) for n in own.T]))
+    smooth = unit(np.column_stack([np.bincount(corners, angles * n, len(mesh)) for n in own.T]))
     sharp = np.flatnonzero((smooth[corners] * own).sum(axis=1) < _CREASE)
     positions = np.concatenate([mesh.positions, mesh.positions[corners[sharp]]])
     corners[sharp] = len(mesh) + np.arange(len(sharp))
     return _shape(positions, np.concatenate([smooth, own[sharp]]), corners)
-
-
-def _unit(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))

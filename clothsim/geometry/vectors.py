@@ -1,5 +1,6 @@
 """Arithmetic on arrays of vectors, (..., 3), that rounds alike on every processor."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ def length(vectors: Floats) -> Floats:
     return np.sqrt(dot(vectors, vectors))
 
 
-def unit(vectors: Floats) -> Floats:
+def unit(vectors: Floats) -> NDArray[Any]:
+    """Zero stays zero."""
     return vectors / (length(vectors)[..., None] + TINY)
 
 
@@ -30,9 +32,11 @@ def area_normals(corners: Floats) -> Floats:
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
 
 
-def sums(owners: Integers, vectors: Floats, count: int) -> Floats:
-    """(count, 3): the total of the `vectors` of each owner."""
-    return np.column_stack([np.bincount(owners, column, count) for column in vectors.T])
+def sums_by(labels: Integers, values: Floats, count: int) -> NDArray[np.float64]:
+    """(count, ...): the sum of the values that have each label."""
+    columns = values.reshape(len(values), math.prod(values.shape[1:])).T
+    sums = np.stack([np.bincount(labels, column, count) for column in columns], 1, dtype=float)
+    return sums.reshape(count, *values.shape[1:])
 
 
 def gradients(corners: Floats) -> Floats:
