@@ -271,7 +271,9 @@ class Session:
     def _poll_incoming(self) -> None:
         if (incoming := self.incoming) is None:
             return
-        incoming.receive()
+        for message in incoming.receive():
+            if isinstance(message, messages.PassedOver):
+                self._notices.warn(message.reason)
         if incoming.resolved and (unfitted := self._unfitted):
             self._unfitted = None
             if self.scene is unfitted:

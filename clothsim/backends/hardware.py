@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import importlib
 import os
 import platform
 import sys
@@ -23,6 +24,7 @@ class Availability:
     reason: str = ""  # why not, and the cure
     description: str = ""  # the hardware's name
     accelerated: bool = False  # a real GPU, not a software one
+    obstructed: bool = False  # the hardware is here, but this backend cannot use it
 
 
 def processor_name() -> str:
@@ -31,6 +33,12 @@ def processor_name() -> str:
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
     return platform.processor() or platform.machine()
+
+
+def lacks_f16c() -> bool:
+    """Whether this is an x86 processor without F16C, which came after AVX and needs it."""
+    features = importlib.import_module("numpy._core._multiarray_umath").__cpu_features__
+    return bool(features["SSE2"] and not features["F16C"])
 
 
 def memory_bytes() -> int | None:

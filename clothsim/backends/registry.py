@@ -23,6 +23,7 @@ __all__ = [
     "Availability",
     "BackendInfo",
     "load",
+    "passed_over",
     "probe",
     "refusal",
     "resolve",
@@ -94,7 +95,8 @@ def availability(backend: str, device: str) -> Availability:
     try:
         return load(backend).probe(device)
     except (ImportError, OSError, RuntimeError) as error:
-        return Availability(backend, device, False, f"{info.package} failed to load: {error}")
+        reason = f"{info.package} failed to load: {error}"
+        return Availability(backend, device, False, reason, obstructed=True)
 
 
 def probe(backend: str) -> list[Availability]:
@@ -119,6 +121,20 @@ def refusal(backend: str, scene: Scene) -> str | None:
         f"{info.label} has no {' or '.join(lacks)}; set {' and '.join(cures)}, "
         f"or choose another backend: {able}"
     )
+
+
+def passed_over(backend: str = "auto", device: str = "auto") -> list[str]:
+    """A line for each pair that "auto" would prefer, if only it could use the hardware here."""
+    lines: list[str] = []
+    for pair in _PREFERENCE:
+        if backend in ("auto", pair[0]) and device in ("auto", pair[1]):
+            found = availability(*pair)
+            if found.available and (found.accelerated or found.device == "cpu"):
+                return lines
+            if found.obstructed:
+                name = f"{BACKENDS[found.backend].label} on {found.device.upper()}"
+                lines.append(f"{name} was passed over: {found.reason}")
+    return []  # Nothing runs, and `resolve` says why.
 
 
 def resolve(backend: str = "auto", device: str = "auto") -> tuple[str, str]:

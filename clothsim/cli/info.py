@@ -41,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
             devices.add_row(name, ", ".join(backend.devices), status, Text(failures[name]))
         for row in answers.get(name, ()):
             status = Text("ready", "green") if row.available else Text("missing", "yellow")
+            status = Text("unusable", "yellow") if row.obstructed else status
             details = Text(row.description if row.available else row.reason)
             devices.add_row(name, row.device, status, details)
 

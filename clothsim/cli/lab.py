@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from clothsim.cli.options import add_backend_options
+from clothsim.cli.options import add_backend_options, report_passed_over
 from clothsim.errors import ClothsimError
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     path = check_writable(arguments.plot or unused_path(f"lab-{name}", ".png"), inputs)
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ClothsimError(f"cannot plot to {path}; name a .png, .svg or .pdf file")
+    report_passed_over(arguments.backend, arguments.device)
     lab = Lab(fabric, *resolve(arguments.backend, arguments.device))
     print(
         f"{name}: {fabric.density * 1e3:g} g/m², stretch {fabric.stretch[0]:g} and "

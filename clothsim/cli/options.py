@@ -91,6 +91,14 @@ def opened_from(arguments: argparse.Namespace) -> Opened:
     return opened
 
 
+def report_passed_over(backend: str, device: str) -> None:
+    """Say on standard error why "auto" leaves any of this machine's hardware unused."""
+    from clothsim.backends.registry import passed_over
+
+    for line in passed_over(backend, device):
+        print(f"clothsim: {line}", file=sys.stderr)
+
+
 def add_frames_option(parser: argparse.ArgumentParser, default: int, minimum: int) -> None:
     """Add --frames."""
 

@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clothsim.cli.options import add_frames_option, add_scene_options, opened_from
+from clothsim.cli.options import (
+    add_frames_option,
+    add_scene_options,
+    opened_from,
+    report_passed_over,
+)
 from clothsim.errors import ClothsimError
 from clothsim.render.quality import QUALITIES
 
@@ -128,6 +133,7 @@ def record(
     path = check_video(path, width, height, input_files(scene, scene_file), frames)
     if style.transparent and path.suffix.lower() != ".png":
         raise ClothsimError(f"{path.name} cannot be transparent; record to NAME.png instead")
+    report_passed_over(backend, device)
     backend, device = resolve(backend, device)
     if suffix == ".mp4" and (width % 2 or height % 2):
         print(

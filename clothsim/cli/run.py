@@ -7,7 +7,12 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clothsim.cli.options import add_frames_option, add_scene_options, opened_from
+from clothsim.cli.options import (
+    add_frames_option,
+    add_scene_options,
+    opened_from,
+    report_passed_over,
+)
 from clothsim.errors import ClothsimError
 from clothsim.formats.output import FrameWriter
 
@@ -58,6 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         raise ClothsimError("--out names a snapshot already; leave out --snapshot")
     last = None if arguments.snapshot is None else snapshot_path(arguments.snapshot)
+    report_passed_over(arguments.backend, arguments.device)
     with start_simulation(
         opened.scene, arguments.backend, arguments.device, opened.snapshot
     ) as simulation:

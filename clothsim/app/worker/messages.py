@@ -155,6 +155,13 @@ class Resolved:
 
 
 @dataclass(frozen=True)
+class PassedOver:
+    """Why "auto" leaves some of the machine's hardware unused."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class Compiled:
     share: float
     """Of the kernels, so far. A backend that compiles them all at once does not say."""

@@ -14,7 +14,7 @@ from clothsim.app.worker.governor import FLOOR, STRUCK_FLOOR, Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
 from clothsim.backends.progress import watching_compiles
-from clothsim.backends.registry import resolve
+from clothsim.backends.registry import passed_over, resolve
 from clothsim.errors import OUT_OF_MEMORY, ClothsimError
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.state import contact_kinds
@@ -38,6 +38,8 @@ def serve(connection: Connection) -> None:
         with watching_compiles(lambda share: connection.send(messages.Compiled(share))):
             simulation = Simulation(scene, backend, device)
         resume_collection()
+        for reason in passed_over(start.backend, start.device):
+            connection.send(messages.PassedOver(reason))
         with simulation:
             _Server(connection, simulation).run(start.calibrate)
     except ClothsimError as error:
