@@ -55,7 +55,8 @@ def check_writable(path: str | Path, inputs: Sequence[Path] = ()) -> Path:
             problem = f"there is no folder {folder}; create it first"
         else:
             # Only trying tells the truth about mounts, quotas and access lists.
-            tempfile.TemporaryFile(dir=folder).close()
+            # Not by `tempfile`, which on Windows takes a refusal for a clash and tries for hours.
+            claim_partial(folder / ".clothsim").unlink()
             return path
     raise ClothsimError(f"cannot write {path}: {problem}")
 

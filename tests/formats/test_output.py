@@ -1,6 +1,8 @@
 import errno
 import os
 import sys
+import tempfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -57,3 +59,19 @@ def test_the_longest_name_can_be_written(tmp_path):
     with safe_output(path) as partial:
         partial.write_text("new")
     assert path.read_text() == "new"
+
+
+def test_a_folder_that_denies_writes_is_tried_only_once(tmp_path, monkeypatch):
+    tries = []
+
+    def deny(path, *_):
+        tries.append(path)
+        assert len(tries) == 1
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    # Windows calls every folder writable, and there `tempfile` tries one name after another.
+    with monkeypatch.context() as patch, pytest.raises(ClothsimError, match="Permission denied"):
+        patch.setattr(tempfile, "_os", SimpleNamespace(**vars(os) | {"name": "nt", "open": deny}))
+        patch.setattr(os, "open", deny)
+        check_writable(tmp_path / "a.npz")
+    assert check_writable(tmp_path / "a.npz") and not any(tmp_path.iterdir())

@@ -4,8 +4,8 @@ Each has its own folder, `unsaved/SCENE.RANDOM` among the settings, with the sce
 system frees a lock when its process ends, so a draft that can be locked has no window any more.
 """
 
+import secrets
 import shutil
-import tempfile
 import tomllib
 from contextlib import suppress
 from functools import cache
@@ -41,9 +41,9 @@ class Draft:
 
     @classmethod
     def create(cls, scene: Scene) -> Self:
-        folder = settings_folder() / "unsaved"
-        folder.mkdir(parents=True, exist_ok=True)
-        return cls(Path(tempfile.mkdtemp(prefix=f"{file_stem(scene.name)}.", dir=folder)))
+        folder = settings_folder() / "unsaved" / f"{file_stem(scene.name)}.{secrets.token_hex(4)}"
+        folder.mkdir(0o700, parents=True)  # On Windows, `mkdtemp` would retry a refusal for hours.
+        return cls(folder)
 
     @classmethod
     def abandoned(cls) -> tuple[Self, float] | None:
