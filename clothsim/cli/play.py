@@ -1,6 +1,7 @@
 """`clothsim play`: open a scene in a window."""
 
 import argparse
+import importlib.util
 import sys
 
 from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
@@ -22,6 +23,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     if reason := missing_display():
         return _without_display(arguments, reason)
+    if importlib.util.find_spec("imgui_bundle") is None:
+        raise ClothsimError(
+            "the window needs imgui-bundle, which has no wheel for Intel Macs. With Xcode's tools, "
+            f"`{sys.executable} -m pip install imgui-bundle` compiles it. `clothsim record` and "
+            "the other commands work without it"
+        )
     with head_start() as process:
         from clothsim.model.scene_files.loading import builtin_scenes
 

@@ -1,4 +1,5 @@
 import argparse
+import io
 import os
 import signal
 import subprocess
@@ -87,3 +88,19 @@ def test_info_reports_every_backend_even_if_one_crashes(tmp_path):
     assert "exit status 42" in lines["warp"]
     assert "ready" in lines["numpy"]
     assert "OpenGL" in lines["GL"] and "missing" not in lines["GL"]
+
+
+def test_a_pipe_in_a_narrow_code_page_takes_any_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    words = ["run", "--backend", "numpy", "--resolution", "4", "--frames", "1", "--out", "布é.npz"]
+    assert main(words) == 0
+    assert rb"\u5e03" + b"\xe9.npz" in pipe.buffer.getvalue()
+    assert (tmp_path / "布é.npz").exists()
+
+
+def test_without_imgui_the_window_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.setattr("clothsim.app.platform.display.missing_display", lambda: None)
+    monkeypatch.setitem(sys.modules, "imgui_bundle", None)
+    assert main([]) == 2
+    assert "pip install imgui-bundle" in capsys.readouterr().err

@@ -14,6 +14,7 @@ PLATFORMS = [
     ("darwin", "arm64"),
     ("darwin", "x86_64"),
     ("win32", "AMD64"),
+    ("win32", "ARM64"),
 ]
 
 
@@ -31,7 +32,7 @@ def applicable(lines, environment):
     }
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14", "3.15"])
 @pytest.mark.parametrize(("system", "machine"), PLATFORMS)
 def test_the_locks_satisfy_the_project_and_agree(python, system, machine):
     environment = {

@@ -2,9 +2,8 @@
 
 import base64
 import json
+import sys
 
-import DracoPy
-import meshopt
 import numpy as np
 import pytest
 from hypothesis import given
@@ -247,8 +246,9 @@ def test_what_a_file_needs_and_is_not_read_is_reported(file):
 
 
 def compress_with_draco(file, damage=lambda content: content):
-    content = DracoPy.encode(POSITIONS, TRIANGLES, 16, preserve_order=True, tex_coord=UVS)
-    ids = {each["num_components"]: each["unique_id"] for each in DracoPy.decode(content).attributes}
+    draco = pytest.importorskip("DracoPy")
+    content = draco.encode(POSITIONS, TRIANGLES, 16, preserve_order=True, tex_coord=UVS)
+    ids = {each["num_components"]: each["unique_id"] for each in draco.decode(content).attributes}
     file.attributes["POSITION"] = file.accessor(POSITIONS, "f4", bufferView=None)
     file.attributes["TEXCOORD_0"] = file.accessor(UVS, "f4", bufferView=None)
     file.primitive["indices"] = file.accessor(TRIANGLES.reshape(-1, 1), "u2", bufferView=None)
@@ -262,6 +262,8 @@ def compress_with_draco(file, damage=lambda content: content):
 
 
 def compress_with_meshopt(file, damage=lambda content: content):
+    meshopt = pytest.importorskip("meshopt")
+
     def accessor(rows, packed, kind, mode, **more):
         content = damage(meshopt.encode_gltf_buffer(packed, mode))
         layout = {"mode": mode, "count": len(rows), "byteStride": 4 * rows.shape[1], **more}
@@ -284,6 +286,15 @@ def test_a_compressed_mesh_is_decoded(file, compress):
     mesh = file.mesh()
     assert_is_the_patch(mesh, 1e-5)
     np.testing.assert_allclose(mesh.uvs, UPRIGHT[TRIANGLES], atol=1e-5)
+
+
+@pytest.mark.parametrize("compress", [compress_with_draco, compress_with_meshopt])
+def test_a_missing_decoder_is_named(file, compress, monkeypatch):
+    compress(file)
+    for package in ("DracoPy", "meshopt"):
+        monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(ClothsimError, match="not installed; export it without compression"):
+        file.mesh()
 
 
 @pytest.mark.parametrize("compress", [compress_with_draco, compress_with_meshopt])

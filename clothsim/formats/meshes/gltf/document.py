@@ -4,14 +4,13 @@ It trusts the tables: a damaged file can raise any of `DAMAGE`.
 """
 
 import base64
+import importlib
 import json
 import struct
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import DracoPy
-import meshopt
 import numpy as np
 from numpy.typing import NDArray
 
@@ -75,9 +74,10 @@ class Document:
         wanted = {name: index for name, index in primitive["attributes"].items() if name in names}
         indices, arrays = None, {}
         if draco := extension(primitive, DRACO):
+            library = _decoder("DracoPy")
             try:
-                decoded = DracoPy.decode(bytes(self.view(draco["bufferView"])))
-            except (DracoPy.FileTypeException, RuntimeError):
+                decoded = library.decode(bytes(self.view(draco["bufferView"])))
+            except (library.FileTypeException, RuntimeError):
                 raise cut_short("its Draco data cannot be decoded") from None
             indices = decoded.faces.ravel()
             for name in wanted.keys() & draco["attributes"].keys():
@@ -95,7 +95,7 @@ class Document:
                 count, stride = packed["count"], packed["byteStride"]
                 if count * stride > LARGEST_BYTES:
                     raise ValueError(count)
-                rows = meshopt.decode_gltf_buffer(
+                rows = _decoder("meshopt").decode_gltf_buffer(
                     bytes(self._stored(packed)), count, stride, packed["mode"], packed.get("filter")
                 )
                 self._views[index] = memoryview(rows.tobytes())
@@ -171,3 +171,13 @@ def _split(content: bytes) -> tuple[Json, memoryview]:
     if not str(tables["asset"].get("version", 2)).startswith("2"):
         raise ClothsimError("it is not glTF 2; export it again")
     return tables, binary
+
+
+def _decoder(package: str) -> Any:
+    """Neither has a wheel for Windows on Arm."""
+    try:
+        return importlib.import_module(package)
+    except ModuleNotFoundError:
+        raise ClothsimError(
+            f"it is compressed, and {package} is not installed; export it without compression"
+        ) from None
