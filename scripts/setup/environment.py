@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -14,13 +15,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 # Not `.venv`: this folder is emptied without asking, and that one may be the user's.
 VENV = ROOT / ".scripts-venv"
-_PYTHON = VENV / "bin" / "python"
+PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
+_PYTHON = PROGRAMS / ("python.exe" if sys.platform == "win32" else "python")
 _STAMP = VENV / "installed.json"
 _GROUPS = ("run", "dev", "ci")  # Each holds the one before.
 _FIRST_IMPORTS = (
     "import clothsim.cli.play, clothsim.app.launch, clothsim.app.worker.server, warp, numpy.ma",
     "import pyglet; pyglet.options.shadow_window = False; import clothsim.app.window",
 )
+
+Guard = tuple[int, ...]
+"""The descriptors that hold the set-up's lock."""
 
 
 class SetupError(Exception):
@@ -31,14 +36,14 @@ def say(message: str) -> None:
     print(f"clothsim set-up: {message}", file=sys.stderr, flush=True)
 
 
-def provide(group: str, guard: int) -> None:
+def provide(group: str, guard: Guard) -> None:
     """Install a group's packages and the checkout, unless the stamp says that they are.
 
     The stamp is absent during any change, so an interrupted one is never taken for finished.
     Children inherit `guard`, so a pip that outlives a killed set-up still holds the lock.
     """
     stamp = _read_stamp()
-    reusable = stamp.get("base") == _base() and _PYTHON.exists()
+    reusable = stamp.get("base") == _base() and _has_interpreter(guard)
     has_packages = reusable and stamp.get("group") in _GROUPS[_GROUPS.index(group) :]
     project = _digest(ROOT / "pyproject.toml")
     if has_packages and stamp.get("project") == project:
@@ -73,6 +78,11 @@ def _base() -> str:
     return f"{ROOT} {_PYTHON.resolve()} {_digest(*locks)}"
 
 
+def _has_interpreter(guard: Guard) -> bool:
+    """On Windows it is no link but a launcher, which stays when its Python is uninstalled."""
+    return _PYTHON.exists() and (sys.platform != "win32" or _succeeds(guard, _PYTHON, "-ISc", ""))
+
+
 def _digest(*files: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
@@ -84,9 +94,17 @@ def _read_stamp() -> dict[str, str]:
         return {}
 
 
-def _create(guard: int) -> None:
+def _check_system() -> None:
+    """PyAV and imgui-bundle have no older wheels, and pip would set about compiling them."""
+    major = platform.mac_ver()[0].partition(".")[0]
+    if major and int(major) < 14 and platform.machine() == "arm64":
+        raise SetupError(f"Apple silicon needs macOS 14 or later, and this is {major}; update it")
+
+
+def _create(guard: Guard) -> None:
+    _check_system()
     say(f"making a Python {sys.version_info.major}.{sys.version_info.minor} environment in {VENV}")
-    venv.create(VENV, clear=True, symlinks=True)
+    venv.create(VENV, clear=True, symlinks=sys.platform != "win32")
     (VENV / ".gitignore").write_text("*\n")
     if importlib.util.find_spec("ensurepip") and _succeeds(guard, _PYTHON, "-Im", "ensurepip"):
         return
@@ -98,7 +116,7 @@ def _create(guard: int) -> None:
         )
 
 
-def _install_debian_pip(guard: int) -> bool:
+def _install_debian_pip(guard: Guard) -> bool:
     """Debian splits `ensurepip` off from Python. Its pip can be fetched without being root."""
     if not shutil.which("apt-get"):
         return False
@@ -118,15 +136,15 @@ def _install_debian_pip(guard: int) -> bool:
         )
 
 
-def _succeeds(guard: int, *command: str | Path, folder: Path | None = None) -> bool:
+def _succeeds(guard: Guard, *command: str | Path, folder: Path | None = None) -> bool:
     quiet = subprocess.DEVNULL
     finished = subprocess.run(
-        command, cwd=folder, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=[guard]
+        command, cwd=folder, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=guard
     )
     return finished.returncode == 0
 
 
-def _pip_install(guard: int, *arguments: str | Path) -> None:
+def _pip_install(guard: Guard, *arguments: str | Path) -> None:
     options = ["--quiet", "--disable-pip-version-check", "--prefer-binary", "--no-compile"]
     subprocess.run(
         [_PYTHON, "-Im", "pip", "install", *options, *arguments],
@@ -134,6 +152,6 @@ def _pip_install(guard: int, *arguments: str | Path) -> None:
         env={**os.environ, "PIP_USER": "0"},
         stdin=subprocess.DEVNULL,
         stdout=sys.stderr,
-        pass_fds=[guard],
+        pass_fds=guard,
         check=True,
     )

@@ -3,8 +3,8 @@
 Only the standard library is used, and only stderr is written to.
 """
 
-import fcntl
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,17 +12,15 @@ from typing import NoReturn
 
 import environment
 import system_packages
-from environment import ROOT, VENV, say
+from environment import PROGRAMS, ROOT, say
+from turns import turn
 
 
 def main(group: str, program: str, *arguments: str) -> NoReturn:
     try:
-        VENV.mkdir(exist_ok=True)
-        guard = os.open(VENV, os.O_RDONLY)
-        _wait_for_turn(guard)
-        system_packages.provide(for_tests=group != "run")
-        environment.provide(group, guard)
-        os.close(guard)
+        with turn() as guard:
+            system_packages.provide(for_tests=group != "run")
+            environment.provide(group, guard)
     except (OSError, subprocess.CalledProcessError, environment.SetupError) as error:
         cause = "pip stopped; see above" if isinstance(error, subprocess.SubprocessError) else error
         say(f"failed: {cause}")
@@ -33,17 +31,16 @@ def main(group: str, program: str, *arguments: str) -> NoReturn:
 
     if program == "pytest" and not any(map(_is_local_test, arguments)):
         os.chdir(ROOT)
-    executable = VENV / "bin" / program
-    os.execv(executable, [str(executable), *arguments])
+    _become([str(PROGRAMS / program), *arguments])
 
 
-def _wait_for_turn(guard: int) -> None:
-    """The kernel drops this lock however its holders end, so it is never left stale."""
-    try:
-        fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        say("waiting for another set-up to finish")
-        fcntl.flock(guard, fcntl.LOCK_EX)
+def _become(command: list[str]) -> NoReturn:
+    if sys.platform == "win32":
+        # There `exec` would return to the prompt at once. The program gets Ctrl-C itself.
+        for number in (signal.SIGINT, signal.SIGBREAK):
+            signal.signal(number, signal.SIG_IGN)
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)
 
 
 def _is_local_test(argument: str) -> bool:

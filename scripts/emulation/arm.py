@@ -1,0 +1,67 @@
+"""Runs `drape.py` on this machine and on Arm under QEMU, and compares the two."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from guest import PYTHON_VERSION, Guest, require
+
+_SYSTEM = "/usr/aarch64-linux-gnu"
+_SMOOTH_FRAMES = 16  # The sheet has met the ball, and has not yet chosen where to buckle.
+
+
+def main() -> int:
+    libraries = {f"{_SYSTEM}/lib/libstdc++.so.6": "libstdc++6-arm64-cross"}
+    require({"qemu-aarch64": "qemu-user", "micromamba": "micromamba", "uv": "uv"} | libraries)
+    guest = Guest("linux-aarch64")
+    guest.provide()
+    packages = guest.folder / "packages"
+    # pip would judge the lock's markers by this machine.
+    target = ["--python-platform", "aarch64-manylinux_2_36", "--python-version", PYTHON_VERSION]
+    target += ["--target", str(packages)]
+    options = ["--quiet", "--only-binary", ":all:", "--python", sys.executable]
+    lock = guest.checkout / "requirements" / "run.txt"
+    subprocess.run(["uv", "pip", "sync", *target, *options, lock], check=True)
+
+    emulated = ["qemu-aarch64", "-cpu", "neoverse-n1", "-L", _SYSTEM]
+    emulated += [str(guest.python / "bin" / f"python{PYTHON_VERSION}")]
+    paths = {
+        "PYTHONPATH": f"{guest.checkout}:{packages}",
+        "WARP_CACHE_PATH": str(guest.folder / "kernels"),
+    }
+    here = _drop(guest, "x86.npz", [sys.executable], {"PYTHONPATH": str(guest.checkout)})
+    return 0 if _agree(here, _drop(guest, "arm.npz", emulated, paths)) else 1
+
+
+def _drop(guest: Guest, name: str, python: list[str], variables: dict[str, str]) -> Path:
+    script, started = guest.checkout / "scripts/emulation/drape.py", time.monotonic()
+    subprocess.run([*python, script, guest.folder / name], env=os.environ | variables, check=True)
+    print(f"{name} took {time.monotonic() - started:.0f} s", flush=True)
+    return guest.folder / name
+
+
+def _agree(x86_file: Path, arm_file: Path) -> bool:
+    """Processors round differently, so the folds may differ but the sheet's bulk may not."""
+    x86, arm = np.load(x86_file), np.load(arm_file)
+    apart = np.linalg.norm(x86["positions"] - arm["positions"], axis=2)[:_SMOOTH_FRAMES].max()
+    heights = np.abs((x86["positions"] - arm["positions"])[..., 1].mean(axis=1)).max()
+    contacts, pairs = arm["contacts"][:_SMOOTH_FRAMES].max(), arm["pairs"].max()
+    checks = {
+        f"{arm['threads']} threads ran": arm["threads"] == 2,
+        "One thread gives the same bits": np.array_equal(arm["positions"], arm["alone"]),
+        f"{contacts} contacts by frame {_SMOOTH_FRAMES}": contacts > 0,
+        f"Until then, vertices are within {1e3 * apart:.2g} mm of x86's": apart < 1e-3,
+        f"The mean height is always within {1e3 * heights:.2g} mm of x86's": heights < 5e-3,
+        f"Up to {pairs} pairs are watched; x86 has {x86['pairs'].max()}": pairs > 0,
+        f"{arm['crossings'].sum()} crossings": not arm["crossings"].any(),
+    }
+    for text, holds in checks.items():
+        print(f"{'ok' if holds else 'FAILED':8}{text}")
+    return all(checks.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
