@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.meshes.rig import Rig
 from clothsim.geometry.arrays import numbers
 
 MAXIMUM_VERTICES = 2**23
 MAXIMUM_STAND_IN_VERTICES = 500_000
-_LARGEST_COORDINATE = 1e12
+LARGEST_COORDINATE = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Mesh:
         seams: (pairs, 2) vertices to be sewn together. The attribute is (0, 2) without any.
         textures: The contents of PNG or JPEG files. They need `uvs`.
         face_textures: (faces,) which texture each face has, or -1. By default the first.
-        source: Set by the loader.
+        source, rig: Set by the loader.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Mesh:
         textures: Sequence[bytes] = (),
         face_textures: ArrayLike | None = None,
         source: MeshSource | None = None,
+        rig: Rig | None = None,
     ) -> None:
         self.positions: NDArray[np.float64] = numbers(positions).astype(np.float64)
         indices = numbers(triangles)
@@ -67,7 +69,7 @@ class Mesh:
                 raise ClothsimError(f"a mesh's {name} need the shape (N, 3), {_found(array)}")
         if not np.isfinite(self.positions).all():
             raise ClothsimError("the mesh has coordinates that are not finite; export it again")
-        if np.abs(self.positions).max() > _LARGEST_COORDINATE:
+        if np.abs(self.positions).max() > LARGEST_COORDINATE:
             raise ClothsimError("the mesh has coordinates over 10¹²; give them in metres")
         self.triangles = self._indices("triangles", indices)
         self.uvs = None if uvs is None else self._corner_uvs(numbers(uvs))
@@ -80,7 +82,7 @@ class Mesh:
         if not all(isinstance(each, bytes | bytearray | memoryview) for each in self.textures):
             raise ClothsimError("a mesh's textures need a list of the bytes of PNG or JPEG files")
         self.face_textures = self._face_textures(face_textures)
-        self.source = source
+        self.source, self.rig = source, rig
         self.files: tuple[Path, ...] = ()  # all that were read for it, such as its textures
         self.stand_ins: dict[float, StandIn] = {}  # the latest few, by spacing
         for fixed in (self.positions, self.triangles, self.seams):
@@ -90,6 +92,12 @@ class Mesh:
     def area(self) -> float:
         first, second, third = self.positions[self.triangles.T]
         return float(np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2)
+
+    @property
+    def clips(self) -> tuple[str, ...]:
+        """The names of the animations in its file. One without a name has its number."""
+        clips = self.rig.clips if self.rig else ()
+        return tuple(clip.name or str(number) for number, clip in enumerate(clips))
 
     def _indices(self, name: str, indices: NDArray[np.integer]) -> NDArray[np.int32]:
         if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(self):
@@ -101,7 +109,7 @@ class Mesh:
             uvs = uvs[self.triangles]
         if (
             uvs.shape != (len(self.triangles), 3, 2)
-            or not (np.abs(uvs) <= _LARGEST_COORDINATE).all()
+            or not (np.abs(uvs) <= LARGEST_COORDINATE).all()
         ):
             raise ClothsimError("a mesh's UVs need two finite numbers a vertex or a face corner")
         return uvs.astype(np.float32)
@@ -127,6 +135,7 @@ class Mesh:
             and np.array_equal(self.seams, other.seams)
             and np.array_equal(self.face_textures, other.face_textures)
             and self.textures == other.textures
+            and (self.rig and self.rig.digest) == (other.rig and other.rig.digest)
         )
 
     def __hash__(self) -> int:

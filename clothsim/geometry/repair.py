@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import read_polygons
 from clothsim.formats.meshes.polygons import Polygons, check_count
-from clothsim.geometry.mesh import MAXIMUM_VERTICES, Mesh, MeshSource
+from clothsim.geometry.mesh import LARGEST_COORDINATE, MAXIMUM_VERTICES, Mesh, MeshSource
+from clothsim.geometry.rigging.skinning import skinned
 from clothsim.geometry.topology import components
 from clothsim.geometry.triangulation import triangulate
 from clothsim.geometry.welding import Integers, Points, pair_keys, sides, weld
@@ -38,7 +39,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
             one, _, many = words.partition("|")
             report.append((one if count == 1 else many or f"{one}s").format(f"{count:,}"))
 
-    positions = polygons.positions
+    positions, rig = _at_rest(polygons), polygons.rig
     corners, faces = triangulate(positions, polygons.corners, polygons.sizes)
     note(np.count_nonzero(polygons.sizes > 3), "triangulated {} polygon")
     written = polygons.corners[corners]
@@ -101,7 +102,21 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
         textures=polygons.textures if uvs is not None else (),
         face_textures=None if chosen is None else chosen[faces[kept]],
         source=source,
+        rig=rig.of_vertices(used) if rig and rig.clips else None,
     )
+
+
+def _at_rest(polygons: Polygons) -> Points:
+    """The positions as a viewer shows them before any clip plays."""
+    if polygons.rig is None:
+        return polygons.positions
+    with np.errstate(all="ignore"):
+        posed = skinned(polygons.rig, polygons.rig.rest)
+    if not (np.abs(posed) < LARGEST_COORDINATE).all():
+        raise ClothsimError("its skin takes vertices out of range; export it again")
+    # Most files rest in the pose in which they were bound, and skinning would only add rounding.
+    is_same = np.abs(posed - polygons.positions).max() < 1e-5 * np.ptp(posed, axis=0).max()
+    return polygons.positions if is_same else posed
 
 
 def _heights(positions: Points, triangles: Integers) -> NDArray[np.float64]:

@@ -1,12 +1,15 @@
-"""The rigid things that cloth meets: scripted ones, and free balls."""
+"""The things that cloth meets: scripted ones, animated bodies and free balls."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
+from clothsim.formats.meshes.polygons import UNRIGGED
+from clothsim.formats.meshes.rig import Clip
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.motion import (
     Moving,
@@ -19,10 +22,17 @@ from clothsim.model.motion import (
 from clothsim.model.schema import AnySpelling, Colour, Length, Triple
 
 Speed = Annotated[float, Field(ge=-100, le=100)]
+_MOST_LISTED = 50  # clips in a message
 
 
 def _three_from_number(value: Any) -> Any:
     return (value,) * 3 if isinstance(value, int | float) else value
+
+
+def _check_animation(value: Any) -> Any:
+    if isinstance(value, bool) or not isinstance(value, str | int | np.integer | None):
+        raise ValueError("give a clip's name or number, or the name of a cache file")
+    return value
 
 
 class Displacement(NamedTuple):
@@ -45,6 +55,8 @@ class Collider(Moving, Placed):
     length: Length = 0.5  # m between the centres of a capsule's ends, along Y
     size: Annotated[tuple[Length, Length, Length], BeforeValidator(_three_from_number)] = (0.5,) * 3
     mesh: Mesh | None = None
+    animation: Annotated[str | int | None, BeforeValidator(_check_animation)] = None  # of the mesh
+    lead_in: float = Field(default=0.5, ge=0, le=1e4)  # s from the rest pose to its first one
     friction: float = Field(default=0.4, ge=0, le=10)  # Coulomb μ
     mass: float | None = Field(default=None, ge=1e-3, le=1e4)  # kg; makes a sphere a free ball
     velocity: tuple[Speed, Speed, Speed] = (0.0, 0.0, 0.0)  # m/s at which a ball starts
@@ -63,6 +75,40 @@ class Collider(Moving, Placed):
         if any(self.velocity) and not self.mass:
             raise ValueError("`velocity` is for a ball; give the sphere a `mass`")
         return self
+
+    @model_validator(mode="after")
+    def _check_clip(self) -> Self:
+        if self.animation is None or self.clip:
+            return self
+        if self.mesh is None:
+            raise ValueError('only shape = "mesh" can have an `animation`')
+        if names := self.mesh.clips:
+            raise ValueError(
+                f"the mesh has no clip {self.animation!r:.60}; set `animation` to a number from 0 "
+                f"to {len(names) - 1}, or to one of {listed(names)}"
+            )
+        notes = self.mesh.source.report if self.mesh.source else ()
+        why = next((f" ({note})" for note in notes if note.startswith(UNRIGGED)), "")
+        raise ValueError(
+            f"the mesh has no clips{why}; for `animation`, use a glTF file that has some, or name "
+            "a cache file"
+        )
+
+    @property
+    def deforms(self) -> bool:
+        """Whether it has an animation, or a mesh with clips that it could begin at any moment."""
+        return self.animation is not None or bool(self.mesh and self.mesh.rig)
+
+    @property
+    def clip(self) -> Clip | None:
+        """That of its mesh which `animation` names."""
+        if not (self.mesh and self.mesh.rig) or self.animation is None:
+            return None
+        clips = self.mesh.rig.clips
+        if isinstance(self.animation, int):
+            return clips[self.animation] if 0 <= self.animation < len(clips) else None
+        names = self.mesh.clips
+        return clips[names.index(self.animation)] if self.animation in names else None
 
     @property
     def middle(self) -> NDArray[np.float64]:
@@ -106,6 +152,13 @@ class Collider(Moving, Placed):
         scale = float(np.cbrt(np.linalg.det(linear)))
         offset = transformed(self.middle, pose - scripted)
         return Displacement(offset, euler_angles(linear / scale), scale)
+
+
+def listed(clips: Sequence[str]) -> str:
+    """Their names, for a message."""
+    more = len(clips) - _MOST_LISTED
+    names = ", ".join(f"{name!r:.60}" for name in clips[:_MOST_LISTED])
+    return f"{names} and {more:,} more" if more > 0 else names
 
 
 def _turning_y_to(direction: Triple) -> NDArray[np.float64]:

@@ -115,7 +115,11 @@ def _in_collider(place: str, collider: Collider) -> Findings:
     unused = [key for key in _ALL_DIMENSIONS if key not in used]
     takes = " and ".join(f"`{key}`" for key in used) or "`scale`"
     yield from _set(place, collider, unused, f"a {collider.shape} takes {takes}")
-    yield from _in_motion(place, collider)
+    if collider.animation is None:
+        yield from _set(place, collider, ["lead_in"], "there is no `animation`")
+    for key, reason in _in_motion(place, collider):
+        if collider.animation is None or key != f"{place}.loop":
+            yield key, reason
 
 
 def _in_motion(place: str, thing: Moving) -> Findings:

@@ -1,13 +1,14 @@
 """How far the user has taken pins and colliders from their scripted paths."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from clothsim.model.collider import Displacement
 from clothsim.model.motion import euler_angles, euler_rotation, rotation_about
 from clothsim.model.scene import FRAME_SECONDS
+from clothsim.physics.figures import Figures
 from clothsim.physics.state import Vectors
 from clothsim.physics.tables.stability import Floats
 
@@ -28,11 +29,12 @@ class Drags:
     colliders: Floats | None = None  # (2, colliders, 3): offsets, m
     reshapes: Floats | None = None  # (2, colliders, 4): degrees about X, Y, Z, then the scale
     anchors: Vectors | None = None  # (vertices, 3), m: where pinned vertices' paths start
+    figures: Figures = field(default_factory=Figures)  # the colliders that change shape
 
     @property
     def alters_tables(self) -> bool:
         """Whether `System.dragged_tables` may differ from the scene's own."""
-        return self.reshapes is not None or self.anchors is not None
+        return self.reshapes is not None or self.anchors is not None or bool(self.figures.postures)
 
     def displacement(self, collider: int) -> Displacement | None:
         if self.colliders is None:

@@ -12,6 +12,7 @@ from clothsim.model.cuts import checked_cuts, cut_assembly
 from clothsim.model.motion import Moving
 from clothsim.model.scene import FRAME_SECONDS, Pin, Scene
 from clothsim.physics.drags import unreshaped
+from clothsim.physics.figures import figures_carried_over
 from clothsim.physics.script import ball_starts
 from clothsim.physics.state import Snapshot, Vectors, cuts_in, earlier_frames, stored
 
@@ -21,7 +22,7 @@ def carried_over(moment: Snapshot, old: Scene, new: Scene) -> Snapshot:
 
     What was dragged or thrown stays where it is, unless the edit has put it somewhere.
     """
-    hidden = dict(moment.hidden or {})
+    hidden = figures_carried_over(moment, old, new)
     for name, identify, fresh in (
         ("pin_drags", _pin_keys, np.zeros((2, len(_pin_keys(new)), 3))),
         ("collider_drags", _collider_keys, np.zeros((2, len(new.collider), 3))),

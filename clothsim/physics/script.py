@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.rigging.skinning import mapped
 from clothsim.model.assembly import Assembly
 from clothsim.model.motion import transformed
 from clothsim.model.scene import FRAME_SECONDS, Scene
@@ -46,11 +47,31 @@ class Script:
         # The columns of `pins`: moving pins, then colliders, then pins that move only if dragged.
         self.moving_pins = len(moving)
         self.still_pins = range(len(moving) + len(driven), len(moving) + len(driven) + len(still))
-        motions = motion_of[moving], nodes.owners[driven] + len(pins), motion_of[still]
+        # The columns of `pin_motions`: pins, then colliders, then the bones of each rig.
+        self._rigs = {
+            number: each.mesh.rig
+            for number, each in enumerate(scene.collider)
+            if each.mesh and each.mesh.rig
+        }
+        self.width = max((rig.bones.shape[1] for rig in self._rigs.values()), default=1)
+        motions = np.zeros((self.width, self.still_pins.stop), np.int32)
+        weights = np.zeros(motions.shape)
+        motions[0] = np.hstack(
+            [motion_of[moving], nodes.owners[driven] + len(pins), motion_of[still]]
+        )
+        weights[0], count = 1, len(pins) + len(scene.collider)
+        for number, rig in self._rigs.items():
+            own = (
+                slice(rig.bones.shape[1]),
+                len(moving) + np.flatnonzero(nodes.owners[driven] == number),
+            )
+            motions[own], weights[own] = count + rig.bones.T, rig.weights.T
+            count += len(rig.binds)
         self.tables: Arrays = {
-            "pins": np.array([np.hstack([moving, first_node + driven, still]), np.hstack(motions)]),
+            "pins": np.vstack([np.hstack([moving, first_node + driven, still]), motions]),
+            "pin_weights": weights,
             "pin_starts": self.starts(Drags()),
-            "pin_motions": np.zeros((12, len(pins) + len(scene.collider))),
+            "pin_motions": np.zeros((12, count)),
         }
 
     @cached_property
@@ -86,14 +107,17 @@ class Script:
 
     def collider_positions(self, frame: int, drags: Drags) -> Floats:
         """(collider nodes, 3), m, at the start of a frame."""
-        poses = self.collider_poses(frame, drags)[self._nodes.owners]
-        positions: Floats = np.einsum("nij,nj->ni", poses[:, :, :3], self._points(drags))
-        return positions + poses[:, :, 3]
+        points = self._points(drags)
+        for number in drags.figures.postures:
+            points[self._nodes.owners == number] = drags.figures.vertices(number)
+        return mapped(points, self.collider_poses(frame, drags)[self._nodes.owners])
 
     def starts(self, drags: Drags) -> Floats:
         """The table `pin_starts`."""
-        anchors, points = self._anchors(drags), self._points(drags)[len(self.balls) :]
-        return np.vstack([anchors[self._moving], points, anchors[self._still]]).T
+        anchors, points = self._anchors(drags), self._points(drags)
+        for number in drags.figures.postures:
+            points[self._nodes.owners == number] = drags.figures.points(number)
+        return np.vstack([anchors[self._moving], points[len(self.balls) :], anchors[self._still]]).T
 
     def motions(self, frame: int, drags: Drags) -> Floats:
         """The table `pin_motions` for the step that ends at `frame`."""
@@ -103,16 +127,20 @@ class Script:
             maps[number] = pin.transform(frame * FRAME_SECONDS, centre)
         if drags.pins is not None:
             maps[:, :, 3] += drags.pins[0]
-        return np.vstack([maps, self.collider_poses(frame, drags)]).T.reshape(12, -1)
+        poses, figures = self.collider_poses(frame, drags), drags.figures
+        for number, posture in figures.postures.items():
+            poses[number] = poses[number] @ posture.place
+        bones = [poses[number] @ figures.bones(number, rig) for number, rig in self._rigs.items()]
+        return np.vstack([maps, poses, *bones]).T.reshape(12, -1)
 
     def _anchors(self, drags: Drags) -> Vectors:
         return self._starts if drags.anchors is None else drags.anchors
 
     def _points(self, drags: Drags) -> Floats:
         """The nodes in their colliders' frames. A solid's markers stay 1 m apart at any size."""
-        if drags.reshapes is None:
-            return self._nodes.points
         points, first = self._nodes.points.copy(), len(self.balls)
+        if drags.reshapes is None:
+            return points
         markers = slice(first, first + 4 * len(solids_of(self._colliders)))
         points[markers] /= drags.reshapes[0, self._nodes.owners[markers], 3:]
         return points

@@ -1,11 +1,13 @@
-"""What a snapshot holds besides the vertices: what is dragged, balls and cuts."""
+"""What a snapshot holds besides the vertices: what is dragged, balls, cuts and postures."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from clothsim.model.cuts import parents_of
+from clothsim.model.scene import Scene
 from clothsim.physics.drags import Drags
+from clothsim.physics.figures import Figures
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays, Snapshot, State, stored
 from clothsim.physics.system import System
@@ -26,10 +28,10 @@ def snapshot_of(
         "earlier_frames": np.array(earlier_frames) if earlier_frames else None,
     }
     extras: Arrays = {name: array.copy() for name, array in held.items() if array is not None}
-    return state.snapshot(frame, len(system.assembly.positions), extras)
+    return state.snapshot(frame, len(system.assembly.positions), extras | drags.figures.arrays())
 
 
-def drags_of(snapshot: Snapshot, system: System) -> Drags:
+def drags_of(snapshot: Snapshot, system: System, scene: Scene) -> Drags:
     """The snapshot's, where it has them for this many pins and colliders."""
     script = system.script
     drags = Drags(
@@ -40,6 +42,7 @@ def drags_of(snapshot: Snapshot, system: System) -> Drags:
     reshapes = stored(snapshot, "collider_reshapes", (2, script.collider_count, 4), np.float64)
     if drags.colliders is not None and reshapes is not None and (reshapes[..., 3] > 0).all():
         drags.reshapes = reshapes
+    drags.figures = Figures.of(snapshot, scene, system.dressed_frame(scene))
     drags.anchors = script.anchors_holding(snapshot.positions, drags)
     return drags
 

@@ -4,7 +4,7 @@ from clothsim.model.scene import Scene
 
 # Keys that a running system can take in; a change to any other needs new tables.
 _LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance", "pressure"}
-_LIVE_COLLIDER_KEYS = {"friction", "color"}
+_LIVE_COLLIDER_KEYS = {"friction", "color", "animation", "lead_in"}
 
 
 def structure_of(scene: Scene) -> object:
@@ -19,6 +19,7 @@ def structure_of(scene: Scene) -> object:
         ],
         [
             {key: value for key, value in each if key not in _LIVE_COLLIDER_KEYS}
+            | {"loop": each.loop and bool(each.keyframes), "deforms": each.deforms}
             for each in scene.collider
         ],
     )

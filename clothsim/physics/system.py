@@ -158,6 +158,7 @@ class System:
             "vertex_count": self.contents.vertices,
             "mobile_count": self.ball_nodes.stop,
             "triangle_count": self.contents.triangles,
+            "pin_width": self.script.width,
             "columns": self._grid.vertices[0] if self._grid else 0,
         } | (self.contact.sizes() if self.contact else {})
 
@@ -221,6 +222,10 @@ class System:
         if self.is_tethered(delivery):
             tables |= tether_tables(scene, self._shapes, bodies, self._tethers, self._spare)
         return tables, delivery
+
+    def dressed_frame(self, scene: Scene) -> int:
+        """The first at which the sewing has ended, so that a body may begin to move."""
+        return math.ceil(self.sewing.seconds(scene.world) / FRAME_SECONDS) if self.sewing else 0
 
     def sewing_tables(self, scene: Scene, moment: Moment) -> Arrays:
         """The tables that change as the sewing goes on."""

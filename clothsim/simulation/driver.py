@@ -14,6 +14,7 @@ from clothsim.model.cuts import checked_cuts, parents_of, with_severed
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.cutting.severing import edges_overstrained, edges_under_stroke
 from clothsim.physics.drags import Drags
+from clothsim.physics.figures import Figures
 from clothsim.physics.pace import Bounds, Pace, pace_bounds
 from clothsim.physics.plan import Plan, plan_frame
 from clothsim.physics.resuming import carried_over
@@ -64,6 +65,10 @@ class Driver:
             raise ClothsimError("this simulation is closed; create a new one")
         return self._stepper
 
+    @property
+    def figures(self) -> Figures:
+        return self._drags.figures
+
     def close(self) -> None:
         self._stepper = None
 
@@ -91,6 +96,9 @@ class Driver:
     def update(self, scene: Scene) -> None:
         if self.system.serves(scene):
             self._take_materials(scene)
+            self._drags.figures.follow(scene, self.system.dressed_frame(scene), self._clock)
+            if self._drags.figures.postures and not self._clock:
+                self.restore(self.snapshot())  # It starts in its first posture.
             self._retune()
             return
         moment, old_scene, old = self.snapshot(), self.scene, self.system.whole.assembly
@@ -143,7 +151,7 @@ class Driver:
         cuts = checked_cuts(system.whole.assembly, cuts_in(snapshot))
         if not np.array_equal(cuts, system.cuts):
             system = System(self.scene, cuts, system)
-        drags = drags_of(snapshot, system)
+        drags = drags_of(snapshot, system, self.scene)
         snapshot = with_contact_forces(snapshot, FRAME_SECONDS / self.delivery.substeps)
         state = state_of(system, snapshot, drags)
         were_altered, self._drags = self._drags.alters_tables, drags
@@ -187,6 +195,9 @@ class Driver:
         tables = system.constant_tables() | self._tune()
         self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
         self._replan()
+        if any(collider.animation is not None for collider in scene.collider):
+            start = system.assembly.positions
+            self.restore(Snapshot(0, start, np.zeros_like(start)))
         self.compile_seconds += self.stepper.prepare(self.plan)
 
     def _take_materials(self, scene: Scene) -> None:
@@ -268,7 +279,13 @@ class Driver:
 
     @property
     def _colliders_move(self) -> bool:
-        return self.system.script.moves_colliders or self._drags.colliders is not None
+        is_scripted = self.system.script.moves_colliders or bool(self.figures.postures)
+        return is_scripted or self._drags.colliders is not None
+
+    @property
+    def _clock(self) -> int:
+        """The frames since the start, however often `frame` has been restarted."""
+        return self._earlier_frames + self.frame
 
     def _replan(self) -> None:
         system = self.system
@@ -290,11 +307,13 @@ class Driver:
 
     def _begin_frame(self) -> None:
         system, script, drags = self.system, self.system.script, self._drags
-        tables = system.frame_tables(self.scene, self._earlier_frames + self.frame, self._settings)
+        tables = system.frame_tables(self.scene, self._clock, self._settings)
         if self._colliders_move or script.moving_pins or drags.pins is not None:
             drags.move()
             if drags.reshapes is not None and drags.reshape(script.collider_radii):
                 tables |= system.dragged_tables(self.scene, drags)
+            if drags.figures.advance(self._clock + 1):
+                tables["pin_starts"] = script.starts(drags)
             tables["pin_motions"] = script.motions(self.frame + 1, drags)
         self.stepper.upload(tables)
         if system.sewing:

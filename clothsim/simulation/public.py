@@ -12,10 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from clothsim.backends import registry
 from clothsim.backends.admission import check_backend
 from clothsim.errors import ClothsimError
+from clothsim.geometry.mesh import Mesh
+from clothsim.geometry.rigging.posture import Posture
 from clothsim.model.assembly import Assembly
-from clothsim.model.collider import Displacement
+from clothsim.model.collider import Collider, Displacement
 from clothsim.model.editing import with_values
 from clothsim.model.ignored import warn_of_ignored
+from clothsim.model.motion import transformed
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.resuming import jumps, with_clock_restarted
 from clothsim.physics.state import Snapshot, Vectors, checked_frame, checked_snapshot
@@ -132,6 +135,29 @@ class Simulation:
     def collider_poses(self) -> NDArray[np.float64]:
         """(colliders, 3, 4): the affine map from each one's own frame to the world."""
         return self._driver.collider_poses()
+
+    @property
+    @_in_turn
+    def collider_postures(self) -> dict[int, Posture]:
+        """Those of the colliders that change shape, by number. Small, for drawing elsewhere."""
+        return dict(self._driver.figures.postures)
+
+    @_in_turn
+    def collider_vertices(self, index: int) -> NDArray[np.float64]:
+        """(vertices, 3), m: where the vertices of a mesh collider are in the world."""
+        mesh, posture = self._collider_mesh(index), self.collider_postures.get(index)
+        own = posture.vertices(mesh) if posture else mesh.positions
+        return transformed(own, self.collider_poses[index])
+
+    def _collider_mesh(self, index: int) -> Mesh:
+        if (mesh := self._collider(index).mesh) is None:
+            raise ClothsimError(f"collider {index} has no vertices: it is not a mesh")
+        return mesh
+
+    def _collider(self, index: int) -> Collider:
+        if not is_index(index, count := len(self.scene.collider)):
+            raise ClothsimError(f"there is no collider {index!s:.60}; the scene has {count}")
+        return self.scene.collider[index]
 
     @property
     @_in_turn
@@ -275,10 +301,7 @@ class Simulation:
             rotate: Degrees about X, Y and Z, around its middle. Its rim goes at up to 3 m/s.
             scale: A factor on its size. Its surface grows or shrinks at up to 1 m/s.
         """
-        if not is_index(index, len(self.scene.collider)):
-            count = len(self.scene.collider)
-            raise ClothsimError(f"there is no collider {index!s:.60}; the scene has {count}")
-        if self.scene.collider[index].mass:
+        if self._collider(index).mass:
             raise ClothsimError(f"collider {index} is a free ball; set its position instead")
         target = Displacement(
             point("move_collider", offset),

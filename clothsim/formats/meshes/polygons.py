@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.meshes.rig import Rig
 
 Integers = NDArray[np.int64]
 LARGEST_BYTES = 4 * 2**30  # of a mesh file, or one that it names
+UNRIGGED = "ignored its skin and clips: "  # begins a note, which then says why
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Polygons:
     face_objects: Integers | None = None  # (faces,) which separate object each belongs to
     textures: list[bytes] = field(default_factory=list)  # picture files
     face_textures: Integers | None = None  # (faces,) index into `textures`, or -1
+    rig: Rig | None = None
     notes: list[str] = field(default_factory=list)  # for the report
 
 

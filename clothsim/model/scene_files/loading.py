@@ -10,6 +10,7 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES, export_advice
 from clothsim.formats.paths import checked_path
 from clothsim.formats.text import decode_text
+from clothsim.model.collider import listed
 from clothsim.model.editing import with_values
 from clothsim.model.ignored import ignored_report, warn_of_ignored
 from clothsim.model.patterns.garmentcode import PATTERN_SUFFIX
@@ -23,7 +24,15 @@ from clothsim.resources import ASSETS
 
 SNAPSHOT_SUFFIX = ".snapshot"
 # TOML has no way to unset a key. Elsewhere "none" may be a real choice, as of a pattern.
-_OPTIONAL_KEYS = ("breaking_strain", "pressure", "mass", "sewing_time", "spacing")
+_OPTIONAL_KEYS = (
+    "breaking_strain",
+    "pressure",
+    "mass",
+    "sewing_time",
+    "spacing",
+    "animation",
+    "attach",
+)
 _LARGEST_SCENE_BYTES = 64 * 2**20
 
 
@@ -54,7 +63,12 @@ def load_with_report(
     else:
         scene = amended(_read_scene(path), path, values, bodies)
         decisions = unit_report(scene, bodies)
-    return scene, [*ignored_report(scene, values), *repair_report(scene), *decisions]
+    return scene, [
+        *ignored_report(scene, values),
+        *repair_report(scene),
+        *clip_report(scene),
+        *decisions,
+    ]
 
 
 def amended(scene: Scene, path: Path, values: Mapping[str, Any], bodies: Sequence[Path]) -> Scene:
@@ -74,6 +88,17 @@ def repair_report(scene: Scene) -> list[str]:
         if source.report and not is_built_in(source)
     ]
     return list(dict.fromkeys(lines))
+
+
+def clip_report(scene: Scene) -> list[str]:
+    """A line for each collider that could play a clip, and stands still."""
+    return [
+        f"{mesh.source.path.name if mesh.source else 'the mesh'} stands still; to move it, set "
+        f"collider.{number}.animation to one of {listed(mesh.clips)}"
+        for number, collider in enumerate(scene.collider)
+        if (mesh := collider.mesh) and mesh.clips and collider.animation is None
+        if not (mesh.source and is_built_in(mesh.source))
+    ]
 
 
 def unit_report(scene: Scene, bodies: Sequence[Path]) -> list[str]:

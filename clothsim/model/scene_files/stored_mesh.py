@@ -3,13 +3,18 @@
 import hashlib
 import itertools
 from collections.abc import Collection
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
+from clothsim.formats.meshes.rig import Clip, Rig, arrays_of
 from clothsim.geometry.mesh import Mesh, MeshSource, StandIn
+from clothsim.geometry.rigging.sampling import Sampler
+from clothsim.geometry.rigging.skinning import skinned
 
 SUFFIX = ".npz"
 _VERSION = 1
@@ -29,6 +34,10 @@ def mesh_arrays(mesh: Mesh) -> Arrays:
         arrays["source_vertices"], arrays["source_triangles"] = source.vertices, source.triangles
         if source.uvs is not None:
             arrays["source_uvs"] = source.uvs
+    if mesh.rig:
+        arrays |= in_folder("rig", arrays_of(mesh.rig))
+        for number, clip in enumerate(mesh.rig.clips):
+            arrays |= in_folder(f"clip_{number}", arrays_of(clip))
     return arrays
 
 
@@ -50,7 +59,29 @@ def mesh_from_arrays(arrays: Arrays, folder: Path) -> Mesh:
         textures=[arrays[f"texture_{number}"].tobytes() for number in range(textures)],
         face_textures=arrays.get("face_textures"),
         source=source,
+        rig=_rig_from_arrays(arrays),
     )
+
+
+def _rig_from_arrays(arrays: Arrays) -> Rig | None:
+    if not (own := from_folder("rig", arrays)):
+        return None
+    clips: list[Clip] = []
+    while f"clip_{len(clips)}/name" in arrays:
+        found: dict[str, Any] = {
+            field.name: arrays[f"clip_{len(clips)}/{field.name}"] for field in fields(Clip)
+        }
+        clips.append(Clip(str(found.pop("name")), **found))
+    rig = Rig(**own, clips=tuple(clips))
+    # Trying it out shows damage now, and not in the middle of a run.
+    has_order = (rig.parents < np.arange(len(rig.parents))).all() and rig.parents.min() >= -1
+    if not (has_order and 0 <= rig.bones.min() <= rig.bones.max() < len(rig.binds)):
+        raise ClothsimError("a mesh's rig is out of range")
+    for clip in clips:
+        Sampler(rig, clip).channels(0)
+    if skinned(rig, rig.rest + 1).shape != arrays["positions"].shape:
+        raise ClothsimError("a mesh's rig does not fit it")
+    return rig
 
 
 def stand_in_arrays(mesh: Mesh, stand_ins: Collection[StandIn | None]) -> Arrays:

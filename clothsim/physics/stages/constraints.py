@@ -84,15 +84,20 @@ def pull_tethers(vertex: Index, data: Data) -> None:
     revise(data, vertex, velocity)
 
 
-@stage(reads="current pin_motions pin_starts pins", writes="current")
+@stage(reads="current pin_motions pin_starts pin_weights pins", writes="current")
 def steer_pins(pin: Index, data: Data) -> None:
-    """Once a frame: give each moving pin the velocity that takes it to its next place."""
+    """Once a frame: give each scripted node the velocity that takes it to its next place.
+
+    That is a weighted sum of affine maps of its start, which for a body is linear blend skinning.
+    """
     vertex = load_index(data.pins, 0, pin)
-    motion = load_index(data.pins, 1, pin)
-    target = load_vector(data.pin_motions, 9, motion)
-    for axis in range(3):
-        target = target + load_vector(data.pin_motions, 3 * axis, motion) * load(
-            data.pin_starts, axis, pin
-        )
+    start = load_vector(data.pin_starts, 0, pin)
+    target = 0.0 * start
+    for slot in range(data.pin_width):
+        motion = load_index(data.pins, 1 + slot, pin)
+        place = load_vector(data.pin_motions, 9, motion)
+        for axis in range(3):
+            place = place + load_vector(data.pin_motions, 3 * axis, motion) * start[axis]
+        target = target + place * load(data.pin_weights, slot, pin)
     gap = target - load_vector(data.current, layout.POSITION, vertex)
     store_vector(data.current, layout.VELOCITY, vertex, gap * (1.0 / FRAME_SECONDS))

@@ -18,7 +18,8 @@ class Data:
     grab: Table  # (GRAB_ROWS, vertices)
     tether_anchors: IndexTable  # (TETHERS, vertices)
     tether_lengths: Table  # (TETHERS, vertices), m
-    pins: IndexTable  # (2, scripted nodes): the node, and its column of `pin_motions`
+    pins: IndexTable  # (1 + pin_width, scripted nodes): the node, then columns of `pin_motions`
+    pin_weights: Table  # (pin_width, scripted nodes): the share that each of those has in it
     pin_starts: Table  # (3, scripted nodes), m
     pin_motions: Table  # (12, motions): the four columns of the affine map at the frame's end
 
@@ -81,6 +82,7 @@ class Data:
     mobile_count: Index  # the vertices and the balls
     triangle_count: Index
     columns: Index  # of the one grid, on the stencil path
+    pin_width: Index  # the most motions that one scripted node follows
     solid_count: Index
     primitive_count: Index
     first_partner: Index  # the first primitive that cloth meets: 0, or the colliders' first

@@ -5,7 +5,9 @@ trimesh ignores normalized and sparse accessors and triangle fans, so it is read
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,8 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.meshes.gltf.document import COMPRESSIONS, DAMAGE, DRACO, Document, Json
 from clothsim.formats.meshes.gltf.materials import Material, Materials
 from clothsim.formats.meshes.gltf.nodes import INSTANCING, instance_matrices, node_matrices
-from clothsim.formats.meshes.polygons import Integers, Polygons, check_count, cut_short
+from clothsim.formats.meshes.gltf.rigging import Piece, is_rigged, read_rig
+from clothsim.formats.meshes.polygons import UNRIGGED, Integers, Polygons, check_count, cut_short
 
 Floats = NDArray[np.float64]
 
@@ -23,11 +26,19 @@ _UNDERSTOOD = (*COMPRESSIONS, INSTANCING, "KHR_mesh_quantization")
 _ONLY_LOOKS = ("_materials_", "_texture_", "_lights_")
 
 
+class _Copy(NamedTuple):
+    node: int
+    instance: Floats  # (4, 4), to the node's frame
+    matrix: Floats  # (4, 4), to the world
+
+
 def read(path: Path, limit: int) -> Polygons:
     try:
         document = Document(path)
         notes = list(_extension_notes(document.tables))
-        polygons = _flatten(document, limit)
+        polygons, pieces = _flatten(document, limit)
+        if is_rigged(document.tables):
+            _add_rig(polygons, document, pieces)
     except ClothsimError:
         raise
     except MemoryError:
@@ -36,6 +47,15 @@ def read(path: Path, limit: int) -> Polygons:
         raise cut_short("its tables do not match its data") from None
     polygons.notes += notes
     return polygons
+
+
+def _add_rig(polygons: Polygons, document: Document, pieces: list[Piece]) -> None:
+    """A mesh is still of use if its animation is not."""
+    try:
+        polygons.rig = read_rig(document, pieces)
+    except (ClothsimError, *DAMAGE) as error:
+        known = error if isinstance(error, ClothsimError) else cut_short("its rig does not fit")
+        polygons.notes.append(f"{UNRIGGED}{known}")
 
 
 def _extension_notes(tables: Json) -> Iterator[str]:
@@ -47,12 +67,12 @@ def _extension_notes(tables: Json) -> Iterator[str]:
         yield f"ignored the extension {name:.60}, which it needs"
 
 
-def _flatten(document: Document, limit: int) -> Polygons:
+def _flatten(document: Document, limit: int) -> tuple[Polygons, list[Piece]]:
     materials = Materials(document)
     positions, triangles, uvs, objects, textures = [], [], [], [], []
     vertex_count = face_count = object_count = 0
-    has_uvs = False
-    for mesh, matrices in _placements(document, limit):
+    has_uvs, pieces = False, []
+    for mesh, copies in _placements(document, limit):
         primitives = [
             primitive
             for primitive in mesh["primitives"]
@@ -63,12 +83,15 @@ def _flatten(document: Document, limit: int) -> Polygons:
         for primitive in primitives:
             material = materials.of(primitive)
             is_shared = users[primitive["attributes"]["POSITION"]] > 1
-            points, faces, corner_uvs = _surface(document, primitive, material, is_shared, limit)
-            face_count += len(matrices) * len(faces)
+            points, faces, corner_uvs, used = _surface(
+                document, primitive, material, is_shared, limit
+            )
+            face_count += len(copies) * len(faces)
             # A surface has at least half as many vertices as faces.
-            check_count(max(vertex_count + len(matrices) * len(points), face_count // 2), limit)
+            check_count(max(vertex_count + len(copies) * len(points), face_count // 2), limit)
             has_uvs |= corner_uvs is not None
-            for number, matrix in enumerate(matrices, object_count):
+            for number, (node, instance, matrix) in enumerate(copies, object_count):
+                pieces.append(Piece(node, instance, primitive, points, used))
                 order = [2, 1, 0] if np.linalg.det(matrix) < 0 else [0, 1, 2]  # Keep the front.
                 positions.append(points @ matrix[:3, :3].T + matrix[:3, 3])
                 triangles.append(faces[:, order] + vertex_count)
@@ -78,10 +101,10 @@ def _flatten(document: Document, limit: int) -> Polygons:
                 objects.append(np.full(len(faces), number))
                 textures.append(np.full(len(faces), -1 if corner_uvs is None else material.texture))
                 vertex_count += len(points)
-        object_count += len(matrices)
+        object_count += len(copies)
     if not face_count:
         raise ClothsimError("its scene has no triangles")
-    return Polygons(
+    polygons = Polygons(
         np.concatenate(positions),
         np.concatenate(triangles).ravel(),
         np.full(face_count, 3),
@@ -91,26 +114,30 @@ def _flatten(document: Document, limit: int) -> Polygons:
         face_textures=np.concatenate(textures),
         notes=materials.notes,
     )
+    return polygons, pieces
 
 
-def _placements(document: Document, limit: int) -> list[tuple[Json, Floats]]:
-    """Each mesh that is drawn, in the file's order, with its (copies, 4, 4) maps to the world."""
+def _placements(document: Document, limit: int) -> list[tuple[Json, list[_Copy]]]:
+    """Each mesh that is drawn, in the file's order, with its copies."""
     if not document.tables.get("nodes"):
-        return [(mesh, np.eye(4)[None]) for mesh in document.tables.get("meshes", [])]
-    copies, count = defaultdict(list), 0
+        return [
+            (mesh, [_Copy(0, np.eye(4), np.eye(4))]) for mesh in document.tables.get("meshes", [])
+        ]
+    copies, count = defaultdict[int, list[_Copy]](list), 0
     for index, matrix in node_matrices(document).items():
         if "mesh" in (node := document.item("nodes", index)):
-            copies[node["mesh"]].append(placed := matrix @ instance_matrices(document, node, limit))
-            check_count(count := count + len(placed), limit)
-    return [(document.item("meshes", n), np.concatenate(copies[n])) for n in sorted(copies)]
+            instances = instance_matrices(document, node, limit)
+            check_count(count := count + len(instances), limit)
+            copies[node["mesh"]] += map(_Copy, repeat(index), instances, matrix @ instances)
+    return [(document.item("meshes", number), copies[number]) for number in sorted(copies)]
 
 
 def _surface(
     document: Document, primitive: Json, material: Material, is_shared: bool, limit: int
-) -> tuple[Floats, Integers, Floats | None]:
+) -> tuple[Floats, Integers, Floats | None, Integers | slice]:
     """A primitive's (vertices, 3) positions, (faces, 3) triangles and (faces, 3, 2) UVs.
 
-    Of positions that it shares with other primitives, it keeps those that it uses.
+    Of positions that it shares with other primitives, it keeps those that it uses, and says which.
     """
     for index in primitive["attributes"].values():
         check_count(document.item("accessors", index)["count"], limit)
@@ -126,10 +153,11 @@ def _surface(
     uvs = None
     if material.uv_set in arrays:
         uvs = material.placed(arrays[material.uv_set][faces].astype(np.float64))
+    used: Integers | slice = slice(None)
     if is_shared:
         used, renumbered = np.unique(faces, return_inverse=True)
         points, faces = points[used], renumbered.reshape(-1, 3)
-    return points.astype(np.float64), faces, uvs
+    return points.astype(np.float64), faces, uvs, used
 
 
 def _triangles(corners: Integers, mode: int) -> Integers:

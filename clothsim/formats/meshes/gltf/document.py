@@ -61,8 +61,10 @@ class Document:
         entry: Json = self.tables[table][index]
         return entry
 
-    def accessor(self, index: int) -> NDArray[Any]:
+    def accessor(self, index: int, *, keep: bool = True) -> NDArray[Any]:
         """(count, components), with sparse values filled in and normalized integers as floats."""
+        if not keep:
+            return self._decoded(self.item("accessors", index))
         if index not in self._accessors:
             self._accessors[index] = self._decoded(self.item("accessors", index))
         return self._accessors[index]

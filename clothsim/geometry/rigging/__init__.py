@@ -1,0 +1,1 @@
+"""Moving a mesh by its rig, as the glTF 2.0 specification lays down."""

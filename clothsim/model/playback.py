@@ -1,0 +1,156 @@
+"""How a collider's animation plays: the lead-in, loops, root motion and changes of clip."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from clothsim.formats.meshes.rig import Floats
+from clothsim.geometry.rigging.posture import Posture
+from clothsim.geometry.rigging.sampling import Sampler
+from clothsim.geometry.rigging.skinning import node_matrices
+from clothsim.model.collider import Collider
+from clothsim.model.scene import FRAME_SECONDS
+
+JUMP_SECONDS = 0.25  # over which a jump is spread, so that it does not throw the cloth
+# Shares of the mesh's size.
+_SAME_SHAPE = 1e-3  # by which a loop may end unlike a rigid copy of its start
+_LEAST_TRAVEL = 0.02  # of a root in a loop; less is the sway of one that stays on the spot
+
+
+class Player:
+    """A mesh collider's animation on its own clock. Without one, the mesh stays at rest."""
+
+    def __init__(self, collider: Collider) -> None:
+        assert collider.mesh
+        self.collider, self.mesh, self.rest = (
+            collider,
+            collider.mesh,
+            Posture.at_rest(collider.mesh),
+        )
+        self._jump_seconds = min(collider.lead_in, JUMP_SECONDS)
+        self._sampler, self.duration = None, 0.0
+        if (clip := collider.clip) and self.mesh.rig:
+            self._sampler = Sampler(self.mesh.rig, clip, self._jump_seconds)
+            self.duration = clip.duration
+
+    def posture(self, time: float) -> Posture:
+        """At `time` seconds."""
+        if not (self.collider.loop and self.duration):
+            return self._sampled(time)
+        loops = math.floor(time / self.duration * (1 + 2e-7))  # The duration is a float32.
+        time = max(time - loops * self.duration, 0)
+        posture, closing = self._sampled(time), min(self._jump_seconds, self.duration / 2)
+        if time > self.duration - closing and self._rigid_stride is None:
+            # It would jump as it starts over.
+            following = self._ends[0]._replace(place=self._stride)
+            share = smooth(1 - (self.duration - time) / closing)
+            posture = posture.towards(following, share, self.mesh)
+        return posture._replace(place=np.linalg.matrix_power(self._stride, loops) @ posture.place)
+
+    def footing(self, posture: Posture) -> Floats:
+        """(3,): the point of the ground under the root, in the mesh's own frame."""
+        rig, root = self.mesh.rig, self.mesh.positions.mean(axis=0)
+        if rig:
+            root = node_matrices(rig, posture.channels)[self._root, :3, 3]
+        if posture.offsets is not None:
+            root = root + posture.offsets.mean(axis=0)
+        footing: Floats = posture.place[:3] @ (*root, 1)
+        footing["xyz".index(self.collider.up)] = 0
+        return footing
+
+    def _sampled(self, time: float) -> Posture:
+        return Posture(self._sampler.channels(time)) if self._sampler else self.rest
+
+    @cached_property
+    def _root(self) -> int:
+        """The first node that clips move and that carries most of the mesh; or else the top one."""
+        rig = self.mesh.rig
+        assert rig
+        loads = np.bincount(rig.bone_nodes[rig.bones[:, 0]], minlength=len(rig.parents))
+        for node, parent in reversed(list(enumerate(rig.parents.tolist()))):
+            loads[parent] += loads[node] * (parent >= 0)
+        carriers = np.flatnonzero(loads > len(self.mesh) / 2)
+        travelling = np.zeros(len(rig.rest), bool)
+        for clip in rig.clips:
+            firsts = clip.values[clip.bounds[:-1]].repeat(np.diff(clip.bounds), axis=0)
+            changes = np.abs(clip.values - firsts).max(axis=1, initial=0) > 1e-6
+            travelling[clip.rows.repeat(np.diff(clip.bounds))[changes]] = True
+        return int(next(iter(carriers[travelling[carriers]]), loads.argmax()))
+
+    @cached_property
+    def _ends(self) -> tuple[Posture, Posture]:
+        return self._sampled(0), self._sampled(self.duration)
+
+    @cached_property
+    def _rigid_stride(self) -> Floats | None:
+        """(4, 4): the rigid map from the first shape to the last, if there is one (Kabsch 1976)."""
+        first, last = (end.unplaced(self.mesh) for end in self._ends)
+        tolerance = _SAME_SHAPE * np.ptp(first, axis=0).max()
+        if np.abs(last - first).max() < tolerance:
+            return np.eye(4)
+        centres = first.mean(axis=0), last.mean(axis=0)
+        stride = np.eye(4)
+        if np.abs(last - centres[1] - first + centres[0]).max() > tolerance:
+            left, _, right = np.linalg.svd((last - centres[1]).T @ (first - centres[0]))
+            stride[:3, :3] = left * (1, 1, np.sign(np.linalg.det(left @ right))) @ right
+        stride[:3, 3] = centres[1] - stride[:3, :3] @ centres[0]
+        misfit = np.abs(first @ stride[:3, :3].T + stride[:3, 3] - last).max()
+        return stride if misfit < tolerance else None
+
+    @cached_property
+    def _stride(self) -> Floats:
+        """(4, 4): the root motion of one loop."""
+        if self._rigid_stride is not None:
+            return self._rigid_stride
+        stride, (first, last) = np.eye(4), self._ends
+        travel = self.footing(last) - self.footing(first)
+        if np.linalg.norm(travel) > _LEAST_TRAVEL * np.ptp(self.mesh.positions, axis=0).max():
+            stride[:3, 3] = travel
+        return stride
+
+
+@dataclass(frozen=True, eq=False)
+class Playback:
+    """A blend from one posture into an animation, on the simulation's clock."""
+
+    player: Player
+    start: int  # the frame at which the blend begins
+    seconds: float  # that it takes
+    source: Posture | None = None  # None for the lead-in, which begins at rest
+    place: Floats = field(default_factory=lambda: np.eye(4))  # where the animation plays
+    held: Posture | None = None  # what it blends into, in place of an animation
+
+    @classmethod
+    def leading_in(cls, collider: Collider, start: int) -> "Playback":
+        """The scene's own, for cloth whose sewing ends at the frame `start`."""
+        seconds = max(collider.lead_in, JUMP_SECONDS) if start else collider.lead_in
+        return cls(Player(collider), start, seconds)
+
+    def posture(self, frame: int) -> Posture:
+        player, elapsed = self.player, (frame - self.start) * FRAME_SECONDS
+        # The lead-in ends at the first pose. A later blend is livelier if the clip plays meanwhile.
+        time = elapsed if self.source else elapsed - self.seconds
+        target = self.held or player.posture(max(time, 0))
+        target = target._replace(place=self.place @ target.place)
+        if elapsed >= self.seconds - 1e-9:
+            return target
+        source = self.source or player.rest
+        if elapsed <= 0:
+            return source
+        return source.towards(target, smooth(elapsed / self.seconds), player.mesh)
+
+    def taking_over(self, source: Posture, frame: int) -> "Playback":
+        """The animation from its start, blended in from `source`, where that has its root."""
+        player, place = self.player, source.place.copy()
+        place[:3, 3] += player.footing(source) - player.footing(
+            player.posture(0)._replace(place=place)
+        )
+        seconds = max(player.collider.lead_in, JUMP_SECONDS)
+        return replace(self, start=frame, seconds=seconds, source=source, place=place, held=None)
+
+
+def smooth(share: float) -> float:
+    """From 0 to 1, starting and stopping gently."""
+    return share * share * (3 - 2 * share)
