@@ -5,9 +5,11 @@ import ctypes
 import importlib
 import os
 import platform
+import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from clothsim.errors import ClothsimError
@@ -27,8 +29,18 @@ class Availability:
     obstructed: bool = False  # the hardware is here, but this backend cannot use it
 
 
+@cache
 def processor_name() -> str:
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        if sys.platform == "win32":
+            import winreg
+
+            place = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
+            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+                return str(winreg.QueryValueEx(key, "ProcessorNameString")[0]).strip()
+        if sys.platform == "darwin":
+            command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.check_output(command, text=True).strip()
         for line in Path("/proc/cpuinfo").read_text(errors="replace").splitlines():
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
@@ -44,7 +56,8 @@ def lacks_f16c() -> bool:
 def memory_bytes() -> int | None:
     """The most memory that this process may use, where the system tells."""
     if sys.platform == "win32":
-        return None
+        status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX starts with its size; the RAM is next.
+        return status[1] if ctypes.windll.kernel32.GlobalMemoryStatusEx(status) else None
     import resource
 
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
