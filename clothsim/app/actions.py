@@ -7,6 +7,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from clothsim.app.panels.theme import Icon
+from clothsim.app.platform.imgui_bridge import control_key
 from clothsim.app.question import Question
 from clothsim.app.viewport.view import MODES
 from clothsim.app.workspace import Workspace
@@ -33,7 +34,7 @@ class Action:
     @property
     def shortcut(self) -> str:
         name = imgui.get_key_name(self.key)
-        return f"Ctrl+{name}" if self.control else name
+        return f"{control_key()}+{name}" if self.control else name
 
 
 def _toggle(owner: object, flag: str) -> Callable[[], None]:
@@ -59,9 +60,11 @@ def tool_groups(workspace: Workspace) -> list[list[Action]]:
         )
         for tool in workspace.tools
     ]
+    # What a Mac's keyboard calls Delete is Backspace.
+    delete = _Key.backspace if imgui.get_io().config_mac_osx_behaviors else _Key.delete
     step = partial(Action, control=True, repeats=True)
     return [
-        [*tools, Action("remove", "Remove the collider", _Key.delete, workspace.remove_collider)],
+        [*tools, Action("remove", "Remove the collider", delete, workspace.remove_collider)],
         [
             step("undo", "Undo", _Key.z, history.undo, Icon.UNDO, enabled=history.can_undo),
             step("redo", "Redo", _Key.y, history.redo, Icon.REDO, enabled=history.can_redo),
@@ -144,7 +147,7 @@ def obey_shortcuts(workspace: Workspace) -> None:
     # A question answers to its own keys.
     if dialog and not isinstance(dialog, Question) and imgui.is_key_pressed(_Key.escape, False):
         workspace.show(None)
-    if io.want_text_input or io.key_alt:
+    if io.want_text_input or io.key_alt or io.key_super:  # On a Mac, the last is Ctrl.
         return
     for group in (*tool_groups(workspace), *action_groups(workspace)):
         for action in group:

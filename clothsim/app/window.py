@@ -16,9 +16,10 @@ from clothsim.app.panels.status import draw_status
 from clothsim.app.panels.toolbar import draw_toolbars
 from clothsim.app.panels.viewport import Viewport
 from clothsim.app.panels.widgets import Area
-from clothsim.app.platform.display import dispatch_events, interface_scale
+from clothsim.app.platform.display import interface_scale
 from clothsim.app.platform.garbage import Sweeper
 from clothsim.app.platform.imgui_bridge import ImguiBridge
+from clothsim.app.platform.loop import run_frames
 from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
 
@@ -37,22 +38,25 @@ class MainWindow:
 
     def run(self, interrupted: Callable[[], bool]) -> None:
         """Return when the user quits or `interrupted()`, between two frames."""
-        due = time.perf_counter()
-        while not (self.workspace.quitting or interrupted()):
+
+        def frame() -> float | None:
+            if self.workspace.quitting or interrupted():
+                return None
             self.tick()
             # Not every driver waits for the display, and an idle window should leave the
             # processor to the compiler or the battery.
             session = self.workspace.session
             lively = (session.worker and not session.paused) or self._bridge.recently_used
-            due = max(due + (FRAME_SECONDS if lively else _IDLE_SECONDS), time.perf_counter())
-            time.sleep(max(0, due - time.perf_counter()))
+            return FRAME_SECONDS if lively else _IDLE_SECONDS
+
+        run_frames(frame)
 
     def tick(self) -> None:
         workspace = self.workspace
-        dispatch_events(self.window)
         started = time.perf_counter()
         new_frames = self._take_frames()
         workspace.poll()
+        theme.follow_scale(interface_scale(self.window))
         self._bridge.begin_frame()
         self._draw_panels()
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)

@@ -1,12 +1,24 @@
+import os
 import shutil
+import sys
 
 import pytest
 from app.desktop import App, x_server
+
+if sys.platform == "win32":
+    from app.windows_desktop import WindowsApp as App
 
 
 @pytest.fixture
 def display():
     """An X server for one test, so that no key or button stays down for the next."""
+    if sys.platform == "win32":
+        if not os.environ.get("CLOTHSIM_TEST_DESKTOP"):
+            pytest.skip("it takes the mouse and keyboard; set CLOTHSIM_TEST_DESKTOP=1 to allow it")
+        yield ""
+        return
+    if sys.platform == "darwin":
+        pytest.skip("nothing sends input to a Cocoa window")
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     # The window fits itself to the screen, and software drawing pays for every pixel.

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import multiprocessing
 import os
 import subprocess
@@ -69,12 +70,11 @@ def read_video(path):
 
 
 class App:
+    _WINDOW = "window._window"
+
     def __init__(self, display, folder, *arguments, backends=("numpy",)):
         self.folder = folder
-        self._environment = os.environ | {
-            "DISPLAY": display,
-            "XDG_CONFIG_HOME": str(folder / "config"),
-        }
+        self._environment = os.environ | {"DISPLAY": display} | self._settings()
         self._connection, far_end = multiprocessing.Pipe()
         self._log = folder / "stderr.txt"
         driver = Path(__file__).with_name("driver.py")
@@ -83,11 +83,21 @@ class App:
                 [sys.executable, driver, str(far_end.fileno()), ",".join(backends), *arguments],
                 cwd=folder,
                 env=self._environment,
-                pass_fds=[far_end.fileno()],
                 stderr=log,
-                start_new_session=True,
+                **self._handing_over(far_end.fileno()),
             )
         far_end.close()
+
+    def _settings(self):
+        return {"XDG_CONFIG_HOME": str(self.folder / "config")}
+
+    def _handing_over(self, descriptor):
+        return {"pass_fds": [descriptor], "start_new_session": True}
+
+    @functools.cached_property
+    def window(self):
+        """The system's number for it."""
+        return self.ask(self._WINDOW)
 
     @property
     def log(self):
@@ -113,7 +123,7 @@ class App:
 
     def move(self, x, y):
         x, y = round(x), round(y)
-        self.xdotool("mousemove", "--window", self.ask("window._window"), x, y)
+        self.xdotool("mousemove", "--window", self.window, x, y)
         self.until(f"abs(imgui.get_mouse_pos().x - {x}) + abs(imgui.get_mouse_pos().y - {y}) < 3")
 
     @contextlib.contextmanager
@@ -147,14 +157,14 @@ class App:
 
     def press(self, key):
         # Without a window manager, nobody else gives the window the keyboard.
-        self.xdotool("windowfocus", self.ask("window._window"), "key", key)
+        self.xdotool("windowfocus", self.window, "key", key)
 
     def stalled(self):
         """All input sent meanwhile arrives in one frame, as it does when drawing is slow."""
         return stalled(self.process.pid)
 
     def type_into(self, slider, text):
-        self.xdotool("windowfocus", self.ask("window._window"), "keydown", "ctrl")
+        self.xdotool("windowfocus", self.window, "keydown", "ctrl")
         self.until("imgui.get_io().key_ctrl")
         self.click(slider)
         self.xdotool("keyup", "ctrl")
@@ -171,7 +181,7 @@ class App:
         event = xlib.XEvent()
         message = event.xclient
         message.type, message.format = xlib.ClientMessage, 32
-        message.window = self.ask("window._window")
+        message.window = self.window
         message.message_type = xlib.XInternAtom(display, b"WM_PROTOCOLS", False)
         message.data.l[0] = xlib.XInternAtom(display, b"WM_DELETE_WINDOW", False)
         xlib.XSendEvent(display, message.window, False, 0, ctypes.byref(event))
@@ -181,7 +191,7 @@ class App:
         """Play a file manager's part in the XDND protocol."""
         from pyglet.libs.x11 import xlib
 
-        target = self.ask("window._window")
+        target = self.window
         display = xlib.XOpenDisplay(self._environment["DISPLAY"].encode())
         root = xlib.XDefaultRootWindow(display)
         source = xlib.XCreateSimpleWindow(display, root, 0, 0, 1, 1, 0, 0, 0)

@@ -3,12 +3,12 @@
 Usage: driver.py DESCRIPTOR BACKENDS ARGUMENTS...
 
 Between two frames, it evaluates each expression that
-arrives on the inherited socket. It only looks: all input comes through the X server.
+arrives on the inherited socket. It only looks: all input comes through the desktop.
 The window is shown only the comma-separated BACKENDS, because it takes seconds to probe each.
 """
 
 import sys
-from multiprocessing.connection import Connection
+from multiprocessing import connection as connections
 
 
 def main():
@@ -36,7 +36,7 @@ def observe():
 
     for name in BACKENDS.keys() - set(sys.argv[2].split(",")):
         del BACKENDS[name]
-    connection = Connection(int(sys.argv[1]))
+    connection = getattr(connections, "PipeConnection", connections.Connection)(int(sys.argv[1]))
     widgets, texts, history = {}, [], set()
 
     def locating(function):

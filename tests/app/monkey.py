@@ -49,7 +49,7 @@ _GESTURE = """(
 
 def play(app, seed, actions, everything=False):
     """Yields what each action was. The seed fixes the choices; the clock, when they land."""
-    chance, window = random.Random(seed), app.ask("window._window")
+    chance, window = random.Random(seed), app.window
     keys = _KEYS + ["n", "b", "l"] * everything
     avoided = _AVOIDED if everything else _AVOIDED | _SLOW
     app.xdotool("windowfocus", window)

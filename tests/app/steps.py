@@ -10,7 +10,7 @@ def open_sheet(launch, sheet, *, small=False, **options):
 
 
 def resize(app, width, height):
-    app.xdotool("windowsize", app.ask("window._window"), width, height)
+    app.xdotool("windowsize", app.window, width, height)
     app.until(f"view.size[1] == {height}")
 
 

@@ -12,6 +12,7 @@ from clothsim.app.panels.chart import draw_comparison
 from clothsim.app.panels.files import draw_browser
 from clothsim.app.panels.gallery import draw_gallery
 from clothsim.app.panels.theme import em
+from clothsim.app.platform.imgui_bridge import control_key
 from clothsim.app.question import Question
 from clothsim.app.worker.comparison import Comparison
 from clothsim.app.workspace import Workspace
@@ -20,8 +21,8 @@ _GESTURES = (
     ("Drag", "Use the tool; elsewhere, orbit"),
     ("Right-drag", "Orbit"),
     ("Shift-drag", "Pan; so does middle-drag"),
-    ("Wheel", "Zoom"),
-    ("Ctrl+click", "Type a slider's value"),
+    ("Wheel", "Zoom; with Shift, pan"),
+    ("{}+click", "Type a slider's value"),
     ("Drop a file", "Open it, or print a picture"),
 )
 
@@ -60,7 +61,8 @@ def _draw_help(workspace: Workspace) -> None:
         [(action.shortcut, action.help) for group in groups(workspace) for action in group]
         for groups in (tool_groups, action_groups)
     )
-    for column in ((("MOUSE", _GESTURES), ("TOOLS", tools)), (("KEYS", keys),)):
+    gestures = [(gesture.format(control_key()), effect) for gesture, effect in _GESTURES]
+    for column in ((("MOUSE", gestures), ("TOOLS", tools)), (("KEYS", keys),)):
         imgui.begin_group()
         for title, rows in column:
             widgets.heading(title)

@@ -9,10 +9,11 @@ from clothsim.app.documents.browser import Browser
 from clothsim.app.naming import printable
 from clothsim.app.panels import theme, widgets
 from clothsim.app.panels.theme import Icon, em
+from clothsim.app.platform.imgui_bridge import control_key
 from clothsim.app.workspace import Workspace
 
 _WIDTH = 36.0
-_SHORTCUTS = {"open": "Ctrl+O", "scene": "Ctrl+S"}
+_SHORTCUTS = {"open": "O", "scene": "S"}
 
 
 def draw_file_menu(workspace: Workspace, size: ImVec2) -> None:
@@ -25,7 +26,8 @@ def draw_file_menu(workspace: Workspace, size: ImVec2) -> None:
     for name, errand in workspace.files.errands.items():
         if name == "scene":
             imgui.separator()
-        if imgui.menu_item(f"{errand.title}…###{name}", _SHORTCUTS.get(name, ""), False)[0]:
+        shortcut = f"{control_key()}+{_SHORTCUTS[name]}" if name in _SHORTCUTS else ""
+        if imgui.menu_item(f"{errand.title}…###{name}", shortcut, False)[0]:
             workspace.browse(name)
     if recent := workspace.preferences.recent:
         imgui.separator()

@@ -6,6 +6,7 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 
 from clothsim.app.panels import theme
 from clothsim.app.panels.widgets import button, row_label, tooltip
+from clothsim.app.platform.imgui_bridge import control_key
 from clothsim.model.controls import Control
 
 
@@ -53,7 +54,7 @@ def slider(
     storage.set_float(identity, value)
     finished = imgui.is_item_deactivated_after_edit()
     limits = f"{control.minimum:g} to {control.maximum:g} {control.unit}"
-    tooltip(control.help, f"{limits}. Ctrl+click to type a value.")
+    tooltip(control.help, f"{limits}. {control_key()}+click to type a value.")
     # Half-typed numbers are not meant: "1" on the way to "1000" would drop the cloth.
     if finished if on_release or typing else changed:
         return value

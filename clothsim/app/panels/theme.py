@@ -1,6 +1,7 @@
 """Colours, spacing, fonts and icons."""
 
 import contextlib
+import math
 from enum import StrEnum
 from pathlib import Path
 
@@ -79,7 +80,22 @@ def bold() -> imgui.ImFont:
 def apply_theme(scale: float) -> None:
     """Style the current ImGui context for a display of `scale` times 96 dots an inch."""
     _load_fonts()
-    style = imgui.get_style()
+    _set_sizes(scale)
+    _set_colours()
+
+
+def follow_scale(scale: float) -> None:
+    """Between frames, catch up with a move to a display of another scale."""
+    if not math.isclose(scale, imgui.get_style().font_scale_dpi, rel_tol=1e-4):
+        _set_sizes(scale)
+
+
+def _set_sizes(scale: float) -> None:
+    style, fresh = imgui.get_style(), imgui.Style()
+    # Scaling rounds, so it starts from ImGui's own sizes every time.
+    for name in dir(fresh):
+        if not name.startswith("_") and isinstance(size := getattr(fresh, name), float | ImVec2):
+            setattr(style, name, size)
     style.window_padding = ImVec2(14, 12)
     style.frame_padding = ImVec2(8, 4)
     style.item_spacing = ImVec2(6, 4)
@@ -93,6 +109,9 @@ def apply_theme(scale: float) -> None:
     style.scale_all_sizes(scale)
     style.font_size_base = FONT_SIZE
     style.font_scale_dpi = scale
+
+
+def _set_colours() -> None:
     hovered, pressed = _rgb(0x333A49), _rgb(0x3E475A)
     colours = {
         imgui.Col_.text: TEXT,
@@ -119,7 +138,7 @@ def apply_theme(scale: float) -> None:
         imgui.Col_.scrollbar_grab: pressed,
     }
     for name, colour in colours.items():
-        style.set_color_(name, colour)
+        imgui.get_style().set_color_(name, colour)
 
 
 def _load_fonts() -> None:

@@ -11,6 +11,7 @@ from clothsim.app.tools.tool import Pointer, Tool
 from clothsim.app.workspace import Workspace
 
 _DEGREES_PER_HEIGHT = 220.0
+_STEPS_PER_HEIGHT = 40.0  # of the wheel
 _ANY_BUTTON = (
     imgui.ButtonFlags_.mouse_button_left
     | imgui.ButtonFlags_.mouse_button_right
@@ -44,8 +45,8 @@ class Viewport:
         imgui.begin("viewport", flags=flags)
         imgui.set_cursor_screen_pos(corner)
         imgui.invisible_button("view", size, _ANY_BUTTON)
-        if imgui.is_item_hovered() and (wheel := imgui.get_io().mouse_wheel):
-            self._workspace.view.camera.zoom(wheel)
+        if imgui.is_item_hovered():
+            self._scroll()
         with self._workspace.reporting():
             if imgui.is_item_activated():
                 self._gesture = self._begin(area)
@@ -59,6 +60,13 @@ class Viewport:
         mark_crossings(self._workspace.session, pointer, canvas)
         self._workspace.tool.decorate(pointer, canvas)
         imgui.end()
+
+    def _scroll(self) -> None:
+        camera, io = self._workspace.view.camera, imgui.get_io()
+        if io.key_shift and (io.mouse_wheel_h or io.mouse_wheel):
+            camera.pan(io.mouse_wheel_h, io.mouse_wheel, _STEPS_PER_HEIGHT)
+        elif io.mouse_wheel:
+            camera.zoom(io.mouse_wheel)
 
     def _begin(self, area: widgets.Area) -> _Gesture | Tool:
         if imgui.get_io().key_shift or imgui.is_mouse_down(imgui.MouseButton_.middle):

@@ -38,15 +38,18 @@ def open_window(size: tuple[int, int]) -> pyglet.window.BaseWindow:
 
     `size` is its width and height on a display of 96 dots an inch.
     """
-    pyglet.options.debug_gl = False
-    pyglet.options.shadow_window = False
+    from clothsim.render.gpu.startup import configure_pyglet
+
+    configure_pyglet()
+    if sys.platform == "win32":
+        from clothsim.app.platform import win32
+
+        win32.name_process()
     try:
         screen = pyglet.display.get_display().get_default_screen()
         _tolerate_fractional_dpi(screen)
         # macOS counts in points; elsewhere a window is sized in pixels.
         scale = 1.0 if sys.platform == "darwin" else screen.get_scale()
-        if sys.platform == "darwin":
-            pyglet.options.dpi_scaling = "stretch"
         config = pyglet.gl.Config(  # type: ignore[abstract]
             major_version=3,
             minor_version=3,
@@ -70,28 +73,38 @@ def open_window(size: tuple[int, int]) -> pyglet.window.BaseWindow:
             f"cannot open an OpenGL 3.3 window: {cause}. `clothsim info` shows what is missing, "
             "and `clothsim record` needs no window"
         ) from error
-    window.set_minimum_size(*(round(side * scale) for side in _SMALLEST_SIZE))
+    _limit_size(window)
+    window.push_handlers(on_scale=lambda *_: _limit_size(window))
     if sys.platform == "linux":
-        from clothsim.app.platform.x11 import mend_drops, set_icon
+        from clothsim.app.platform import x11
 
-        mend_drops(window)
-        set_icon(window, _ICON)
+        x11.mend_drops(window)
+        x11.set_icon(window, _ICON)
     else:
         window.set_icon(pyglet.image.load(str(_ICON)))
+    if sys.platform == "win32":
+        win32.scale_with_monitor(window)
+        win32.fit_work_area(window)
+    elif sys.platform == "darwin":
+        from clothsim.app.platform import cocoa
+
+        cocoa.mend(window)
     return window
-
-
-def dispatch_events(window: pyglet.window.BaseWindow) -> None:
-    if sys.platform == "linux":
-        from clothsim.app.platform.x11 import dispatch_selections
-
-        dispatch_selections(window)
-    window.dispatch_events()
 
 
 def interface_scale(window: pyglet.window.BaseWindow) -> float:
     """How much larger than at 96 dots an inch the panels must be, in the window's own units."""
     return 1.0 if sys.platform == "darwin" else max(1.0, window.dpi / 96)
+
+
+def _limit_size(window: pyglet.window.BaseWindow) -> None:
+    """The panels need `_SMALLEST_SIZE`, but a small screen comes first."""
+    width, height = (round(side * interface_scale(window)) for side in _SMALLEST_SIZE)
+    if sys.platform == "win32":
+        from clothsim.app.platform.win32 import largest_size
+
+        width, height = map(min, (width, height), largest_size(window))
+    window.set_minimum_size(width, height)
 
 
 def _tolerate_fractional_dpi(screen: Any) -> None:

@@ -28,12 +28,18 @@ _KEYS = {
     key.PERIOD: imgui.Key.period,
     key.COMMA: imgui.Key.comma,
 }
+_COMMAND = {key.LCOMMAND, key.RCOMMAND, key.LWINDOWS, key.RWINDOWS}
 _MODIFIERS = {
     imgui.Key.mod_ctrl: {key.LCTRL, key.RCTRL},
     imgui.Key.mod_shift: {key.LSHIFT, key.RSHIFT},
     imgui.Key.mod_alt: {key.LALT, key.RALT},
-    imgui.Key.mod_super: {key.LCOMMAND, key.RCOMMAND, key.LWINDOWS, key.RWINDOWS},
+    imgui.Key.mod_super: _COMMAND,
 }
+
+
+def control_key() -> str:
+    """The name of the key that ImGui reports as Ctrl."""
+    return "Cmd" if imgui.get_io().config_mac_osx_behaviors else "Ctrl"
 
 
 class ImguiBridge:
@@ -101,11 +107,15 @@ class ImguiBridge:
 
     def on_mouse_scroll(self, _x: int, _y: int, across: float, up: float) -> None:
         self._last_input = time.perf_counter()
-        self._io.add_mouse_wheel_event(across, up)
+        # ImGui counts leftwards and upwards. pyglet has one of them reversed, by system.
+        sign = 1 if self._io.config_mac_osx_behaviors else -1
+        self._io.add_mouse_wheel_event(sign * across, -sign * up)
 
-    def on_key_press(self, symbol: int, _modifiers: int) -> bool:
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
         self._pressed.add(symbol)
         self._key(symbol, True)
+        if self._io.config_mac_osx_behaviors and symbol in _KEYS and self._pressed & _COMMAND:
+            self.on_key_release(symbol, modifiers)  # macOS reports no release while Cmd is held.
         # Left to pyglet, Escape would close the window.
         return True
 

@@ -1,4 +1,4 @@
-"""Makes up for what pyglet 2.1 gets wrong under X11: dropped files, the clipboard, the icon."""
+"""Makes up for what pyglet 2.1 gets wrong under X11: dropped files and the icon."""
 
 import ctypes
 from pathlib import Path
@@ -44,13 +44,3 @@ def mend_drops(window: Any) -> None:
 
     window._event_drag_enter = on_enter
     window.push_handlers(on_file_drop=on_file_drop)
-
-
-def dispatch_selections(window: Any) -> None:
-    """`dispatch_events` leaves these in the queue, and they carry the dropped names."""
-    event = xlib.XEvent()
-    for kind in (xlib.SelectionNotify, xlib.SelectionRequest, xlib.SelectionClear):
-        while xlib.XCheckTypedWindowEvent(
-            window._x_display, window._window, kind, ctypes.byref(event)
-        ):
-            window.dispatch_platform_event(event)

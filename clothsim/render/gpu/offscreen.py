@@ -9,6 +9,7 @@ from typing import Any
 import pyglet
 
 from clothsim.errors import ClothsimError
+from clothsim.render.gpu.startup import configure_pyglet
 
 _LINUX_CURE = (
     "Install EGL and Mesa; on Debian or Ubuntu: sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
@@ -23,8 +24,7 @@ def offscreen_context() -> Iterator[None]:
     happened already, this uses the same one; if not, the process can open no X11 window afterwards.
     """
     if "pyglet.gl" not in sys.modules:
-        pyglet.options.debug_gl = False
-        pyglet.options.shadow_window = False
+        configure_pyglet()
         pyglet.options.headless = sys.platform == "linux"
     try:
         window = _hidden_window()
