@@ -28,8 +28,9 @@ from clothsim.physics.stages.shell import arctangent
 CLOSING = 0.2  # of the gap, a substep
 CLOSED = 0.001  # m from the centre, within which a stitch carries any load
 # Contact acts after the thread, and a body would wedge a tight seam open. So the thread allows for
-# this share of contact's last push. With all of it, whatever it caught would be crushed.
+# this share of contact's last push. With all of it, whatever it caught would be crushed;
 FORESIGHT = 0.9
+EMPTY = 0.002  # but a stitch this near its centre, m, has caught nothing, and does allow for all.
 URGENCY = 40.0  # 1/s: the speed that a member gains for each metre by which it is late
 MOST_URGENCY = 1.5  # m/s
 LEAD_SPEED = 0.5  # m/s at most, round a body
@@ -46,13 +47,18 @@ def member_of(data: Data, group: Index, rank: Index) -> Index:
 def contact_push(data: Data, member: Index) -> Vector:
     """The change of velocity, m/s, that contact is expected to make in this substep."""
     warm = load_vector(data.motion, rows.MOTION_WARM, load_index(data.seam_members, 0, member))
-    return warm * (FORESIGHT * setting(data.settings, layout.SUBSTEP_SECONDS))
+    return warm * setting(data.settings, layout.SUBSTEP_SECONDS)
 
 
-def member_state(data: Data, member: Index, origin: Vector) -> tuple[Vector, Vector]:
+def member_offset(data: Data, member: Index, origin: Vector) -> Vector:
     vertex = load_index(data.seam_members, 0, member)
-    offset = load_vector(data.current, layout.POSITION, vertex) - origin
-    return offset, load_vector(data.following, layout.VELOCITY, vertex) + contact_push(data, member)
+    return load_vector(data.current, layout.POSITION, vertex) - origin
+
+
+def foreseen_velocity(data: Data, member: Index, foresight: Scalar) -> Vector:
+    vertex = load_index(data.seam_members, 0, member)
+    velocity = load_vector(data.following, layout.VELOCITY, vertex)
+    return velocity + contact_push(data, member) * foresight
 
 
 def closing_speed(data: Data, member: Index, distance: Scalar) -> Scalar:
@@ -89,37 +95,41 @@ def pull_seams(group: Index, data: Data) -> None:
     origin = load_vector(data.current, layout.POSITION, load_index(data.seam_members, 0, first))
     centre = vector(0.0, 0.0, 0.0)
     common = vector(0.0, 0.0, 0.0)
+    pushed = vector(0.0, 0.0, 0.0)
     for rank in range(most(count)):
         member = member_of(data, group, rank)
-        offset, velocity = member_state(data, member, origin)
         weight = where(rank < count, load(data.seam_values, layout.SEAM_SHARE, member), 0.0)
-        centre = centre + offset * weight
-        common = common + velocity * weight
-    hold = load_vector(data.seam_values, layout.SEAM_HOLD, first)
-    common = common - hold * dot(hold, common)
+        centre = centre + member_offset(data, member, origin) * weight
+        common = common + foreseen_velocity(data, member, 0.0) * weight
+        pushed = pushed + contact_push(data, member) * weight
     rate = CLOSING / seconds
     widest = 0.0 * centre[0]
     for rank in range(most(count)):
         member = member_of(data, group, rank)
-        offset, velocity = member_state(data, member, origin)
-        distance = root(dot(centre - offset, centre - offset))
+        miss = centre - member_offset(data, member, origin)
+        distance = root(dot(miss, miss))
         widest = maximum(widest, distance)
         rate = minimum(rate, closing_speed(data, member, distance) / (distance + 1e-15))
+    foresight = where(widest < EMPTY, 1.0, FORESIGHT)
+    hold = load_vector(data.seam_values, layout.SEAM_HOLD, first)
+    common = common + pushed * foresight
+    common = common - hold * dot(hold, common)
     share = 1.0 + 0.0 * rate
     blocked = 0.0 * rate  # m²/s: the speed that contact takes away, times the distance to go
     for rank in range(most(count)):
         member = member_of(data, group, rank)
-        offset, velocity = member_state(data, member, origin)
-        change = common + (centre - offset) * rate - velocity
+        miss = centre - member_offset(data, member, origin)
+        change = common + miss * rate - foreseen_velocity(data, member, foresight)
         limit = load(data.seam_values, layout.SEAM_STRENGTH, member) * seconds
         share = minimum(share, where(widest < CLOSED, 1.0, allowed_share(change, limit)))
         weight = where(rank < count, load(data.seam_values, layout.SEAM_SHARE, member), 0.0)
-        blocked = blocked + weight * maximum(dot(contact_push(data, member), offset - centre), 0.0)
-    common = common + led(data, first, common, blocked)
+        blocked = blocked + weight * maximum(-dot(contact_push(data, member), miss), 0.0)
+    common = common + led(data, first, common, FORESIGHT * blocked)
     for rank in range(most(count)):
         member = member_of(data, group, rank)
-        offset, velocity = member_state(data, member, origin)
-        change = (common + (centre - offset) * rate - velocity) * where(rank < count, share, 0.0)
+        miss = centre - member_offset(data, member, origin)
+        change = common + miss * rate - foreseen_velocity(data, member, foresight)
+        change = change * where(rank < count, share, 0.0)
         vertex = load_index(data.seam_members, 0, member)
         revise(data, vertex, load_vector(data.following, layout.VELOCITY, vertex) + change)
 
