@@ -88,7 +88,9 @@ class System:
             self.contact = earlier.contact.cut(assembly, self._spare)
         elif has_contact:
             self.contact = Contact(scene, assembly, self._spare)
-        self.sewing = Sewing(scene, assembly) if len(assembly.seams) else None
+        self.sewing: Sewing | None = None
+        if len(assembly.seams):
+            self.sewing = Sewing(scene, assembly, self._whole.sewing if self._whole else None)
         self._folds = Folds(assembly) if self.sewing else None
         colliders = self.contact.colliders if self.contact else collider_nodes((), 0)
         self.script: Script = Script(scene, assembly, colliders, self._vertices)

@@ -327,6 +327,9 @@ class Driver:
             self.stepper.upload(self.system.sewing_tables(self.scene, moment))
         if is_new_round:
             self._replan()
+        if moment.steering and self.system.sewing:
+            nodes = self.stepper.engine.read("current")
+            self.stepper.upload({"current": self.system.sewing.steered(nodes, moment.steering)})
         if self.system.contact and (
             is_new_round or moment.is_overdue or (last and last.is_overdue)
         ):

@@ -1,11 +1,15 @@
 """Panels go on round a body and in layers, and their seams are then fabric."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scenes import VACUUM, WEIGHTLESS, run, sheet
+from scipy.spatial import ConvexHull
 
-from clothsim import Simulation, load_scene
+from clothsim import Mesh, Simulation, load_scene
 from clothsim.model.assembly import assemble
+from clothsim.physics.sewing.arranging import Arrangement
 from clothsim.physics.sewing.placing import Placing
 
 TRUNK = {"shape": "capsule", "radius": 0.1, "length": 0.6}
@@ -34,7 +38,7 @@ def test_a_band_narrower_than_the_body_is_led_round_it(fastest):
         for _ in range(75):
             simulation.step()
         positions = simulation.positions
-        assert widest_gap(simulation) < 0.002
+        assert widest_gap(simulation) < 5e-5
     assert np.hypot(positions[:, 0], positions[:, 2]).min() > 0.1
     assert np.ptp(positions[:, ::2], axis=0).min() > 0.2
     assert abs(positions[:, 1].mean()) < 0.01
@@ -44,7 +48,7 @@ def test_tubes_are_told_from_the_seams_that_join_them():
     (upper, sides), (lower, more) = tube(0.3, 0.15), tube(0.3, 0.25, 2, -0.15)
     waist = [{"cloths": (k, k + 2), "sides": ("bottom", "top")} for k in (0, 1)]
     assembly = assemble(load_scene({"cloth": upper + lower, "seam": sides + more + waist}))
-    wraps, lie_flat = Placing(assembly).tube_stitches(assembly.seams)
+    wraps, lie_flat = Placing(assembly, assembly.positions).tube_stitches(assembly.seams)
     assert wraps.tolist() == [True] * 16 + [False] * 22
     assert not lie_flat.any()
 
@@ -114,3 +118,48 @@ def test_cloth_lands_on_a_strip_that_is_all_seam(fastest):
     seam = {"cloths": (0, 1), "sides": ("right", "left")}
     scene = load_scene({"cloth": [*strips, patch], "seam": [seam]})
     assert run(scene, fastest, 20)[-1, -9:, 1].min() > 0.002
+
+
+def dressed(scene, target, frames):
+    with Simulation(scene, *target) as simulation:
+        for _ in range(frames):
+            simulation.step()
+        assert widest_gap(simulation) < 0.002 and simulation.crossing_count == 0
+        return simulation.positions, simulation.assembly.seams
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_panel_that_is_sewn_to_itself_goes_round_the_body(fastest, side):
+    cloth = sheet(17, 3, (0.66, 0.08), rotate=(90, 0, 0), position=(0, 0, 0.12 * side))
+    seam = {"cloths": (0, 0), "sides": ("left", "right")}
+    scene = load_scene({"cloth": [cloth], "seam": [seam], "collider": [TRUNK]})
+    positions, stitches = dressed(scene, fastest, 100)
+    assert (side * positions[stitches, 2] < -0.09).all() and (side * positions[:, 2]).max() > 0.1
+
+
+def test_a_sleeve_that_runs_off_its_arm_closes_round_it(fastest):
+    corners = np.array(list(itertools.product((-0.02, 0.02), (-0.3, 0.3), (-0.02, 0.02))))
+    corners[:, 0] += 0.07 + 0.35 * corners[:, 1]  # It leaves the sleeve through its right seam.
+    arm = {"shape": "mesh", "mesh": Mesh(corners, ConvexHull(corners).simplices)}
+    cloths = [
+        sheet(7, 13, (0.16, 0.36), rotate=(90, turn, 0), position=(0, 0, z))
+        for turn, z in ((0, 0.08), (180, -0.08))
+    ]
+    scene = load_scene({"cloth": cloths, "seam": tube(1, 1)[1], "collider": [arm]})
+    positions, stitches = dressed(scene, fastest, 40)
+    left, right = (positions[each] @ (1, -0.35, 0) - 0.07 for each in np.split(stitches, 2))
+    assert right.min() > 0.02 and left.max() < -0.02
+
+
+def test_panels_that_overlap_at_a_seam_are_drawn_apart_unless_they_are_pinned():
+    def arranged(**keys):
+        cloths, seams = tube(0.4, 0.15)
+        fronts = [cloths[0] | {"position": (x, 0, 0.15 + x / 10)} | keys for x in (-0.1, 0.1)]
+        seams = [{"cloths": (k, (k + 1) % 3), "sides": ("right", "left")} for k in range(3)]
+        scene = load_scene({"cloth": [*fronts, cloths[1]], "seam": seams, "collider": [TRUNK]})
+        assembly = assemble(scene)
+        return (Arrangement(assembly, scene.collider).at(1) - assembly.positions).reshape(3, -1, 3)
+
+    expected = np.array([[[-0.105, 0, 0]], [[0.105, 0, 0]], [[0, 0, 0]]])
+    assert np.abs(arranged() - expected).max() < 1e-6
+    assert not arranged(pins=[{"vertices": [0]}]).any()

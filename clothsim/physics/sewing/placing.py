@@ -14,18 +14,23 @@ _PARALLEL = 0.9  # a cosine
 
 
 class Placing:
-    """The edges of the cloth that end at a stitch."""
+    """The edges of the cloth that end at a stitch, when its vertices are at `positions`."""
 
-    def __init__(self, assembly: Assembly) -> None:
-        self._positions, self._triangles = assembly.positions.astype(np.float64), assembly.triangles
-        is_sewn = np.bincount(assembly.seams.ravel(), minlength=len(self._positions)) > 0
+    def __init__(self, assembly: Assembly, positions: NDArray[np.floating]) -> None:
+        self.positions = positions.astype(np.float64)
+        links = np.vstack([assembly.triangles[:, :2], assembly.triangles[:, 1:]])
+        self.panels = np.unique(components(len(positions), links), return_inverse=True)[1]
+        """(vertices,)"""
+        is_sewn = np.bincount(assembly.seams.ravel(), minlength=len(self.positions)) > 0
         triangles = assembly.fronted(assembly.triangles)[faces_at(is_sewn, assembly.triangles)]
         faces, tips = np.nonzero(facing_corners(triangles) < 0)
         self._ends = triangles[faces[:, None], (tips[:, None] + np.arange(1, 3)) % 3]
-        start, end = self._positions[self._ends.T]
+        start, end = self.positions[self._ends.T]
         self._tangents = unit(end - start)
-        self._normals = unit(np.cross(end - start, self._positions[triangles[faces, tips]] - start))
+        self._normals = unit(np.cross(end - start, self.positions[triangles[faces, tips]] - start))
         self._outwards = np.cross(self._tangents, self._normals)
+        self.facing = self._mean(self._outwards)
+        """(vertices, 3): the way that the border faces, in its panel's plane."""
 
     def tube_stitches(self, stitches: Indices) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which stitches close panels into tubes: those that wrap, and those that lie flat.
@@ -33,16 +38,14 @@ class Placing:
         A side seam wraps: its panels face each other. A seam down the front lies flat and runs the
         same way. The rest, such as a waist or an armhole, join one tube to another.
         """
-        threads = unit(np.diff(self._positions[stitches], axis=1))
-        normals, outwards = (self._mean(each)[stitches] for each in (self._normals, self._outwards))
+        threads = unit(np.diff(self.positions[stitches], axis=1))
+        normals, outwards = self._mean(self._normals)[stitches], self.facing[stitches]
         alignment = np.vecdot(normals[:, 0], normals[:, 1])
         wraps = (np.abs(np.vecdot(threads, normals)) > _STEEP).all(axis=1)
         wraps &= np.vecdot(outwards[:, 0], outwards[:, 1]) > -0.5
         wraps &= alignment < _PARALLEL
 
-        links = np.vstack([self._triangles[:, :2], self._triangles[:, 1:]])
-        panels = np.unique(components(len(self._positions), links), return_inverse=True)[1]
-        tangents = self._tangents * self._between(stitches[wraps])
+        panels, tangents = self.panels, self._tangents * self._between(stitches[wraps])
         spreads = tangents[:, :, None] * tangents[:, None]
         sizes, axes = np.linalg.eigh(sums_by(panels[self._ends[:, 0]], spreads, panels.max() + 1))
         axes = (axes[..., -1] * (sizes[:, -1:] > 0))[panels[stitches]]
@@ -50,12 +53,18 @@ class Placing:
         return wraps, runs_along & (alignment >= _PARALLEL)
 
     def outwards(self, stitches: Indices) -> Floats:
-        """(vertices, 3): the way that the border faces, in its panel's plane, at these stitches."""
+        """(vertices, 3): as `facing`, from only the edges between these stitches."""
         return self._mean(self._outwards * self._between(stitches))
+
+    def neighbours(self, stitches: Indices) -> NDArray[np.intp]:
+        """(pairs, 2): those of the stitches that an edge of the border joins."""
+        numbers = np.zeros(len(self.positions), np.intp)
+        numbers[stitches] = np.arange(len(stitches))[:, None]
+        return numbers[self._ends[self._between(stitches)[:, 0]]]
 
     def _between(self, stitches: Indices) -> NDArray[np.bool_]:
         """(edges, 1): whether both ends are among them."""
         return np.asarray(np.isin(self._ends, stitches).all(axis=1, keepdims=True))
 
     def _mean(self, of_edges: Floats) -> Floats:
-        return unit(sums_by(self._ends.ravel(), of_edges.repeat(2, axis=0), len(self._positions)))
+        return unit(sums_by(self._ends.ravel(), of_edges.repeat(2, axis=0), len(self.positions)))

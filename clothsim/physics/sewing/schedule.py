@@ -1,8 +1,8 @@
 """The order in which seams close, and the weightless moments in which they do.
 
-Each layer is dressed in turn, while those outside it wait. First its panels are closed into tubes
-round the body, at the height where their maker put them. Only then are the tubes joined to each
-other, since a skirt that pulled on an open bodice would drag it off the shoulders.
+Each layer is dressed in turn, while those outside it wait. Its panels are arranged, and then
+closed into tubes round the body, at the height where their maker put them. Only then are the tubes
+joined to each other, since a skirt that pulled on an open bodice would drag it off the shoulders.
 """
 
 from typing import NamedTuple
@@ -10,16 +10,28 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.vectors import length
 from clothsim.model.assembly import Assembly
-from clothsim.model.scene import Scene, World
+from clothsim.model.scene import FRAME_SECONDS, Scene, World
+from clothsim.physics.sewing.arranging import Arrangement
 from clothsim.physics.sewing.placing import Placing
 from clothsim.physics.sewing.threads import Threads
+from clothsim.physics.stages.layout import POSITION, VELOCITY
+from clothsim.physics.tables.stability import Floats
 
+_ARRANGING_SECONDS = 0.1  # and as long as the farthest move takes at this speed, m/s:
+_ARRANGING_SPEED = 0.7
+_TOP_SPEED = 1.5  # m/s, for a panel that the body holds back
 _CALMING_DRAG = 8.0  # 1/s while sewing, so that the panels do not overshoot
 _EASING_SECONDS = 0.25  # over which weight returns
 _WRAPPING_GRIP = 0.3  # of the friction, so that a tight panel stretches evenly
 _OVERDUE = (0.4, 1.0)  # s after the sewing, in which a seam may free itself of cloth that it caught
 _SETTLING_SECONDS = 0.75  # for which a layer hangs before the next is put on
+
+
+class Steering(NamedTuple):
+    vertices: NDArray[np.bool_]  # (vertices,): those of the panels that are being arranged
+    share: float  # of their way, by the end of the frame
 
 
 class Moment(NamedTuple):
@@ -29,38 +41,57 @@ class Moment(NamedTuple):
     weight: float  # the share of gravity and wind
     grip: float = 1.0  # the share of friction
     is_overdue: bool = False  # whether stitches that are still open pass through cloth
+    steering: Steering | None = None
+
+
+class _Round(NamedTuple):
+    threads: Threads
+    seconds: float
+    arranged: NDArray[np.bool_] | None = None  # (vertices,): those of the panels that it moves
 
 
 class _Layer(NamedTuple):
-    rounds: list[Threads]
+    rounds: list[_Round]
     waiting: NDArray[np.bool_]
 
     def seconds(self, world: World) -> float:
-        own = sum(threads.seconds for threads in self.rounds)
+        own = sum(each.seconds for each in self.rounds)
         return own if world.sewing_time is None else world.sewing_time
 
 
 class Sewing:
-    def __init__(self, scene: Scene, assembly: Assembly) -> None:
-        positions, stitches = assembly.positions.astype(np.float64), assembly.seams
+    """`earlier` is the sewing of the same scene before any cut."""
+
+    def __init__(self, scene: Scene, assembly: Assembly, earlier: "Sewing | None" = None) -> None:
+        bodies = [collider for collider in scene.collider if collider.shape != "plane"]
+        self._arrangement: Arrangement | None = None
+        if bodies:
+            self._arrangement = earlier._arrangement if earlier else Arrangement(assembly, bodies)
+        self._origins, stitches = assembly.origins, assembly.seams
+        placing = Placing(assembly, self._places(1) if bodies else assembly.positions)
+        positions, distances = placing.positions, length(placing.positions - assembly.positions)
         layers = np.array([cloth.layer for cloth in scene.cloth])[assembly.vertex_cloth]
         turns = layers[stitches].max(axis=1)
-        placing = Placing(assembly)
         wraps = lie_flat = np.zeros(len(stitches), bool)
-        if any(collider.shape != "plane" for collider in scene.collider):
+        if bodies:
             wraps, lie_flat = placing.tube_stitches(stitches)
         self._layers: list[_Layer] = []
         for layer in np.unique(layers):
-            done, own = turns < layer, turns == layer
+            done, own, rounds = turns < layer, turns == layer, []
+            if (arranged := (distances > 0) & (layers == layer)).any():
+                seconds = _ARRANGING_SECONDS + distances[arranged].max() / _ARRANGING_SPEED
+                threads = Threads(positions, stitches[done], stitches[:0])
+                rounds.append(_Round(threads, seconds, arranged))
             tubes = own & (wraps | lie_flat) if (own & wraps).any() else own
-            rounds = []
             for batch in [each for each in (tubes, own & ~tubes) if each.any()] or [own]:
                 done = done | batch
-                rounds.append(Threads(positions, stitches[done], stitches[batch]))
+                threads = Threads(positions, stitches[done], stitches[batch])
                 if len(wrapping := stitches[batch & wraps]):
-                    rounds[-1].lead(positions, wrapping, placing.outwards(wrapping))
+                    middle = positions[np.isin(placing.panels, placing.panels[wrapping])].mean(0)
+                    threads.lead(positions, wrapping, placing.outwards(wrapping), middle)
+                rounds.append(_Round(threads, threads.seconds))
             self._layers.append(_Layer(rounds, layers > layer))
-        self.threads = self._layers[-1].rounds[-1]
+        self.threads = self._layers[-1].rounds[-1].threads
         """All of them."""
 
     def seconds(self, world: World) -> float:
@@ -74,13 +105,18 @@ class Sewing:
             seconds = layer.seconds(world)
             if time < seconds:
                 # A `sewing_time` is shared among the rounds.
-                time *= sum(threads.seconds for threads in layer.rounds) / seconds
-                for threads in layer.rounds:
-                    if time < threads.seconds:
+                haste = sum(each.seconds for each in layer.rounds) / seconds
+                time *= haste
+                for now in layer.rounds:
+                    if time < now.seconds:
                         break
-                    time -= threads.seconds
-                grip = _WRAPPING_GRIP if threads.is_led else 1.0
-                return Moment(threads, time, layer.waiting, 0.0, grip)
+                    time -= now.seconds
+                if now.arranged is not None:
+                    share = min((time + haste * FRAME_SECONDS) / now.seconds, 1)
+                    steering = Steering(now.arranged, share**2 * (3 - 2 * share))
+                    return Moment(now.threads, None, layer.waiting, 0.0, steering=steering)
+                grip = _WRAPPING_GRIP if now.threads.is_led else 1.0
+                return Moment(now.threads, time, layer.waiting, 0.0, grip)
             time -= seconds
             if layer is self._layers[-1] or time < _SETTLING_SECONDS * (seconds > 0):
                 break
@@ -89,7 +125,19 @@ class Sewing:
         weight = min(time / easing, 1) if easing else 1.0
         # A stitch that passed through a lower layer would stay tangled in it.
         is_overdue = layer is self._layers[0] and seconds > 0 and _OVERDUE[0] <= time < _OVERDUE[1]
-        return Moment(layer.rounds[-1], None, layer.waiting, weight, is_overdue=is_overdue)
+        return Moment(layer.rounds[-1].threads, None, layer.waiting, weight, is_overdue=is_overdue)
+
+    def steered(self, nodes: NDArray[np.float32], steering: Steering) -> NDArray[np.float32]:
+        """The table `current`, with the velocities that take the panels to their next places."""
+        vertices, nodes = np.flatnonzero(steering.vertices), nodes.copy()
+        misses = self._places(steering.share)[vertices] - nodes[POSITION : POSITION + 3, vertices].T
+        seconds = np.maximum(length(misses) / _TOP_SPEED, FRAME_SECONDS)
+        nodes[VELOCITY : VELOCITY + 3, vertices] = misses.T / seconds
+        return nodes
+
+    def _places(self, share: float) -> Floats:
+        assert self._arrangement
+        return self._arrangement.at(share)[self._origins]
 
 
 def calmed(world: World, weight: float) -> World:

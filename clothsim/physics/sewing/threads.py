@@ -44,8 +44,11 @@ class Threads:
 
         self._leads = self._holds = np.zeros((len(sewn), 3))
 
-    def lead(self, positions: Floats, wrapping: Indices, outwards: Floats) -> None:
-        """Take the threads of some stitches round the body, the way that their borders face."""
+    def lead(self, positions: Floats, wrapping: Indices, outwards: Floats, middle: Floats) -> None:
+        """Take the threads of some stitches round the body, the way that their borders face.
+
+        `middle` is the centre of their panels.
+        """
         groups = np.zeros(len(positions), int)
         groups[self._members] = self._labels
         groups, threads = groups[wrapping[:, 0]], np.diff(positions[wrapping], axis=1)[:, 0]
@@ -56,7 +59,7 @@ class Threads:
         along = unit(np.cross(ways, threads))
         # An inseam faces the middle. Thighs often touch, so it is led down to where they part.
         places = positions[wrapping].mean(axis=1)
-        is_inseam = np.vecdot(ways[:, ::2], (places - places.mean(axis=0))[:, ::2]) < 0
+        is_inseam = np.vecdot(ways[:, ::2], (places - middle)[:, ::2]) < 0
         is_inseam &= np.abs(along[:, 1]) > _UPRIGHT
         ways[is_inseam], along[is_inseam] = unit(ways[is_inseam] - (0, 2, 0)), 0
         leads, holds = np.zeros((2, self.group_count, 3))

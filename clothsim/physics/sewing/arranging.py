@@ -1,0 +1,154 @@
+"""Moves of whole panels, before any thread pulls, to where their seams can close round the body.
+
+- Panels that overlap at a seam are drawn apart, or the seam would catch the folds that it makes.
+- A sleeve that runs off its arm is turned to follow it, or its cuff would close beside the wrist.
+- A panel that is sewn to itself is rolled towards the body, or it would roll up on either side.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clothsim.geometry.topology import Indices, components
+from clothsim.geometry.vectors import area_normals, dot, length, sums_by, unit
+from clothsim.model.assembly import Assembly
+from clothsim.model.collider import Collider
+from clothsim.model.motion import transformed
+from clothsim.physics.sewing.placing import Placing
+from clothsim.physics.tables.stability import Floats
+
+_FLAT = 0.01  # a panel's depth over its width, at most
+_MARGIN = 0.01  # m left between a seam and what it is moved clear of
+_ROLL = 0.7  # of a whole turn
+_SAMPLES = 8000  # points on a body, about 15 mm apart on an adult
+_SLICE = 0.012  # m on either side of a thread, within which they count
+_APART = 0.03  # m between two parts of a body
+
+
+class Arrangement:
+    """Each flat panel without pins may be shifted, turned in its plane and rolled."""
+
+    def __init__(self, assembly: Assembly, bodies: Sequence[Collider]) -> None:
+        self._placing = placing = Placing(assembly, assembly.positions)
+        self._start, self._panels = placing.positions, placing.panels
+        self._count = int(self._panels.max()) + 1
+        self._centres = self._means(self._panels, self._start)
+        offsets = self._start - self._centres[self._panels]
+        spreads = self._means(self._panels, offsets[:, :, None] * offsets[:, None])
+        sizes, axes = np.linalg.eigh(spreads)
+        self._normals = axes[..., 0]
+        is_free = sizes[:, 0] < _FLAT**2 * sizes[:, 1]
+        is_free[self._panels[assembly.pinned]] = False
+
+        stitches = assembly.seams[is_free[self._panels[assembly.seams]].all(axis=1)]
+        wraps, lie_flat = placing.tube_stitches(stitches)
+        points = np.vstack([_points_on(body) for body in bodies])
+        wishes = self._parting(stitches[lie_flat]), self._following(stitches[wraps], points)
+        self._pivots, self._shifts, self._turns = self._fitted(
+            *map(np.concatenate, zip(*wishes, strict=True))
+        )
+        self._across, self._towards, self._curvatures = self._rolls(stitches, points)
+        self.is_moved: NDArray[np.bool_] = (self._shifts.any(axis=1) | (self._curvatures > 0))[
+            self._panels
+        ]
+
+    def at(self, share: float) -> Floats:
+        """(vertices, 3), m: the panels, this share of the way to their new places."""
+        places, panels = self._start.copy(), self._panels[self.is_moved]
+        points = places[self.is_moved]
+        along = dot(points - self._centres[panels], self._across[panels])[:, None]
+        angles = share * self._curvatures[panels, None] * along
+        points += along * (np.sinc(angles / np.pi) - 1) * self._across[panels]
+        points += along * angles / 2 * np.sinc(angles / (2 * np.pi)) ** 2 * self._towards[panels]
+        normals, turns = self._normals[panels], share * self._turns[panels, None]
+        sideways = np.cross(normals, points - self._pivots[panels])
+        points += np.sin(turns) * sideways + (1 - np.cos(turns)) * np.cross(normals, sideways)
+        places[self.is_moved] = points + share * self._shifts[panels]
+        return places
+
+    def _parting(self, stitches: Indices) -> tuple[Indices, Floats]:
+        """Vertices, and the moves, m, that would end the overlaps at these flat seams."""
+        outwards = self._placing.facing[stitches]
+        depths = -dot(self._threads(stitches), outwards)
+        overlaps = (depths > _MARGIN).all(axis=1) & (np.diff(self._panels[stitches])[:, 0] != 0)
+        moves = -outwards * (depths[..., None] + _MARGIN) / 2
+        return stitches[overlaps].ravel(), moves[overlaps].reshape(-1, 3)
+
+    def _following(self, stitches: Indices, points: Floats) -> tuple[Indices, Floats]:
+        """The same, for the seams that start across a limb and end on the wrong side of it."""
+        ends, threads = self._start[stitches], self._threads(stitches)[:, 0]
+        along = unit(np.cross(self._placing.outwards(stitches)[stitches].mean(axis=1), threads))
+        ways = np.cross(unit(threads), along)
+        widths = 2 * dot(ends - self._centres[self._panels[stitches]], ways[:, None]).max(axis=1)
+        frames = np.stack([threads / (dot(threads, threads)[:, None] + 1e-30), along, ways], axis=2)
+        slices = zip(ends[:, 0], frames, widths, strict=True)
+        spans = [_limb(points @ frame - end @ frame, width) for end, frame, width in slices]
+        near, far = np.reshape(spans, (-1, 2)).T
+
+        one, other = self._placing.neighbours(stitches).T
+        goes_on = (near[one] < far[other] + _APART) & (near[other] < far[one] + _APART)
+        goes_on &= dot(ways[one], ways[other]) > 0.9
+        limbs = components(len(stitches), np.column_stack([one, other])[goes_on])
+        strays = np.isin(limbs, limbs[near > 0]) & np.isin(limbs, limbs[(near < 0) & (far > 0)])
+        moves = ways[strays] * np.maximum(far[strays, None] + _MARGIN, 0)
+        return stitches[strays].ravel(), moves.repeat(2, axis=0)
+
+    def _fitted(self, vertices: Indices, moves: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each panel's pivot, shift and turn that make these moves best, by least squares."""
+        panels = self._panels[vertices]
+        pivots, shifts = self._means(panels, self._start[vertices]), self._means(panels, moves)
+        sideways = np.cross(self._normals[panels], self._start[vertices] - pivots[panels])
+        moments = self._means(panels, dot(sideways, moves))
+        return pivots, shifts, moments / (self._means(panels, dot(sideways, sideways)) + _APART**2)
+
+    def _rolls(self, stitches: Indices, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each panel: the way across it, the way to the body, and its curvature, 1/m."""
+        threads = self._threads(stitches)
+        rolls = (dot(unit(threads), self._placing.facing[stitches]) < -0.7).all(axis=1)
+        rolls &= np.diff(self._panels[stitches])[:, 0] == 0
+        panels, threads = self._panels[stitches[rolls, 0]], threads[rolls, 0]
+        squares, axes = np.linalg.eigh(self._means(panels, threads[:, :, None] * threads[:, None]))
+        across, towards, curvatures = axes[..., -1], self._normals.copy(), np.zeros(self._count)
+        for panel in np.unique(panels):
+            width = np.ptp(self._start[self._panels == panel] @ across[panel])
+            if squares[panel, -1] > (width / 2) ** 2:  # and not a pleat
+                offsets = points - self._centres[panel]
+                side = np.sign(offsets[length(offsets).argmin()] @ towards[panel])
+                towards[panel] *= side
+                curvatures[panel] = abs(side) * 2 * np.pi * _ROLL / width
+        return across, towards, curvatures
+
+    def _threads(self, stitches: Indices) -> Floats:
+        """(stitches, 2, 3), m: from each end to the other."""
+        return np.asarray(self._start[stitches[:, ::-1]] - self._start[stitches])
+
+    def _means(self, panels: NDArray[np.integer], values: Floats) -> Floats:
+        counts = np.bincount(panels, minlength=self._count).clip(1)
+        return np.asarray((sums_by(panels, values, self._count).T / counts).T)
+
+
+def _points_on(body: Collider) -> Floats:
+    """(points, 3), m, spread evenly over a mesh. Any other shape has only its centre."""
+    if body.mesh is None:
+        return transformed(np.zeros((1, 3)), body.pose())
+    corners = body.mesh.positions[body.mesh.triangles]
+    areas = np.cumsum(length(area_normals(corners)))
+    faces = areas.searchsorted(np.linspace(0, areas[-1], _SAMPLES))
+    weights = np.random.default_rng(0).dirichlet((1, 1, 1), _SAMPLES)
+    return transformed(np.einsum("pc,pcx->px", weights, corners[faces]), body.pose())
+
+
+def _limb(points: Floats, width: float) -> tuple[float, float]:
+    """From where to where, m outside a thread, lies the part of the body that its tube is for.
+
+    That is the outermost part within the panel's `width`, or else the first one beyond the thread.
+    `points` are given along the thread, from 0 to 1; along its seam, m; and outwards, m.
+    """
+    points = points[np.abs(points[:, 1]) < _SLICE]
+    heights = np.sort(points[(np.abs(points[:, 0] - 0.5) < 0.5) & (points[:, 2] > -width), 2])
+    if not len(heights):
+        return np.nan, np.nan
+    parts = np.cumsum(np.diff(heights, prepend=heights[0]) > _APART)
+    own = heights[parts == parts[max(heights.searchsorted(0) - 1, 0)]]
+    return own[0], own[-1]
