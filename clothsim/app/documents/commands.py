@@ -19,7 +19,9 @@ from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.messages import SaveSnapshot
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
+from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values
+from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX, repair_report
 from clothsim.model.scene_files.references import read_mesh
 from clothsim.model.scene_files.saving import save_scene
@@ -60,7 +62,7 @@ class Documents:
         """The scene file or snapshot that was opened last."""
         self.folder = Path()
         """Where the user last chose a file."""
-        self._loading: tuple[Path, float, queue.SimpleQueue[Callable[[], None]]] | None = None
+        self._loading: tuple[str, float, queue.SimpleQueue[Callable[[], None]]] | None = None
         self.errands = {
             "open": Errand("Open", OPENABLE_SUFFIXES, self.open),
             "collider": Errand("Add a mesh as a collider", tuple(MESH_SUFFIXES), self.add_collider),
@@ -75,8 +77,8 @@ class Documents:
     def activity(self) -> tuple[str, float] | None:
         if self._loading is None:
             return None
-        path, started, _ = self._loading
-        return f"Reading {printable(path.name)}", time.monotonic() - started
+        doing, started, _ = self._loading
+        return doing, time.monotonic() - started
 
     def open(self, path: Path) -> None:
         """A scene, a snapshot, or a mesh as the cloth of a new scene."""
@@ -95,14 +97,14 @@ class Documents:
             # Asking only now covers edits made meanwhile, and spares a file that is refused.
             return lambda: self._leave_scene(f"opening {path.name}", show)
 
-        self._in_background(path, read)
+        self._read(path, read)
 
     def restore(self, draft: Draft) -> None:
         def read() -> Callable[[], None]:
             restore = partial(self.autosave.restore, draft, draft.read())
             return lambda: self._leave_scene(f"restoring {draft.name}", restore)
 
-        self._in_background(draft.path, read)
+        self._read(draft.path, read)
 
     def add_collider(self, path: Path) -> None:
         """The mesh keeps its own place and size, and the scene restarts around it."""
@@ -119,7 +121,7 @@ class Documents:
 
             return add
 
-        self._in_background(path, read)
+        self._read(path, read)
 
     def print_image(self, cloth: int, path: Path) -> None:
         def read() -> Callable[[], None]:
@@ -127,7 +129,22 @@ class Documents:
             values = {f"cloth.{cloth}.appearance.image": str(path.absolute())}
             return lambda: self._session.edit(with_values(self._session.scene, values))
 
-        self._in_background(path, read)
+        self._read(path, read)
+
+    def remesh(self, change: Callable[[Scene], Scene]) -> None:
+        """Make an edit that builds a stand-in or meshes panels, while the window runs on."""
+        before = self._session.scene
+
+        def build() -> Callable[[], None]:
+            assemble(change(before))  # Meshes and panels keep what is built for them.
+
+            def apply() -> None:
+                if self._session.scene.name == before.name:
+                    self._session.edit(change(self._session.scene))
+
+            return apply
+
+        self._in_background("Building the mesh", build)
 
     def poll(self) -> None:
         """Use a file that has been read, or raise what was wrong with it."""
@@ -135,18 +152,21 @@ class Documents:
             finish, self._loading = self._loading[2].get(), None
             finish()
 
-    def _in_background(self, path: Path, read: Callable[[], Callable[[], None]]) -> None:
-        """A large mesh takes seconds. A later file replaces one that is still being read."""
+    def _read(self, path: Path, read: Callable[[], Callable[[], None]]) -> None:
+        self._in_background(f"Reading {printable(path.name)}", read)
+
+    def _in_background(self, doing: str, task: Callable[[], Callable[[], None]]) -> None:
+        """A large mesh takes seconds. A later task replaces one that is still running."""
         outcome = queue.SimpleQueue[Callable[[], None]]()
 
         def work() -> None:
             try:
-                outcome.put(read())
+                outcome.put(task())
             except Exception as error:  # Nothing that a file holds may end the window.
-                text = str(error) if isinstance(error, ClothsimError) else f"{path}: {error!r}"
+                text = str(error) if isinstance(error, ClothsimError) else f"{doing}: {error!r}"
                 outcome.put(lambda: self._notices.warn(text))
 
-        self._loading = path, time.monotonic(), outcome
+        self._loading = doing, time.monotonic(), outcome
         threading.Thread(target=work, daemon=True).start()
 
     def _export(self, path: Path) -> None:

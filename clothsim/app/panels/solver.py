@@ -24,7 +24,7 @@ def draw_solver(workspace: Workspace) -> None:
     _draw_target(workspace)
     controls = {control.name: control for control in world_controls(session.scene)}
     if resolution := controls.get("resolution"):
-        _draw_resolution(session, resolution)
+        _draw_resolution(workspace, resolution)
     _draw_substeps(session, controls["substeps"])
     _draw_delivery(session)
     # The two share a row, so that the panel fits 720 pixels.
@@ -62,7 +62,8 @@ def _draw_target(workspace: Workspace) -> None:
         session.switch(backend, chosen)
 
 
-def _draw_resolution(session: Session, control: Control) -> None:
+def _draw_resolution(workspace: Workspace, control: Control) -> None:
+    session = workspace.session
     scene, width = session.scene, theme.em(3)
     stand_ins = {f"cloth.{n}.spacing": None for n, each in enumerate(scene.cloth) if each.stand_in}
     reserve = width + imgui.get_style().item_spacing.x if stand_ins else 0
@@ -75,7 +76,10 @@ def _draw_resolution(session: Session, control: Control) -> None:
     if chosen:
         session.edit(with_values(scene, stand_ins))
     elif value is not None and round(value) != control.value:
-        session.edit(control.apply(scene, value))
+        if all(cloth.grid for cloth in scene.cloth):
+            session.edit(control.apply(scene, value))
+        else:
+            workspace.files.remesh(lambda latest: control.apply(latest, value))
 
 
 def _draw_substeps(session: Session, control: Control) -> None:
