@@ -131,13 +131,12 @@ def _line_up(seam: Seam, scene: Scene, values: list[NDArray[np.float64]]) -> Non
 
 def _stitches(scene: Scene, starts: list[int]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
     """The pairs of vertices, and whether each is in a hinge."""
-    pairs = [np.empty((0, 2), np.int32)]
-    pairs += [
-        cloth.surface.seams + start
-        for cloth, start in zip(scene.cloth, starts, strict=True)
-        if cloth.surface
-    ]
-    hinged = [False] * len(pairs)
+    pairs, hinged = [np.empty((0, 2), np.int32)], [np.empty(0, bool)]
+    for cloth, start in zip(scene.cloth, starts, strict=True):
+        if cloth.surface:
+            pairs.append(cloth.surface.seams + start)
+            meshed = cloth.panels.meshed(cloth.own_spacing) if cloth.panels else None
+            hinged.append(meshed.hinged if meshed else np.zeros(len(pairs[-1]), bool))
     for seam in scene.seam:
         offsets = np.array([starts[index] for index in seam.cloths])
         pairs.append(_listed_stitches(seam, scene) + offsets)
@@ -153,10 +152,10 @@ def _stitches(scene: Scene, starts: list[int]) -> tuple[NDArray[np.int32], NDArr
                 for side in (one, other[::-1] if seam.reverse else other)
             ]
             pairs.append(np.column_stack(ends) + offsets)
-        hinged += [seam.hinge] * (len(pairs) - len(hinged))
+        hinged += [np.full(len(each), seam.hinge) for each in pairs[len(hinged) :]]
     stitches = np.concatenate(pairs, dtype=np.int32)
     joins = stitches[:, 0] != stitches[:, 1]
-    return stitches[joins], np.repeat(hinged, list(map(len, pairs)))[joins]
+    return stitches[joins], np.concatenate(hinged)[joins]
 
 
 def _listed_stitches(seam: Seam, scene: Scene) -> NDArray[np.int32]:

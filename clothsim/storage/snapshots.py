@@ -65,6 +65,7 @@ def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
         if cloth.panels:
             meshed = cloth.panels.meshed(cloth.own_spacing)
             more = {"face_panels": meshed.face_panels, "spacing": np.array(cloth.own_spacing)}
+            more["hinged"] = meshed.hinged
             arrays |= in_folder(f"panels_{number}", mesh_arrays(meshed.mesh) | more)
     # Every key is written, so that no later default or preset changes what is resumed.
     text = scene_text(scene, path.parent, name_of, complete=True)
@@ -101,7 +102,8 @@ def _meshed_as_stored(tables: list[Any], stored: Arrays, folder: Path) -> Patter
     mesh, faces = mesh_from_arrays(stored, folder), stored["face_panels"].astype(np.int32)
     if faces.shape != (len(mesh.triangles),) or not 0 <= faces.min() <= faces.max() < len(pattern):
         raise ClothsimError("its mesh is not that of its panels")
-    pattern.meshes[float(stored["spacing"])] = Meshed(mesh, faces)
+    hinged = np.broadcast_to(stored.get("hinged", False), len(mesh.seams)).astype(bool)
+    pattern.meshes[float(stored["spacing"])] = Meshed(mesh, faces, hinged)
     return pattern
 
 

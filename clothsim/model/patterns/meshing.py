@@ -33,12 +33,14 @@ class Join(NamedTuple):
     one: int
     other: int
     reverse: bool | None
+    hinge: bool
 
 
 @dataclass(frozen=True)
 class Meshed:
     mesh: Mesh
     face_panels: NDArray[np.int32]  # (faces,) the panel of each
+    hinged: NDArray[np.bool_]  # (stitches,) whether its seam folds freely
 
 
 def mesh_panels(outlines: Sequence[Outline], joins: Sequence[Join], spacing: float) -> Meshed:
@@ -59,19 +61,22 @@ def mesh_panels(outlines: Sequence[Outline], joins: Sequence[Join], spacing: flo
     chords = np.array([positions[edge[-1]] - positions[edge[0]] for edge in edges])
     votes = [
         -chords[one] @ chords[other] if reverse is None else _STATED * (1 if reverse else -1)
-        for one, other, reverse in joins
+        for one, other, reverse, _ in joins
     ]
     turned = panels_to_turn(positions, triangles, face_panels.astype(int), links, np.array(votes))
     triangles[turned[face_panels]] = triangles[turned[face_panels], ::-1]
 
     stitches = [each.darts + start for each, start in zip(borders, starts, strict=True)]
-    for (one, other, reverse), (first, second) in zip(joins, turned[links], strict=True):
+    hinges = [False] * len(stitches) + [join.hinge for join in joins]
+    for (one, other, reverse, _), (first, second) in zip(joins, turned[links], strict=True):
         step = -1 if (first == second if reverse is None else reverse) else 1
         stitches.append(np.column_stack(np.broadcast_arrays(edges[one], edges[other][::step])))
-    pairs = np.unique(np.sort(np.concatenate(stitches), axis=1), axis=0)
+    pairs, places = np.unique(np.sort(np.vstack(stitches), axis=1), axis=0, return_inverse=True)
+    hinged = np.bincount(places, np.repeat(hinges, list(map(len, stitches)))) > 0
+    is_stitch = pairs[:, 0] != pairs[:, 1]
     mirrored = turned ^ [enclosed_area(border.points) < 0 for border in borders]
     uvs = _laid_out(list(map(_along_grain, panels, flats, mirrored)))
-    return Meshed(Mesh(positions, triangles, uvs, pairs[pairs[:, 0] != pairs[:, 1]]), face_panels)
+    return Meshed(Mesh(positions, triangles, uvs, pairs[is_stitch]), face_panels, hinged[is_stitch])
 
 
 def _ends(joins: Sequence[Join]) -> Indices:

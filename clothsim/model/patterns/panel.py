@@ -35,6 +35,7 @@ class Edge(Section):
     darts: tuple[Dart, ...] = ()
     sew: str | None = None  # the edge that it is sewn to: "PANEL.EDGE", by name or number
     reverse: bool | None = None  # whether its start meets that edge's end; by default worked out
+    hinge: bool = False  # whether that seam folds freely, and does not bend as the cloth does
 
     @model_validator(mode="before")
     @classmethod

@@ -83,6 +83,7 @@ def _joins(panels: Pattern) -> list[Join]:
     for at, (panel, number) in enumerate(edges):
         if name := panel.outline[number].name:
             numbers[f"{panel.name}.{name}"] = at
+    hinges = [edge.hinge for panel in panels for edge in panel.outline]
     joins: dict[frozenset[int], Join] = {}
     for one, (panel, number) in enumerate(edges):
         if (edge := panel.outline[number]).sew is None:
@@ -91,8 +92,9 @@ def _joins(panels: Pattern) -> list[Join]:
             raise ClothsimError(f"{panel.place_of(number)}: {_missing(panels, edge.sew)}")
         if other == one:
             raise ClothsimError(f"{panel.place_of(number)} is sewn to itself; split it in two")
-        if edge.reverse is not None or frozenset((one, other)) not in joins:
-            joins[frozenset((one, other))] = Join(one, other, edge.reverse)
+        ends, hinge = frozenset((one, other)), hinges[one] or hinges[other]
+        if edge.reverse is not None or ends not in joins:
+            joins[ends] = Join(one, other, edge.reverse, hinge)
     return list(joins.values())
 
 

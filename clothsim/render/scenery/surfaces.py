@@ -13,14 +13,20 @@ def surfaces_of(scene: Scene, assembly: Assembly) -> tuple[Surface, ...]:
     surfaces = []
     for number, (cloth, part) in enumerate(zip(scene.cloth, assembly.parts, strict=True)):
         triangles = assembly.fronted(assembly.triangles[part.triangles], part.triangles)
-        mesh = cloth.surface
+        mesh, turned = cloth.surface, assembly.turned[part.triangles]
         if mesh is not None and mesh.uvs is not None and np.ptp(mesh.uvs, axis=(0, 1)).any():
-            surfaces += _mapped(number, mesh, triangles, assembly.fronted(mesh.uvs, part.triangles))
+            uvs = assembly.fronted(mesh.uvs, part.triangles)
+            if cloth.panels:  # Their u runs along the grain, which is up in a print.
+                uvs = uvs[..., ::-1].copy()
+                uvs[~turned, :, 0] *= -1
+            surfaces += _mapped(number, mesh, triangles, uvs)
             continue
         flat = assembly.uvs[part.vertices]
         uvs = (flat - flat.min(axis=0)) / np.maximum(np.ptp(flat, axis=0), 1e-9)
         if cloth.grid:
             uvs[:, 1] = 1 - uvs[:, 1]  # A grid's first row is the top of its picture.
+            if turned.all():
+                uvs[:, 0] = 1 - uvs[:, 0]  # Its back is the outside.
         start, stop = part.vertices.start, part.vertices.stop
         vertices = np.arange(start, stop, dtype=np.int32)
         surfaces.append(Surface(number, vertices, triangles - start, _centred(flat, flat), uvs))

@@ -3,12 +3,22 @@
 import numpy as np
 import pytest
 from pattern_files import normals_of, openings
-from scenes import VACUUM, run, scene_of
+from scenes import VACUUM, run, scene_of, sheet
 
-from clothsim import ClothsimError, Simulation, load_scene, load_snapshot, save_scene, save_snapshot
+from clothsim import (
+    ClothsimError,
+    Simulation,
+    Snapshot,
+    load_scene,
+    load_snapshot,
+    save_scene,
+    save_snapshot,
+)
+from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
 from clothsim.model.ignored import ignored_report
 from clothsim.model.patterns import pattern
+from clothsim.render.scenery.surfaces import surfaces_of
 from clothsim.resources import ASSETS
 
 SKIRT = ASSETS / "patterns" / "skirt.toml"
@@ -154,3 +164,33 @@ def test_scenes_and_snapshots_come_back_the_same(fastest, tmp_path, monkeypatch)
     with Simulation(loaded, *fastest) as simulation:
         simulation.restore(snapshot)
         assert np.array_equal(simulation.step_and_read(), expected)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_either_edge_makes_its_seam_a_hinge_even_after_a_snapshot(side, tmp_path):
+    hinges = [{"hinge": side == each} for each in range(2)]
+    one = rectangle("a", 0.1, 0.1, {1: {"sew": "b.3"} | hinges[0], 2: {"sew": "c.0"}})
+    others = [
+        rectangle("b", 0.1, 0.1, {3: hinges[1]}, position=(0.2, 0, 0)),
+        rectangle("c", 0.1, 0.1, position=(0, 0.2, 0)),
+    ]
+    scene = scene_of({"panels": [one, *others], "spacing": 0.025})
+    start = assemble(scene).positions
+    save_snapshot(scene, Snapshot(0, start, 0 * start), tmp_path / "a.snapshot")
+    for assembly in map(assemble, (scene, load_snapshot(tmp_path / "a.snapshot")[0])):
+        assert assembly.hinged.sum() == 5
+        assert np.array_equal(assembly.hinged, start[assembly.seams[:, 1], 0] > 0.15)
+
+
+def test_a_print_is_upright_and_reads_from_outside_on_panels_and_on_sewn_grids():
+    front = rectangle("f", 0.2, 0.3, {1: {"sew": "b.1"}, 3: {"sew": "b.3"}}, position=(0, 0, 0.1))
+    panels = scene_of({"panels": [front, rectangle("b", 0.2, 0.3, position=(0, 0, -0.1))]})
+    grids = [sheet(4, rotate=(90, 0, 0), position=(0, 0, z)) for z in (0.1, -0.1)]
+    seams = [{"cloths": (0, 1), "sides": (side, side)} for side in ("left", "right")]
+    for scene in (panels, load_scene({"cloth": grids, "seam": seams})):
+        assembly = assemble(scene)
+        for surface in surfaces_of(scene, assembly):
+            points = assembly.positions[surface.vertices][surface.triangles]
+            points[..., 0] *= np.sign(points[..., 2])  # As seen from its own side.
+            steps = np.diff(surface.uvs[surface.triangles], axis=1)
+            assert steps == pytest.approx(np.diff(points[..., :2], axis=1), abs=1e-5)
