@@ -44,9 +44,11 @@ class Arrangement:
         stitches = assembly.seams[is_free[self._panels[assembly.seams]].all(axis=1)]
         wraps, lie_flat = placing.tube_stitches(stitches)
         points = np.vstack([_points_on(body) for body in bodies])
-        wishes = self._parting(stitches[lie_flat]), self._following(stitches[wraps], points)
+        vertices, moves = zip(
+            self._parting(stitches[lie_flat]), self._following(stitches[wraps], points), strict=True
+        )
         self._pivots, self._shifts, self._turns = self._fitted(
-            *map(np.concatenate, zip(*wishes, strict=True))
+            np.hstack(vertices), np.vstack(moves)
         )
         self._across, self._towards, self._curvatures = self._rolls(stitches, points)
         self.is_moved: NDArray[np.bool_] = (self._shifts.any(axis=1) | (self._curvatures > 0))[
@@ -123,7 +125,7 @@ class Arrangement:
         """(stitches, 2, 3), m: from each end to the other."""
         return np.asarray(self._start[stitches[:, ::-1]] - self._start[stitches])
 
-    def _means(self, panels: NDArray[np.integer], values: Floats) -> Floats:
+    def _means(self, panels: NDArray[np.integer], values: NDArray[np.floating]) -> Floats:
         counts = np.bincount(panels, minlength=self._count).clip(1)
         return np.asarray((sums_by(panels, values, self._count).T / counts).T)
 
@@ -150,5 +152,5 @@ def _limb(points: Floats, width: float) -> tuple[float, float]:
     if not len(heights):
         return np.nan, np.nan
     parts = np.cumsum(np.diff(heights, prepend=heights[0]) > _APART)
-    own = heights[parts == parts[max(heights.searchsorted(0) - 1, 0)]]
+    own = heights[parts == parts[max(int(heights.searchsorted(0)) - 1, 0)]]
     return own[0], own[-1]

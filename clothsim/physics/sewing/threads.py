@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from clothsim.geometry.topology import Indices, components
 from clothsim.geometry.vectors import sums_by, unit
 from clothsim.physics.stages import layout
-from clothsim.physics.stages.seams import CLOSED
 from clothsim.physics.state import Arrays
 from clothsim.physics.tables.stability import Floats
 
@@ -15,6 +14,7 @@ _SLOWEST = 0.4  # of that, for the narrowest seams
 _PATIENCE = 1.5  # times as long as the widest seam needs in a straight line
 _SPARE_SECONDS = 0.15
 _THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
+_AJAR = 1.5e-4  # m from its centre; a stitch can crush a fold of cloth to three times this
 _UPRIGHT = 0.85  # a cosine
 _LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it fades with the gap
 
@@ -76,7 +76,7 @@ class Threads:
         """(vertices,): the members of the groups that have not closed."""
         points = positions[self._members].astype(np.float64)
         centres = sums_by(self._labels, points, self.group_count) / self._counts[:, None]
-        is_far = np.linalg.norm(points - centres[self._labels], axis=1) > CLOSED
+        is_far = np.linalg.norm(points - centres[self._labels], axis=1) > _AJAR
         is_open = np.zeros(len(positions), bool)
         is_open[self._members] = np.isin(self._labels, self._labels[is_far])
         return is_open
