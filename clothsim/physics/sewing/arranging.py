@@ -44,12 +44,10 @@ class Arrangement:
         stitches = assembly.seams[is_free[self._panels[assembly.seams]].all(axis=1)]
         wraps, lie_flat = placing.tube_stitches(stitches)
         points = np.vstack([_points_on(body) for body in bodies])
-        vertices, moves = zip(
-            self._parting(stitches[lie_flat]), self._following(stitches[wraps], points), strict=True
-        )
-        self._pivots, self._shifts, self._turns = self._fitted(
-            np.hstack(vertices), np.vstack(moves)
-        )
+        parted, apart = self._parting(stitches[lie_flat])
+        led, aside = self._following(stitches[wraps], points)
+        vertices, moves = np.append(parted, led), np.vstack([apart, aside])
+        self._pivots, self._shifts, self._turns = self._fitted(vertices, moves)
         self._across, self._towards, self._curvatures = self._rolls(stitches, points)
         self.is_moved: NDArray[np.bool_] = (self._shifts.any(axis=1) | (self._curvatures > 0))[
             self._panels
