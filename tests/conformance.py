@@ -42,6 +42,7 @@ from clothsim.physics.stages.dialect import (
     raise_to,
     real,
     root,
+    rounded,
     setting,
     shifted,
     sine,
@@ -89,7 +90,7 @@ def arithmetic(item: Index, data: Data) -> None:
     give(data, 0, item, vector(a + b, a - (b - HALF), -a * b))
     give(data, 1, item, vector(a / b / 2.0, 1e-3 - -2.0, setting(data.settings, layout.GRAVITY)))
     give(data, 2, item, -u + v * a - 2.0 * (b * u))
-    give(data, 3, item, cross(u, v) * dot(u, v))
+    give(data, 3, item, rounded(cross(u, v)) * dot(u, v))
     give(data, 4, item, vector(minimum(a, b), maximum(a, HALF), with_sign(2.0, b)))
     give(data, 5, item, vector(root(magnitude(a)), inverse_root(b * b), sine(u[2])))
 

@@ -110,6 +110,9 @@ class Vocabulary:
     def with_sign(self, size: Scalar, sign: Scalar) -> Scalar:
         return self.where(sign < 0.0, -size, size)
 
+    def rounded(self, value: Vector) -> Vector:
+        return value
+
     def where(self, mask: Mask, chosen: Any, otherwise: Any) -> Any:
         return self._module.where(mask, self._tensor(chosen), self._tensor(otherwise))
 

@@ -38,7 +38,7 @@ def start(device: str) -> Session:
         _sessions.pop().is_current = False
     try:
         with contextlib.redirect_stdout(io.StringIO()), _floating_point_mode_kept():
-            # Fast math would optimise the compensated sum away.
+            # Fast math would reorder sums, and assume that nothing is NaN.
             ti.init(
                 arch=getattr(ti, device), enable_fallback=False, fast_math=False, log_level=ti.ERROR
             )

@@ -109,6 +109,12 @@ def with_sign(size: Any, sign: Any) -> Any:
     return ti.select(sign < 0.0, -size, size)
 
 
+@builder
+def rounded(value: Any) -> Any:
+    """On Metal, Taichi cannot turn fast math off. But no algebra passes through a maximum."""
+    return ti.max(value, -3e38)
+
+
 def _parts(value: Any) -> list[Any]:
     value = impl.expr_init(value)
     return [element(value, axis) for axis in range(3)]

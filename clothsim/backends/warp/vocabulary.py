@@ -108,6 +108,11 @@ def either(a: bool, b: bool) -> bool: ...
 
 
 @wp.func
+def rounded(value: wp.vec3) -> wp.vec3:
+    return value
+
+
+@wp.func
 def lowest(a: wp.vec3, b: wp.vec3) -> wp.vec3:
     return wp.vec3(minimum(a[0], b[0]), minimum(a[1], b[1]), minimum(a[2], b[2]))
 

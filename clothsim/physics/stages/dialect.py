@@ -166,6 +166,11 @@ def with_sign(size: Scalar, sign: Scalar) -> Scalar:
     return np.copysign(size, sign)
 
 
+def rounded(value: Vector) -> Vector:
+    """`value` as float32 holds it: no compiler may cancel its terms against others."""
+    return value
+
+
 def where(mask: Mask, chosen: Any, otherwise: Any) -> Any:
     return np.where(mask, np.float32(chosen) if type(chosen) is float else chosen, otherwise)
 

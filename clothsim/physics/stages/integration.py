@@ -9,6 +9,7 @@ from clothsim.physics.stages.dialect import (
     load_index,
     load_vector,
     most,
+    rounded,
     setting,
     shifted,
     store_vector,
@@ -39,7 +40,8 @@ def move(data: Data, vertex: Index, velocity: Vector) -> None:
     step = velocity * setting(data.settings, layout.SUBSTEP_SECONDS)
     step = step + load_vector(data.current, layout.REMAINDER, vertex)
     moved = position + step
-    store_vector(data.following, layout.REMAINDER, vertex, step - (moved - position))
+    taken = rounded(rounded(moved) - position)
+    store_vector(data.following, layout.REMAINDER, vertex, step - taken)
     store_vector(data.following, layout.POSITION, vertex, moved)
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
 

@@ -151,6 +151,7 @@ INLINE Vector where(Mask mask, Vector a, Vector b) {
 }
 INLINE Scalar minimum(Scalar a, Scalar b) { return a < b ? a : b; }
 INLINE Scalar maximum(Scalar a, Scalar b) { return a > b ? a : b; }
+INLINE Vector rounded(Vector value) { return value; }
 INLINE Vector lowest(Vector a, Vector b) { return {minimum(a.x, b.x), minimum(a.y, b.y), minimum(a.z, b.z)}; }
 INLINE Vector highest(Vector a, Vector b) { return {maximum(a.x, b.x), maximum(a.y, b.y), maximum(a.z, b.z)}; }
 

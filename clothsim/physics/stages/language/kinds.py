@@ -95,6 +95,7 @@ WORDS: dict[str, Forms] = {
     "where": _form(_MASK, _SCALAR, _SCALAR, gives=Kind.SCALAR)
     + _form(_MASK, _VECTOR, _VECTOR, gives=Kind.VECTOR)
     + _form(_MASK, _INTEGER, _INTEGER, gives=Kind.INDEX),
+    "rounded": _form(_VECTOR, gives=Kind.VECTOR),
     "anywhere": _form(_MASK, gives=Kind.TRUTH),
     "most": _form(_INTEGER, gives=Kind.UNIFORM),
     "earliest": _form(_INTEGER, gives=Kind.INDEX),
