@@ -12,7 +12,7 @@ from mannequin.skin import Skin, make_skin
 from numpy.typing import NDArray
 
 PATH = Path(__file__).parents[1] / "assets" / "meshes" / "mannequin.glb"
-IVORY = [0.7, 0.62, 0.52, 1.0]  # linear
+IVORY = [0.66, 0.56, 0.45, 1.0]  # linear
 COMPONENTS = {"u1": gltf.UNSIGNED_BYTE, "u2": gltf.UNSIGNED_SHORT, "f4": gltf.FLOAT}
 KINDS = {1: gltf.SCALAR, 3: gltf.VEC3, 4: gltf.VEC4, 16: gltf.MAT4}
 
@@ -57,7 +57,9 @@ class File:
         )
         indices = self._accessor(skin.triangles.ravel(), "u2")
         primitive = gltf.Primitive(attributes=attributes, indices=indices, material=0)
-        paint = gltf.PbrMetallicRoughness(IVORY, metallicFactor=0, roughnessFactor=0.5)
+        paint = gltf.PbrMetallicRoughness(
+            baseColorFactor=IVORY, metallicFactor=0, roughnessFactor=0.5
+        )
         unbinding = np.tile(np.eye(4), (len(BONES), 1, 1))  # glTF stores matrices by columns.
         unbinding[:, 3, :3] = [-bone.joint for bone in BONES.values()]
         bound = gltf.Skin(

@@ -14,6 +14,8 @@ from clothsim.model.cuts import parents_of
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.state import contact_kinds
 from clothsim.render.maps import speeds
+from clothsim.render.scenery.building import shapes_of
+from clothsim.render.scenery.parts import Shapes
 from clothsim.simulation import Simulation
 
 
@@ -24,6 +26,7 @@ class Shot:
     assembly: Assembly
     positions: NDArray[np.float32]
     poses: NDArray[np.float64]
+    shapes: Shapes
     values: NDArray[Any] | None
     """(vertices,) for the views that need more than the positions."""
     frame: int
@@ -64,4 +67,7 @@ def _shots(simulation: Simulation, frames: int, view: str) -> Iterator[Shot]:
         elif view == "contacts":
             values = contact_kinds(simulation.snapshot())
         poses = simulation.collider_poses
-        yield Shot(mesh, positions, poses, values, simulation.frame, simulation.crossing_count)
+        shapes = shapes_of(simulation.scene, simulation.collider_postures)
+        yield Shot(
+            mesh, positions, poses, shapes, values, simulation.frame, simulation.crossing_count
+        )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -127,6 +127,7 @@ def record(
     from clothsim.render.gpu.offscreen import offscreen_context
     from clothsim.render.maps import MAPS, StrainGauge
     from clothsim.render.scenery.building import build_scenery, recut_scenery
+    from clothsim.render.travel import Tracker
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
@@ -159,7 +160,7 @@ def record(
             automatic = scene.camera.target is None and scene.camera.distance is None
             if automatic and style.turntable:
                 centre_turntable(camera, scenery, width / height)
-            follower = Follower(scenery, camera, width / height)
+            follower, tracker = Follower(scenery, camera, width / height), Tracker()
             gauge = StrainGauge(scenery) if style.view == "strain" else None
 
             def write_frame(video: VideoWriter) -> tuple[int, int]:
@@ -172,13 +173,15 @@ def record(
                     torn = recut_scenery(scenery, scene, mesh)
                     renderer.set_scenery(torn)
                     gauge = gauge and StrainGauge(torn)
+                tracker.follow(shot.frame, scenery, shot.positions, shot.poses, shot.shapes)
                 if automatic:
-                    follower.follow(shot.positions)
-                renderer.set_positions(shot.positions, shot.poses)
+                    follower.follow(shot.positions - tracker.travel.astype("f4"))
+                renderer.set_positions(shot.positions, shot.poses, shot.shapes, tracker.travel)
                 values = gauge.read(shot.positions) if gauge else shot.values
                 if values is not None:
                     renderer.set_map(MAPS[style.view], values)
-                renderer.draw(camera, wireframe=style.wireframe)
+                travelling = replace(camera, target=camera.target + tracker.travel)
+                renderer.draw(travelling, wireframe=style.wireframe)
                 video.write(renderer.read_pixels())
                 return shot.frame, shot.crossing_count
 

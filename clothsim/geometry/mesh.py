@@ -47,6 +47,7 @@ class Mesh:
         seams: (pairs, 2) vertices to be sewn together. The attribute is (0, 2) without any.
         textures: The contents of PNG or JPEG files. They need `uvs`.
         face_textures: (faces,) which texture each face has, or -1. By default the first.
+        face_colors: (faces, 3) linear, or -1 for a face that has none. Only a collider shows them.
         source, rig: Set by the loader.
     """
 
@@ -59,6 +60,7 @@ class Mesh:
         *,
         textures: Sequence[bytes] = (),
         face_textures: ArrayLike | None = None,
+        face_colors: ArrayLike | None = None,
         source: MeshSource | None = None,
         rig: Rig | None = None,
     ) -> None:
@@ -82,6 +84,9 @@ class Mesh:
         if not all(isinstance(each, bytes | bytearray | memoryview) for each in self.textures):
             raise ClothsimError("a mesh's textures need a list of the bytes of PNG or JPEG files")
         self.face_textures = self._face_textures(face_textures)
+        self.face_colors = None if face_colors is None else numbers(face_colors).astype(np.float32)
+        if self.face_colors is not None and self.face_colors.shape != self.triangles.shape:
+            raise ClothsimError("a mesh's colours need three numbers for each face")
         self.source, self.rig = source, rig
         self.files: tuple[Path, ...] = ()  # all that were read for it, such as its textures
         self.stand_ins: dict[float, StandIn] = {}  # the latest few, by spacing
@@ -134,6 +139,7 @@ class Mesh:
             and np.array_equal(np.asarray(self.uvs), np.asarray(other.uvs))
             and np.array_equal(self.seams, other.seams)
             and np.array_equal(self.face_textures, other.face_textures)
+            and np.array_equal(np.asarray(self.face_colors), np.asarray(other.face_colors))
             and self.textures == other.textures
             and (self.rig and self.rig.digest) == (other.rig and other.rig.digest)
         )

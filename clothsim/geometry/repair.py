@@ -101,6 +101,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
         seams,
         textures=polygons.textures if uvs is not None else (),
         face_textures=None if chosen is None else chosen[faces[kept]],
+        face_colors=None if polygons.face_colors is None else polygons.face_colors[faces[kept]],
         source=source,
         rig=rig.of_vertices(used) if rig and rig.clips else None,
     )

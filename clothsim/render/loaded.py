@@ -13,7 +13,7 @@ from clothsim.render.gpu.mesh import ClothMesh
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources
 from clothsim.render.passes.props import PropSet
-from clothsim.render.scenery.parts import Scenery, open_stitches, outline_indices
+from clothsim.render.scenery.parts import Scenery, Shapes, open_stitches, outline_indices
 from clothsim.render.scenery.smoothing import Smoothing
 
 _SHADOW_RANGE = 2.5  # of the cloth's size: a huge prop must not take all of the map's pixels
@@ -62,12 +62,12 @@ class LoadedScenery:
         self.middle = (scenery.reach.min(axis=0) + scenery.reach.max(axis=0)) / 2
         self.floor: float = scenery.floor_height
         self._scenery = scenery
-        self.move(scenery.positions, scenery.poses)
+        self.move(scenery.positions, scenery.poses, {})
         if sunk_floor is not None:
             self.floor = sunk_floor
         return self._load_images(scenery)
 
-    def move(self, positions: NDArray[np.float32], poses: Vector | None) -> None:
+    def move(self, positions: NDArray[np.float32], poses: Vector | None, shapes: Shapes) -> None:
         scenery = self.scenery
         if positions.shape != scenery.positions.shape:
             raise ValueError("the positions do not belong to the scenery that was set")
@@ -77,6 +77,7 @@ class LoadedScenery:
             self._fine.positions = positions.copy()
         self.threads = positions[open_stitches(positions, scenery.seams)]
         self.props.poses = scenery.poses if poses is None else poses
+        self.props.reshape(shapes)
         self.pins = positions[scenery.pinned]
         # By columns, NumPy finds bounds ten times faster.
         cloth = positions.take(self._outline, axis=0).astype(np.float64, order="F")
@@ -115,7 +116,8 @@ class LoadedScenery:
 
     def _load_images(self, scenery: Scenery) -> list[str]:
         wanted = (scenery.looks[one.cloth].image or one.texture for one in scenery.surfaces)
-        sources = {source for source in wanted if source}
+        painted = (texture for pieces in self.props.triangles.values() for texture in pieces)
+        sources = {source for source in (*wanted, *painted) if source}
         if sources == self._image_sources:
             return []
         self._for_images.close()
@@ -129,7 +131,7 @@ class LoadedScenery:
 
 
 class _FineMesh:
-    """The originals of stand-ins, and coarse grids subdivided. It moves only if it is drawn."""
+    """The originals of stand-ins, and coarse cloth subdivided. It moves only if it is drawn."""
 
     def __init__(self, resources: Resources, scenery: Scenery, smooth_vertices: int) -> None:
         self.positions: NDArray[np.float32] | None = None

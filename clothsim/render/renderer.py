@@ -23,7 +23,7 @@ from clothsim.render.passes.shadow import DEPTH_UNIT, ShadowPass
 from clothsim.render.passes.studio import StudioPass
 from clothsim.render.passes.threads import ThreadPass
 from clothsim.render.quality import QUALITIES
-from clothsim.render.scenery.parts import Scenery
+from clothsim.render.scenery.parts import Scenery, Shapes
 
 __all__ = ["Renderer", "describe_context", "in_software"]
 
@@ -58,6 +58,7 @@ class Renderer:
         # Software needs exact bounds to save on pixels; a GPU needs cheap ones for huge meshes.
         self._loaded = LoadedScenery(self._lasting, level.smooth_vertices, exact=self.software)
         self._map: ColourMap | None = None
+        self._travel: ArrayLike = 0
         self.width = self.height = 0
         self.resize(width, height)
 
@@ -82,9 +83,19 @@ class Renderer:
             self._shadows.forget()
         return self._loaded.load(scenery)
 
-    def set_positions(self, positions: NDArray[np.float32], poses: Vector | None = None) -> None:
-        """Move the cloth to (vertices, 3) positions, and the colliders to (colliders, 3, 4)."""
-        self._loaded.move(positions, poses)
+    def set_positions(
+        self,
+        positions: NDArray[np.float32],
+        poses: Vector | None = None,
+        shapes: Shapes | None = None,
+        travel: ArrayLike = 0,
+    ) -> None:
+        """Move the cloth to (vertices, 3) positions, and the colliders to (colliders, 3, 4).
+
+        The studio's pool of light moves by `travel`, (3,) m from where it started.
+        """
+        self._loaded.move(positions, poses, shapes or {})
+        self._travel = travel
 
     def set_map(self, colour_map: ColourMap | None, values: ArrayLike = 0) -> None:
         """Colour the cloth by (vertices,) values, or with no map show its fabric again."""
@@ -127,7 +138,7 @@ class Renderer:
         ramp = np.pad(self._map.ramp, ((0, 0), (0, 1))) if self._map else None
         self._cloth.draw(mesh, scenery.looks, loaded.images, view, ramp)
         gl.glFlush()
-        self._props.draw(loaded.props, view, selected, scenery)
+        self._props.draw(loaded.props, loaded.images, view, selected, scenery)
         if wireframe:
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             self._cloth.draw_edges(mesh, view, self._wire_opacity(camera))
@@ -186,13 +197,14 @@ class Renderer:
         depths = (eye - loaded.points) @ axes[2]
         near = max(float(depths.min()) - 0.5 * loaded.size, 0.005 * camera.distance)
         far = max(float(depths.max()) + 0.5 * loaded.size, 2 * camera.distance, 2 * near)
+        x, _, z = np.add(loaded.middle, self._travel)
         return {
             "world_to_clip": camera.matrix(aspect, near, far),
             "camera_axes": axes.T,
             "eye": eye,
             "pixel_size": (1 / self.width, 1 / self.height),
             "view_slopes": camera.slopes(aspect),
-            "scenery_centre": (loaded.middle[0], loaded.floor, loaded.middle[2]),
+            "scenery_centre": (x, loaded.floor, z),
             "scenery_size": loaded.size,
             "clip_planes": (near, far),
         }

@@ -45,12 +45,22 @@ def scenes(folder):
         textures=[png(["red"], ["blue"]), png(["lime"])],
         face_textures=[0, 0, 1],
     )
+    body = Mesh(
+        seamed.positions,
+        seamed.triangles,
+        seamed.uvs,
+        textures=[png(["white"], ["blue"])],
+        face_textures=[0, 0, -1],
+        face_colors=[[1, 0, 0], [-1, -1, -1], [0, 1, 0]],
+    )
     folded = {"grid": {"vertices": 24}, "color": "#808080"}
     tables = {
         "ball": (ASIDE, [ball, floor]),
         "sunk": (ASIDE, [ball | {"position": [0, 0, 0]}, floor]),
         "floor": (ASIDE, [floor]),
         "spinning": (ASIDE, [ball | {"spin": [0, 90, 0]}, floor]),
+        "body": (ASIDE, [{"shape": "mesh", "mesh": body}, floor]),
+        "dyed body": (ASIDE, [{"shape": "mesh", "mesh": body, "color": "#ff8000"}, floor]),
         "print": (UPRIGHT | {"appearance": {"image": "print.png"}}, []),
         "lost print": (UPRIGHT | {"appearance": {"image": "lost.png"}}, []),
         "textures": ({"mesh": seamed}, []),
@@ -71,14 +81,14 @@ def draw_all(path):
 
         from clothsim.render.renderer import Renderer
 
-        def shoot(name, scene, time=0.0, values=None, selected=None):
+        def shoot(name, scene, time=0.0, values=None, selected=None, shapes=None):
             scenery = build_scenery(scene, assemble(scene))[0]
             problems = renderer.set_scenery(scenery)
             assert bool(problems) == (name == "lost print"), problems
             positions = scenery.positions.copy()
             if len(positions) == 24**2:  # Highlights and sheen need folds to show on.
                 positions[:, 2] = 0.06 * np.sin(15 * positions[:, 0])
-            renderer.set_positions(positions, scripted_poses(scene, time))
+            renderer.set_positions(positions, scripted_poses(scene, time), shapes)
             if values:
                 renderer.set_map(MAPS["speed"], values)
             renderer.draw(FRONT, selected=selected)
@@ -89,6 +99,8 @@ def draw_all(path):
             for name, scene in all_scenes.items():
                 shoot(name, scene)
             shoot("selected", all_scenes["ball"], selected=0)
+            moved = all_scenes["body"].collider[0].mesh.positions * (-1, 1, 1) - (0.1, 0, 0)
+            shoot("moved body", all_scenes["body"], shapes={0: moved})
             shoot("spun", all_scenes["spinning"], time=1.0)
             shoot("map", all_scenes["print"], values=[2 / 3] * 4)
             for pattern in ("stripes", "tartan", "dots"):
@@ -125,6 +137,20 @@ def test_a_ball_covers_the_pixels_whose_rays_meet_it(pictures):
     misses = np.linalg.norm(np.cross(rays, FRONT.eye - (0, 0.3, 0)), axis=1).reshape(rows.shape)
     covered = orange(pictures["ball"])
     assert covered[misses < 0.29].all() and not covered[misses > 0.31].any()
+
+
+def test_a_body_has_its_own_colours_and_textures_unless_it_is_given_a_colour(pictures):
+    for channel, point in enumerate([(0.3, 0.3, 0), (0.65, 0.5, 0), (-0.3, 0.7, 0)]):
+        others, own = np.split(np.roll(at(pictures["body"], point)[:3], 2 - channel), [2])
+        assert own > 2 * others.max()
+        assert orange(at(pictures["dyed body"], point))
+
+
+def test_a_body_is_drawn_and_casts_its_shadow_in_the_shape_that_it_has_now(pictures):
+    assert at(pictures["moved body"], (-0.8, 0.5, 0))[:3].argmax() == 1
+    assert at(pictures["moved body"], (0.65, 0.5, 0))[:3].argmax() == 2  # The studio is bluish.
+    bare = (1.0, 0, -0.38)
+    assert at(pictures["body"], bare)[:3].sum() < 0.9 * at(pictures["moved body"], bare)[:3].sum()
 
 
 def test_the_floor_hides_what_is_sunk_into_it_and_takes_its_shadow(pictures):

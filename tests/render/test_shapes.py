@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -46,6 +47,14 @@ def test_a_mesh_keeps_its_creases_and_smooths_the_rest():
         np.testing.assert_allclose(
             welded.normals[welded.triangles], shape.normals[shape.triangles[proper]], atol=0.02
         )
+
+
+def test_a_reshaped_mesh_has_the_normals_of_its_new_shape():
+    ball = trimesh.creation.icosphere(3)
+    skin = shape_of(shape="mesh", mesh=Mesh(ball.vertices, ball.faces)).skin
+    radii = np.array([1.5, 1, 0.7])
+    positions, normals = skin.shaped(ball.vertices * radii)
+    np.testing.assert_allclose(normals, trimesh.unitize(positions / radii**2), atol=0.02)
 
 
 def test_the_view_holds_the_colliders_and_only_a_level_plane_is_the_floor():

@@ -11,6 +11,7 @@ from clothsim.model.collider import Collider
 from clothsim.model.controls import cloth_controls
 from clothsim.model.editing import with_values
 from clothsim.render.scenery.building import floor_collider
+from clothsim.render.scenery.shapes import PLAIN_COLOR, has_own_paint
 
 _NEW_SHAPES = (
     widgets.Option("sphere", "Ball", "Add a ball beside the cloth."),
@@ -75,6 +76,11 @@ def draw_colliders(workspace: Workspace) -> None:
         if colour := widgets.swatch("collider colour", collider.color):
             session.edit(with_values(session.scene, {f"{key}.color": colour}))
         imgui.same_line()
+        if has_own_paint(collider) and collider.color != PLAIN_COLOR:
+            if widgets.button("Its own"):
+                session.edit(with_values(session.scene, {f"{key}.color": PLAIN_COLOR}))
+            widgets.tooltip("Show the colours and textures of its file again.")
+            imgui.same_line()
     if widgets.button(f"{theme.Icon.REMOVE}  Remove###remove", ImVec2(-1, 0)):
         workspace.remove_collider()
 

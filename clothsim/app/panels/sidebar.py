@@ -7,6 +7,7 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 
 from clothsim.app.naming import printable
 from clothsim.app.panels import (
+    clips,
     contact,
     files,
     looks,
@@ -48,6 +49,8 @@ def draw_sidebar(workspace: Workspace, area: widgets.Area) -> None:
         tabs = [widgets.Option(name, name.capitalize()) for name in _TABS]
         preferences.tab = widgets.segments("", tabs, tab) or tab
         sections = _TABS[tab]
+        if tab == "simulate" and clips.animated_bodies(workspace.session.scene):
+            sections = (("Body", clips.draw_clips), *sections)
         if tab == "simulate" and sewing.has_seams(workspace):
             sections = (("Sewing", sewing.draw_sewing), *sections)
         for title, draw in sections:

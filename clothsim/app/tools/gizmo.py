@@ -1,6 +1,7 @@
 """Choosing a collider, and moving, turning and resizing it with handles."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from imgui_bundle import imgui
@@ -16,6 +17,7 @@ from clothsim.model.motion import transformed
 from clothsim.render.camera import Vector
 
 _SNAP_DEGREES = 15
+_AWAY = 0.2  # of a body's size
 _FACTORS = (0.1, 10.0)  # in one drag
 
 
@@ -31,7 +33,7 @@ class ColliderTool(Tool):
         self._held: Handle | None = None
         """None while it is the collider itself that is held, or nothing."""
         self._centre = self._anchor = np.zeros(3)
-        """Where the gizmo was at the press, and the point that the mouse took."""
+        """Where the gizmo was at the press, and the point that the mouse took, less the travel."""
         self._reading = ""
         self._waits = False
         """Whether a handle is held, but the last edit has to show before the collider can be."""
@@ -41,10 +43,10 @@ class ColliderTool(Tool):
         handle = handle_under(pointer.place, self.handles(pointer))
         if handle is None or origin is None or view.selected is None:
             if found := self._mover.under(pointer.ray, planes=True):
-                view.selected, self._anchor = found[0], found[1].point
+                view.selected, self._anchor = found[0], found[1].point - self._travel
                 return self._mover.take(found[0])
             return False
-        self._centre = origin
+        self._centre = origin - self._travel
         if (anchor := self._point(pointer, handle)) is None:
             return False
         self._waits = not self._mover.take(view.selected)
@@ -82,7 +84,10 @@ class ColliderTool(Tool):
             is_lit = lit is not None and (handle.kind, handle.axis) == (lit.kind, lit.axis)
             if is_lit or self._held is None or self._held.kind == "move":
                 handle.draw(canvas, is_lit)
-        if self._reading and np.isfinite(centre := pointer.project(self._centre)).all():
+        if (
+            self._reading
+            and np.isfinite(centre := pointer.project(self._centre + self._travel)).all()
+        ):
             colour = imgui.get_color_u32(theme.TEXT)
             canvas.add_line(drawable(centre), drawable(pointer.place), colour, theme.em(0.08))
             imgui.set_tooltip(self._reading)
@@ -91,17 +96,21 @@ class ColliderTool(Tool):
         number, origin = self._view.selected, self._origin()
         if number is None or origin is None:
             return []
-        return handles_at(origin, self._session.scene.collider[number].shape, pointer)
+        handles = handles_at(origin, self._session.scene.collider[number].shape, pointer)
+        # A body turns and grows about the place where it started, which would fling it from here.
+        is_away = self._walked(number).any()
+        return [handle for handle in handles if handle.kind == "move" or not is_away]
 
     def _point(self, pointer: Pointer, handle: Handle | None) -> Vector | None:
         """What the mouse points at, on the line or in the plane that a handle works in."""
         facing = pointer.camera.axes[2]
+        ray = replace(pointer.ray, origin=pointer.ray.origin - self._travel)
         if handle is None:
-            return meet_plane(pointer.ray, self._anchor, facing)
+            return meet_plane(ray, self._anchor, facing)
         axis = np.eye(3)[handle.axis]
         if handle.kind != "move":
-            return meet_plane(pointer.ray, self._centre, axis if handle.kind == "turn" else facing)
-        distance = along_line(pointer.ray, self._centre, axis)
+            return meet_plane(ray, self._centre, axis if handle.kind == "turn" else facing)
+        distance = along_line(ray, self._centre, axis)
         return None if distance is None else self._centre + distance * axis
 
     def _origin(self) -> Vector | None:
@@ -109,4 +118,14 @@ class ColliderTool(Tool):
         if number is None or number >= len(poses):
             return None
         collider = self._session.shown_scene.collider[number]
-        return None if collider.mass else transformed(collider.middle, poses[number])
+        middle = collider.middle + self._walked(number)
+        return None if collider.mass else transformed(middle, poses[number])
+
+    def _walked(self, number: int) -> Vector:
+        """(3,) in its own frame: how far its animation has taken it, or 0 if that is not far."""
+        shape = self._view.shapes.get(number)
+        if shape is None or (mesh := self._session.shown_scene.collider[number].mesh) is None:
+            return np.zeros(3)
+        walked: Vector = shape.mean(axis=0) - mesh.positions.mean(axis=0)
+        is_far = np.linalg.norm(walked) > _AWAY * np.ptp(mesh.positions, axis=0).max()
+        return walked if is_far else np.zeros(3)

@@ -25,6 +25,7 @@ class GrabTool(Tool):
         self._vertex: int | None = None
         """None while it is a collider that is held."""
         self._anchor = np.zeros(3)
+        """The point clicked, less the travel."""
         self._offset = np.zeros(3)
         """From the point clicked to the vertex held, so that taking hold does not tug."""
 
@@ -32,26 +33,27 @@ class GrabTool(Tool):
         mesh, frame = self._session.mesh, self._session.frame
         hit, solid = self._cloth_under(pointer), self._mover.under(pointer.ray)
         if solid and (hit is None or solid[1].distance < hit.distance):
-            self._vertex, self._anchor = None, solid[1].point
+            self._vertex, self._anchor = None, solid[1].point - self._travel
             return self._mover.take(solid[0])
         if hit is None or mesh is None or frame is None:
             return False
         free = hit.vertices[~np.isin(hit.vertices, mesh.assembly.pinned)]
         if not len(free):
             return False
-        self._vertex, self._anchor = int(free[0]), hit.point
+        self._vertex, self._anchor = int(free[0]), hit.point - self._travel
         self._offset = frame.positions[self._vertex] - hit.point
         self._hold_at(hit.point)
         return True
 
     def move(self, pointer: Pointer) -> None:
-        point = meet_plane(pointer.ray, self._anchor, pointer.camera.axes[2])
+        anchor = self._anchor + self._travel
+        point = meet_plane(pointer.ray, anchor, pointer.camera.axes[2])
         if self._vertex is not None and self._session.held.vertex is None:
             # A reset or a new mesh has taken the cloth out of the user's hand.
             self._view.handle = None
         elif point is not None and self._vertex is None:
             self._view.handle = point
-            self._mover.shift(point - self._anchor)
+            self._mover.shift(point - anchor)
         elif point is not None:
             self._hold_at(point)
 

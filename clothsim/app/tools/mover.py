@@ -38,7 +38,7 @@ class Mover:
             return None
         hits = []
         for prop in scenery.props:
-            points = transformed(prop.shape.positions, frame.poses[prop.collider])
+            points = transformed(prop.points(self._view.shapes), frame.poses[prop.collider])
             if (planes or not prop.endless) and (hit := cast(ray, points, prop.shape.triangles)):
                 hits.append((prop.collider, hit))
         return min(hits, key=lambda found: found[1].distance, default=None)

@@ -58,6 +58,11 @@ class Tool:
     def decorate(self, pointer: Pointer, canvas: imgui.ImDrawList) -> None:
         """Draw over the view, while this is the chosen tool. Recordings leave this out."""
 
+    @property
+    def _travel(self) -> Vector:
+        """How far, (3,) m, the camera has followed a body. A drag goes along with it."""
+        return self._view.tracker.travel
+
     def _cloth_under(self, pointer: Pointer) -> Hit | None:
         mesh, frame = self._session.mesh, self._session.frame
         if mesh is None or frame is None:

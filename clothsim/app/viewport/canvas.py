@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.maps import ColourMap
 from clothsim.render.renderer import Renderer
-from clothsim.render.scenery.parts import Scenery
+from clothsim.render.scenery.parts import Scenery, Shapes
 
 _SLOWEST_SECONDS = 0.012
 _JUDGED_DRAWS = 45
@@ -22,6 +22,8 @@ class Moment:
     scenery: Scenery
     positions: NDArray[np.float32]
     poses: Vector
+    shapes: Shapes
+    travel: Vector
     colour_map: ColourMap | None
     values: NDArray[np.float32] | NDArray[np.int8] | float
 
@@ -49,7 +51,7 @@ class Canvas:
         if self._moment is None or moment.scenery is not self._moment.scenery:
             self.problems += renderer.set_scenery(moment.scenery)
         if moment is not self._moment:
-            renderer.set_positions(moment.positions, moment.poses)
+            renderer.set_positions(moment.positions, moment.poses, moment.shapes, moment.travel)
             renderer.set_map(moment.colour_map, moment.values)
             self._moment, self._drawn_with = moment, None
         point = None if handle is None else tuple(handle)

@@ -22,10 +22,12 @@ from clothsim.render.scenery.building import (
     build_scenery,
     floor_collider,
     recut_scenery,
+    shapes_of,
     with_floor_as_prop,
 )
 from clothsim.render.scenery.looks import look_of
-from clothsim.render.scenery.parts import Scenery, outline_indices
+from clothsim.render.scenery.parts import Scenery, Shapes, outline_indices
+from clothsim.render.travel import Tracker
 
 MODES = ("fabric", *MAPS)
 
@@ -47,6 +49,11 @@ class View:
         self.size = (16, 16)
         """Pixels."""
         self.scenery: Scenery | None = None
+        self.shapes: Shapes = {}
+        self._earlier_shapes: Shapes = {}
+        self.tracker = Tracker()
+        self._last_step = np.zeros(3)
+        """By which the camera followed a body into this frame, (3,) m."""
         self._session, self._preferences, self._notices = session, preferences, notices
         # Anti-aliasing triples the cost of software rendering, on cores the cloth needs.
         self._automatic = AutomaticQuality("low" if in_software() else "high")
@@ -100,13 +107,23 @@ class View:
             )
             # A new backend, a finer mesh or a pin leaves the user's camera and the floor alone.
             if earlier is None or self._mesh is None or not _same_place(mesh, self._mesh):
-                self.camera = camera
+                self.camera, self.tracker = camera, Tracker()
             elif scenery.solid_floor:
                 scenery = replace(scenery, reach=earlier.reach)
             else:
                 scenery = replace(scenery, reach=earlier.reach, floor_height=earlier.floor_height)
             self.scenery, self._gauge = scenery, self._gauge if same_mesh else None
         self._mesh, self._scene = mesh, scene
+        self._follow_bodies(scene)
+
+    def _follow_bodies(self, scene: Scene) -> None:
+        frame, scenery = self._session.frame, self.scenery
+        assert frame is not None and scenery is not None
+        self._earlier_shapes, self.shapes = self.shapes, shapes_of(scene, frame.postures)
+        self._last_step = self.tracker.follow(
+            frame.number, scenery, frame.positions, frame.poses, self.shapes
+        )
+        self.camera.target = self.camera.target + self._last_step
 
     def poses(self) -> Vector:
         """(colliders, 3, 4) as they are drawn."""
@@ -123,7 +140,7 @@ class View:
         points: list[NDArray[np.floating]] = [frame.positions[outline_indices(frame.positions)]]
         for prop in scenery.props:
             if not (prop.endless or self._session.shown_scene.collider[prop.collider].mass):
-                own = prop.shape.positions[outline_indices(prop.shape.positions)]
+                own = prop.points(self.shapes)[outline_indices(prop.shape.positions)]
                 points.append(transformed(own, frame.poses[prop.collider]))
         joined = np.concatenate(points, dtype=np.float64)
         return joined if np.isfinite(joined).all() else scenery.reach
@@ -147,7 +164,13 @@ class View:
         canvas, moment = self._canvas(self.quality), self._moment_at(share)
         started = time.perf_counter()
         drawn = canvas.draw(
-            moment, self.camera, self.size, self.wireframe, self.handle, self.selected, self._fine
+            moment,
+            self._camera_at(moment),
+            self.size,
+            self.wireframe,
+            self.handle,
+            self.selected,
+            self._fine,
         )
         if drawn and self._preferences.quality == "auto" and self.quality != "low":
             gl.glFinish()
@@ -159,7 +182,8 @@ class View:
     def picture(self, size: tuple[int, int], share: float = 1.0) -> NDArray[np.uint8]:
         """The view without the panels, (height, width, 4), `share` of the way through the step."""
         canvas = self._canvas("high" if self._preferences.record_best else self.quality)
-        canvas.draw(self._moment_at(share), self.camera, size, self.wireframe, self.handle, None)
+        moment = self._moment_at(share)
+        canvas.draw(moment, self._camera_at(moment), size, self.wireframe, self.handle, None)
         return canvas.renderer.read_pixels()
 
     def close(self) -> None:
@@ -174,13 +198,24 @@ class View:
             self._canvases[quality] = Canvas(quality)
         return self._canvases[quality]
 
+    def _camera_at(self, moment: Moment) -> Camera:
+        """Between two frames, it has gone only part of its way."""
+        return replace(
+            self.camera, target=self.camera.target + (moment.travel - self.tracker.travel)
+        )
+
     def _moment_at(self, share: float) -> Moment:
         frame, earlier, scenery = self._session.frame, self._session.previous_frame, self.scenery
         assert frame is not None and scenery is not None
         positions, poses = frame.positions, self.poses()
         key = (share, self.mode, poses.tobytes())
         if self._moment is None or self._moment[0] is not frame or self._moment[1] != key:
+            shapes, travel = dict(self.shapes), self.tracker.travel
             if share < 1 and earlier:
+                travel = travel - (1 - share) * self._last_step
+                for number, before in self._earlier_shapes.items():
+                    if number in shapes and len(before) == len(shapes[number]):
+                        shapes[number] = before + share * (shapes[number] - before)
                 positions = earlier.positions + np.float32(share) * (positions - earlier.positions)
                 poses = earlier.poses + share * (poses - earlier.poses)
             values: NDArray[np.float32] | NDArray[np.int8] | float = 0.0
@@ -191,13 +226,9 @@ class View:
                 values = speeds(frame.positions, earlier.positions, FRAME_SECONDS)
             elif self.mode == "contacts" and frame.contacts is not None:
                 values = frame.contacts
-            self._moment = (
-                frame,
-                key,
-                Moment(
-                    self._showing(scenery, poses), positions, poses, MAPS.get(self.mode), values
-                ),
-            )
+            scenery = self._showing(scenery, poses)
+            moment = Moment(scenery, positions, poses, shapes, travel, MAPS.get(self.mode), values)
+            self._moment = frame, key, moment
         return self._moment[2]
 
     def _showing(self, scenery: Scenery, poses: Vector) -> Scenery:

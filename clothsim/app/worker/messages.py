@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from clothsim.geometry.rigging.posture import Posture
     from clothsim.model.assembly import Assembly
     from clothsim.model.collider import Displacement
     from clothsim.model.scene import Scene
@@ -229,6 +230,8 @@ class FrameFacts:
     transfer_seconds: float
     poses: NDArray[np.float64]
     """(colliders, 3, 4)."""
+    postures: dict[int, Posture]
+    """Of the colliders that change shape, by number."""
     contact_count: int
     contacts: NDArray[np.int8] | None
     """(vertices,) as from `physics.state.contact_kinds`, if the pace asks for them."""

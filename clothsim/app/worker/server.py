@@ -228,7 +228,7 @@ class _Server:
         simulation.step()
         seconds = time.perf_counter() - started
         if self._governed and limit == self._governor.limit:
-            is_struck = any(collider.moves for collider in simulation.scene.collider)
+            is_struck = any(each.moves or each.deforms for each in simulation.scene.collider)
             self._governor.floor = STRUCK_FLOOR if is_struck else FLOOR
             crowding = simulation.pair_count / len(simulation.assembly.positions)
             if simulation.crossing_count:  # Fewer substeps would only make it cross again.
@@ -268,6 +268,7 @@ class _Server:
             simulation_seconds=seconds,
             transfer_seconds=time.perf_counter() - started,
             poses=simulation.collider_poses,
+            postures=simulation.collider_postures,
             contact_count=simulation.contact_count,
             contacts=contacts,
             crossing_count=crossed,

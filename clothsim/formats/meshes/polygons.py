@@ -25,6 +25,7 @@ class Polygons:
     face_objects: Integers | None = None  # (faces,) which separate object each belongs to
     textures: list[bytes] = field(default_factory=list)  # picture files
     face_textures: Integers | None = None  # (faces,) index into `textures`, or -1
+    face_colors: NDArray[np.float32] | None = None  # (faces, 3) linear; -1 where it has none
     rig: Rig | None = None
     notes: list[str] = field(default_factory=list)  # for the report
 

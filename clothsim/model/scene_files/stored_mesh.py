@@ -34,6 +34,8 @@ def mesh_arrays(mesh: Mesh) -> Arrays:
         arrays["source_vertices"], arrays["source_triangles"] = source.vertices, source.triangles
         if source.uvs is not None:
             arrays["source_uvs"] = source.uvs
+    if mesh.face_colors is not None:
+        arrays["face_colors"] = mesh.face_colors
     if mesh.rig:
         arrays |= in_folder("rig", arrays_of(mesh.rig))
         for number, clip in enumerate(mesh.rig.clips):
@@ -58,6 +60,7 @@ def mesh_from_arrays(arrays: Arrays, folder: Path) -> Mesh:
         arrays["seams"],
         textures=[arrays[f"texture_{number}"].tobytes() for number in range(textures)],
         face_textures=arrays.get("face_textures"),
+        face_colors=arrays.get("face_colors"),
         source=source,
         rig=_rig_from_arrays(arrays),
     )

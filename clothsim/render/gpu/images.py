@@ -1,4 +1,4 @@
-"""Pictures that are printed on cloth."""
+"""Pictures that are printed on cloth and colliders."""
 
 import io
 import warnings

@@ -1,18 +1,20 @@
 """From a scene to what the renderer draws and where the camera starts."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.nearest import nearest_points
+from clothsim.geometry.rigging.posture import Posture
 from clothsim.model.assembly import Assembly
 from clothsim.model.detail import Detail, detail_of
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.scenery.looks import look_of
-from clothsim.render.scenery.parts import Prop, Scenery, Surface, outline_indices
+from clothsim.render.scenery.parts import Prop, Scenery, Shapes, Surface, outline_indices
 from clothsim.render.scenery.shapes import prop_of
 from clothsim.render.scenery.surfaces import surfaces_of
 
@@ -113,6 +115,15 @@ def floor_collider(scene: Scene) -> int | None:
 def scripted_poses(scene: Scene, time: float) -> Vector:
     """(colliders, 3, 4) where the scene puts its colliders at `time` seconds."""
     return np.array([collider.pose(time) for collider in scene.collider]).reshape(-1, 3, 4)
+
+
+def shapes_of(scene: Scene, postures: Mapping[int, Posture]) -> Shapes:
+    """From the postures that a simulation gives its colliders."""
+    return {
+        number: postures[number].vertices(collider.mesh)
+        for number, collider in enumerate(scene.collider)
+        if collider.mesh and number in postures
+    }
 
 
 def _with_colliders(

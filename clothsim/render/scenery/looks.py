@@ -55,7 +55,7 @@ def look_of(cloth: Cloth) -> Look:
         look = replace(look, back=cloth.back_color)
     if cloth.mesh is not None and (cloth.mesh.uvs is None or cloth.mesh.textures):
         look = replace(look, pattern="plain")  # It would smear, or spoil the mesh's own texture.
-    if cloth.grid:  # A mesh's creases may be meant.
+    if cloth.grid or cloth.panels:  # A mesh's creases may be meant.
         look = replace(look, slack=_SLACK * cloth.fabric.thickness)
     if cloth.appearance.image:
         look = replace(look, pattern="plain", repeats=1.0)

@@ -1,14 +1,19 @@
 """What the renderer is given: plain arrays that stay the same from frame to frame."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.vectors import Floats
 from clothsim.model.detail import Detail
+from clothsim.render.scenery.skin import Skin
 
 Colour = tuple[float, float, float]
 """sRGB, from 0 to 1."""
+Shapes = Mapping[int, Floats]
+"""The (vertices, 3), in their own frames, of the colliders that change shape, by number."""
 
 _CLOSED = 0.002  # m, the longest stitch that counts as closed
 
@@ -50,11 +55,13 @@ class Surface:
 
 @dataclass(frozen=True, eq=False)
 class PropMesh:
-    """A rigid surface in its own frame."""
+    """A surface at rest, in its own frame."""
 
     positions: NDArray[np.float32]
     normals: NDArray[np.float32]
     triangles: NDArray[np.int32]
+    skin: Skin | None = None
+    """What it was made from, if that was a mesh."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +78,14 @@ class Prop:
     """A piece of a plane: it casts no shadow."""
     one_sided: bool = False
     """Whether the backs of its faces need no drawing."""
+    painted: bool = False
+    """Whether the paint of its skin shows."""
+
+    def points(self, shapes: Shapes) -> Floats:
+        """(points, 3): its shape's positions as they are now, in its own frame."""
+        if self.shape.skin and self.collider in shapes:
+            return shapes[self.collider].take(self.shape.skin.vertices, axis=0)
+        return self.shape.positions
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clothsim.geometry.mesh import Mesh
-from clothsim.geometry.vectors import unit
 from clothsim.model.collider import Collider
-from clothsim.render.scenery.parts import Prop, PropMesh
+from clothsim.render.scenery.parts import Colour, Prop, PropMesh
+from clothsim.render.scenery.skin import Skin
+
+PLAIN_COLOR: Colour = Collider.model_fields["color"].default
 
 _SECTORS, _BANDS = 64, 28
-_CREASE = np.cos(np.radians(35))  # between a face and the mean of those around its corner
 _PLANE_SPAN = 1.5  # from the middle to the rim, in lengths of the cloth's longest side
 _PLANE_SHADE = 0.65  # All of a plane takes the full light, and would outshine the cloth.
 
@@ -35,7 +36,14 @@ def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop
     marked = turns and collider.pivot is None and collider.shape != "mesh"
     endless = collider.shape == "plane"
     red, green, blue = (part * (_PLANE_SHADE if endless else 1) for part in collider.color)
-    return Prop(number, shape, (red, green, blue), marked, endless, not collider.mesh)
+    painted = has_own_paint(collider) and collider.color == PLAIN_COLOR
+    return Prop(number, shape, (red, green, blue), marked, endless, not collider.mesh, painted)
+
+
+def has_own_paint(collider: Collider) -> bool:
+    """Whether its mesh has colours or textures. They show unless it is given a `color`."""
+    mesh = collider.mesh
+    return mesh is not None and (bool(mesh.textures) or mesh.face_colors is not None)
 
 
 def _shape(positions: ArrayLike, normals: ArrayLike, triangles: ArrayLike) -> PropMesh:
@@ -82,15 +90,5 @@ def _disc(radius: float) -> PropMesh:
 
 @lru_cache(maxsize=4)
 def _mesh(mesh: Mesh) -> PropMesh:
-    """Smooth, except that a corner at a crease gets a vertex of its own with its face's normal."""
-    first, second, third = mesh.positions[mesh.triangles].transpose(1, 0, 2)
-    faces = unit(np.cross(second - first, third - first))
-    corners = mesh.triangles.ravel().copy()
-    edges = unit(np.stack([second - first, third - second, first - third], axis=1))
-    angles = np.arccos(np.clip(-(edges * np.roll(edges, 1, axis=1)).sum(axis=2), -1, 1)).ravel()
-    own = np.repeat(faces, 3, axis=0)
-    smooth = unit(np.column_stack([np.bincount(corners, angles * n, len(mesh)) for n in own.T]))
-    sharp = np.flatnonzero((smooth[corners] * own).sum(axis=1) < _CREASE)
-    positions = np.concatenate([mesh.positions, mesh.positions[corners[sharp]]])
-    corners[sharp] = len(mesh) + np.arange(len(sharp))
-    return _shape(positions, np.concatenate([smooth, own[sharp]]), corners)
+    skin = Skin(mesh)
+    return PropMesh(*skin.shaped(mesh.positions), skin.triangles, skin)

@@ -1,4 +1,4 @@
-"""Loop subdivision of coarse grids, so that folds and hems show no facets."""
+"""Loop subdivision of coarse grids and panels, so that folds and hems show no facets."""
 
 from dataclasses import replace
 

@@ -8,6 +8,11 @@ uniform vec2 marks;  // 1 for painted sectors, 1 for being selected
 in vec3 point;
 in vec3 own_point;
 in vec3 front_normal;
+#if PAINTED
+uniform sampler2D image;
+in vec4 tint;  // the mesh's own colour, and 1 where it has one
+in vec2 uv;
+#endif
 out vec4 pixel;
 
 void main() {
@@ -18,6 +23,12 @@ void main() {
     vec3 signs = clamp(2.0 * own_point / (fwidth(own_point) + 1e-9), -1.0, 1.0);
     float octant = signs.x * signs.z * (abs(own_point.y) < 1e-9 ? 1.0 : signs.y);
     vec3 paint = color * (1.0 - marks.x * (0.22 + 0.22 * octant));
+#if PAINTED
+    paint = mix(paint, tint.rgb, tint.a);
+#endif
+#if TEXTURED
+    paint *= texture(image, uv).rgb;
+#endif
 
     float visible = key_visibility(point, normal);
     float facing = dot(normal, key_light);

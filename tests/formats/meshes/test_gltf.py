@@ -13,6 +13,7 @@ from mesh_files import halves, patch, picture
 from clothsim import ClothsimError
 from clothsim.formats.meshes import read_polygons
 from clothsim.geometry.repair import load_mesh
+from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
 
 POSITIONS, QUADS, UVS = patch()
 TRIANGLES = halves(QUADS)
@@ -326,3 +327,14 @@ def test_copies_count_towards_the_limit(file):
     file.tables["scenes"][0]["nodes"] += [file.add("nodes", {"mesh": 0}) for _ in range(9)]
     with pytest.raises(ClothsimError, match="120 vertices are more than the limit of 100"):
         read_polygons(file.written(), 100)
+
+
+@pytest.mark.parametrize(
+    ("factor", "colour"), [([0.25, 0.5, 2, 1], [0.25, 0.5, 1]), (None, None), ("red", None)]
+)
+def test_a_base_colour_is_read_and_kept_with_a_stored_mesh(file, factor, colour):
+    paint = {"baseColorFactor": factor} if factor else {}
+    file.primitive["material"] = file.add("materials", {"pbrMetallicRoughness": paint})
+    mesh = file.mesh()
+    assert (mesh.face_colors == colour).all() if colour else mesh.face_colors is None
+    assert mesh_from_arrays(mesh_arrays(mesh), file.path.parent) == mesh

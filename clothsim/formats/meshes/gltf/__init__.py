@@ -69,7 +69,7 @@ def _extension_notes(tables: Json) -> Iterator[str]:
 
 def _flatten(document: Document, limit: int) -> tuple[Polygons, list[Piece]]:
     materials = Materials(document)
-    positions, triangles, uvs, objects, textures = [], [], [], [], []
+    positions, triangles, uvs, objects, textures, colours = [], [], [], [], [], []
     vertex_count = face_count = object_count = 0
     has_uvs, pieces = False, []
     for mesh, copies in _placements(document, limit):
@@ -100,6 +100,7 @@ def _flatten(document: Document, limit: int) -> tuple[Polygons, list[Piece]]:
                 )
                 objects.append(np.full(len(faces), number))
                 textures.append(np.full(len(faces), -1 if corner_uvs is None else material.texture))
+                colours.append(np.broadcast_to(material.colour, faces.shape))
                 vertex_count += len(points)
         object_count += len(copies)
     if not face_count:
@@ -112,6 +113,7 @@ def _flatten(document: Document, limit: int) -> tuple[Polygons, list[Piece]]:
         face_objects=np.concatenate(objects),
         textures=materials.pictures,
         face_textures=np.concatenate(textures),
+        face_colors=np.concatenate(colours) if any((c[:1] >= 0).any() for c in colours) else None,
         notes=materials.notes,
     )
     return polygons, pieces

@@ -1,11 +1,12 @@
-"""The colour textures of a glTF file, and how each is laid on its primitive."""
+"""The base colours and textures of a glTF file, and how each is laid on its primitive."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.formats.meshes.gltf.document import Document, Json, extension
+from clothsim.formats.meshes.gltf.document import DAMAGE, Document, Json, extension
 from clothsim.formats.meshes.textures import as_texture
 
 _OTHER_FORMATS = ("EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu")
@@ -16,6 +17,7 @@ class Material:
     texture: int  # an index into the pictures, or -1
     uv_set: str  # the name of an attribute
     transform: Json  # KHR_texture_transform
+    colour: NDArray[np.float32]  # (3,) linear; -1 if the file gives none
 
     def placed(self, uvs: NDArray[np.float64]) -> NDArray[np.float64]:
         """The file's (..., 2) UVs under the transform, with v running up and not down."""
@@ -36,7 +38,7 @@ class Materials:
         self.notes: list[str] = []
 
     def of(self, primitive: Json) -> Material:
-        colour = self._colour_texture(primitive)
+        colour, factor = self._base_colour(primitive)
         transform = extension(colour, "KHR_texture_transform")
         uv_set = f"TEXCOORD_{transform.get('texCoord', colour.get('texCoord', 0))}"
         if uv_set not in primitive["attributes"]:
@@ -45,15 +47,19 @@ class Materials:
         source = texture.get("source", extension(texture, *_OTHER_FORMATS).get("source"))
         if source is not None and source not in self._slots:
             self._slots[source] = self._read(source)
-        return Material(self._slots[source], uv_set, transform)
+        return Material(self._slots[source], uv_set, transform, factor)
 
-    def _colour_texture(self, primitive: Json) -> Json:
-        if "material" not in primitive:
-            return {}
-        material = self._document.item("materials", primitive["material"])
-        older = extension(material, "KHR_materials_pbrSpecularGlossiness").get("diffuseTexture", {})
-        colour: Json = material.get("pbrMetallicRoughness", {}).get("baseColorTexture", older)
-        return colour
+    def _base_colour(self, primitive: Json) -> tuple[Json, NDArray[np.float32]]:
+        """Its texture, and the colour by which that is multiplied."""
+        has_one = "material" in primitive
+        material = self._document.item("materials", primitive["material"]) if has_one else {}
+        older = extension(material, "KHR_materials_pbrSpecularGlossiness")
+        usual = material.get("pbrMetallicRoughness", {})
+        factor = np.full(3, -1, np.float32)
+        with suppress(*DAMAGE):  # A mesh is still of use without its colour.
+            given = usual.get("baseColorFactor", older.get("diffuseFactor"))
+            factor[:] = np.nan_to_num(np.array(given[:3], float)).clip(0, 1)
+        return usual.get("baseColorTexture", older.get("diffuseTexture", {})), factor
 
     def _read(self, source: int) -> int:
         image = self._document.item("images", source)
