@@ -5,6 +5,7 @@ Each subcommand is a module here with `add_arguments(parser)` and `run(arguments
 
 import argparse
 import difflib
+import errno
 import importlib
 import io
 import os
@@ -41,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # A name may hold any character.
     try:
         with termination_as_interrupt():
-            code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+            code = _exit_code(list(sys.argv[1:] if argv is None else argv))
             sys.stdout.flush()
             return code
     except ClothsimError as error:
@@ -56,14 +57,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("clothsim: interrupted", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_broken_pipe(error):
+            raise
         # The reader (`| head`) has gone; without this Python complains again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
+
+
+def _exit_code(words: list[str]) -> int:
+    try:
+        return _dispatch(words)
     except SystemExit as request:  # argparse, after --help or --version
         if not isinstance(request.code, int):
             raise
         return request.code
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its C library's word for one.
+        return error.filename is None and not sys.stdout.isatty()
+    return isinstance(error, BrokenPipeError)
 
 
 def _dispatch(words: list[str]) -> int:

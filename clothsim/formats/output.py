@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -15,6 +16,9 @@ from typing import Self
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.inputs import is_among
+
+_NO_WINDOWS_NAME = re.compile(r'[<>:"|?*]|.{256}')
+_SHARING_VIOLATION = 32
 
 
 @contextmanager
@@ -43,7 +47,9 @@ def check_writable(path: str | Path, inputs: Sequence[Path] = ()) -> Path:
     with write_errors(path):
         target = Path(os.path.realpath(path))
         folder = target.parent
-        if target.is_symlink():
+        if sys.platform == "win32" and _NO_WINDOWS_NAME.search(path.name):
+            problem = 'a name on Windows has at most 255 characters, and none of < > : " | ? *'
+        elif target.is_symlink():
             problem = "its symbolic links go round in a loop; name another file"
         elif path.is_dir():
             problem = "it is a folder; name a file"
@@ -51,6 +57,8 @@ def check_writable(path: str | Path, inputs: Sequence[Path] = ()) -> Path:
             problem = "it is not an ordinary file; name another"
         elif path.exists() and not os.access(path, os.W_OK):
             problem = "the file is read-only; name another"
+        elif _is_held(target):
+            problem = "another program has it open; close it there, or name another file"
         elif not folder.is_dir():
             problem = f"there is no folder {folder}; create it first"
         else:
@@ -59,6 +67,16 @@ def check_writable(path: str | Path, inputs: Sequence[Path] = ()) -> Path:
             claim_partial(folder / ".clothsim").unlink()
             return path
     raise ClothsimError(f"cannot write {path}: {problem}")
+
+
+def _is_held(path: Path) -> bool:
+    """Windows will not replace a file that is open, as in a video player, nor rename it."""
+    if sys.platform == "win32" and path.exists():
+        try:
+            path.rename(path)
+        except PermissionError as error:
+            return error.winerror == _SHARING_VIOLATION
+    return False
 
 
 def check_growth(path: Path, extra: int) -> None:

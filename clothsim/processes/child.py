@@ -126,6 +126,8 @@ def _run_fork(main: Main, connection: Connection, from_main_thread: bool) -> Non
 def _run_child(main: Main, connection: Connection, from_main_thread: bool) -> None:
     # Ctrl-C reaches the whole process group; the parent decides when its children stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, signal.SIG_IGN)
     if sys.platform == "linux" and from_main_thread:
         # Unlike the thread below, this works while a compiler holds the GIL. But the signal comes
         # when the thread that started the child ends.

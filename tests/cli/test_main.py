@@ -104,3 +104,13 @@ def test_without_imgui_the_window_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "imgui_bundle", None)
     assert main([]) == 2
     assert "pip install imgui-bundle" in capsys.readouterr().err
+
+
+def test_a_reader_that_has_gone_ends_the_command_in_silence():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        command = [sys.executable, "-m", "clothsim", "--help"]
+        environment = os.environ | {"PYTHONUNBUFFERED": ""}
+        done = subprocess.run(command, env=environment, stdout=pipe, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (141, b"")

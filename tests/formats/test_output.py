@@ -75,3 +75,13 @@ def test_a_folder_that_denies_writes_is_tried_only_once(tmp_path, monkeypatch):
         patch.setattr(os, "open", deny)
         check_writable(tmp_path / "a.npz")
     assert check_writable(tmp_path / "a.npz") and not any(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses these")
+def test_what_windows_would_refuse_at_the_end_is_refused_at_the_start(tmp_path):
+    for name in ("what?.npz", "take:1.npz"):
+        with pytest.raises(ClothsimError, match="a name on Windows"):
+            check_writable(tmp_path / name)
+    with (tmp_path / "a.mp4").open("w"), pytest.raises(ClothsimError, match="has it open"):
+        check_writable(tmp_path / "a.mp4")
+    assert list(tmp_path.iterdir()) == [check_writable(tmp_path / "a.mp4")]
