@@ -5,6 +5,8 @@ import ctypes
 import functools
 import multiprocessing
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -221,6 +223,16 @@ class App:
         xlib.XNextEvent(display, event)
         assert event.xclient.message_type == atom("XdndFinished")
         xlib.XCloseDisplay(display)
+
+    def send_signal(self, number):
+        self.process.send_signal(number)
+
+    def interrupt(self):
+        """As a terminal does: the workers get it too."""
+        os.killpg(self.process.pid, signal.SIGINT)
+
+    def lose_folder(self):
+        shutil.rmtree(self.folder)
 
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)

@@ -1,11 +1,11 @@
 """A session with real worker processes and no window."""
 
 import os
-import signal
 import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 from app.desktop import stalled, wait_for
 
@@ -58,7 +58,7 @@ def test_every_frame_arrives_as_the_simulation_made_it(falling):
 
 def test_motion_and_edits_outlive_the_worker(falling):
     before, last = (frame.positions for frame in step(falling, 30)[-2:])
-    os.kill(falling.worker.pid, signal.SIGKILL)
+    psutil.Process(falling.worker.pid).kill()
     until(falling, lambda: falling.worker is None)
     falling.edit(with_values(falling.scene, {"world.gravity": [0, 0, 0]}))
     until(falling, lambda: falling.frame.simulation_seconds is None)
@@ -91,9 +91,9 @@ def test_an_edit_that_is_refused_or_kills_the_worker_is_taken_back(falling):
     good = falling.scene
     falling.edit(with_values(good, {"cloth.0.pins": [{"box": [(5, 5, 5), (6, 6, 6)]}]}))
     until(falling, lambda: falling.scene == good)
-    os.kill(falling.worker.pid, signal.SIGSTOP)
+    psutil.Process(falling.worker.pid).suspend()
     falling.edit(with_resolution(good, 5))
-    os.kill(falling.worker.pid, signal.SIGKILL)
+    psutil.Process(falling.worker.pid).kill()
     until(falling, lambda: falling.worker is None)
     assert falling.scene == good and not falling.unsaved
 
@@ -166,7 +166,7 @@ def test_a_scene_is_fitted_once_and_only_when_the_backend_is_known():
         assert not session.unsaved
         session.edit(with_resolution(session.scene, 6))
         until(session, lambda: session.shown_scene.resolution == 6)
-        os.kill(session.worker.pid, signal.SIGKILL)
+        psutil.Process(session.worker.pid).kill()
         until(session, lambda: session.incoming and session.incoming.resolved)
         assert session.scene.resolution == 6 and session.unsaved
     finally:

@@ -2,8 +2,6 @@
 
 import importlib.util
 import os
-import shutil
-import signal
 
 import numpy as np
 import psutil
@@ -17,6 +15,7 @@ from clothsim.backends.registry import BACKENDS
 
 CENTRE = 40
 """The middle vertex of the 9 × 9 sheet."""
+KILLED = -9 if os.name == "posix" else 1
 INSTALLED = [name for name in ("warp", "taichi") if importlib.util.find_spec(name)]
 
 
@@ -187,9 +186,9 @@ def test_a_worker_that_keeps_dying_is_reported_and_then_left_to_the_user(launch,
     app.simulate(20)
     for _ in range(3):
         worker, number = app.until("session.worker and (session.worker.pid, session.frame.number)")
-        os.kill(worker, signal.SIGKILL)
+        psutil.Process(worker).kill()
         app.until(f"session.worker is None or session.worker.pid != {worker}")
-        assert app.ask("was_shown('died (signal 9')")
+        assert app.ask(f"was_shown('died ({'signal 9' if os.name == 'posix' else 'exit'}')")
         assert app.ask("session.frame.number") >= number
     app.until("session.stopped and 'has stopped' in text")
     number = app.ask("session.frame.number")
@@ -197,17 +196,17 @@ def test_a_worker_that_keeps_dying_is_reported_and_then_left_to_the_user(launch,
     assert app.until(f"session.frame.number != {number} and session.frame.number + 1") > number + 1
 
 
-@pytest.mark.parametrize(("ending", "code"), [("close", 0), ("interrupt", 130), ("kill", -9)])
+@pytest.mark.parametrize(("ending", "code"), [("close", 0), ("interrupt", 130), ("kill", KILLED)])
 def test_ending_a_recording_leaves_the_video_and_nothing_else(launch, sheet, ending, code):
     app = open_sheet(launch, sheet, small=True)
     app.press("v")
     seen = round(60 * app.until("capture.recorded_seconds > 0.5 and capture.recorded_seconds"))
     children, blocks = app.children(), app.shared_memory()
-    assert children and blocks
+    assert children and (blocks or os.name == "nt")
     if ending == "close":
         app.close_window()
     elif ending == "interrupt":
-        os.killpg(app.process.pid, signal.SIGINT)  # As a terminal does: to the workers too.
+        app.interrupt()
     else:
         app.process.kill()
     assert app.process.wait(PATIENCE) == code
@@ -244,7 +243,7 @@ def test_each_cloth_has_its_own_settings_and_an_unwritable_folder_is_survived(la
     app.until("session.scene.cloth[1].fabric.stretch[0] < 20")
     assert app.ask("session.scene.cloth[0]") == first
 
-    shutil.rmtree(app.folder)
+    app.lose_folder()
     app.press("v")
     app.until("was_shown('Not recording')")
     app.press("s")

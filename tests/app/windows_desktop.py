@@ -2,9 +2,11 @@
 
 import ctypes
 import os
+import signal
 import subprocess
 from ctypes import wintypes
 
+import pytest
 from app.desktop import App, stalled
 
 user32 = ctypes.WinDLL("user32")
@@ -66,6 +68,20 @@ class WindowsApp(App):
     def drop(self, *paths):
         """As pyglet reports it. No other program plays Explorer's part."""
         self.ask(f"window.dispatch_event('on_file_drop', 0, 0, {list(map(str, paths))})")
+
+    def send_signal(self, number):
+        """From within, since Windows sends none from one process to another."""
+        self.ask(f"__import__('signal').raise_signal({int(number)})")
+
+    def interrupt(self):
+        self.send_signal(signal.SIGINT)
+
+    def lose_folder(self):
+        pytest.skip("Windows does not let a program's working folder be removed")
+
+    def shared_memory(self):
+        """Windows gives its blocks no path, and frees them with the last process."""
+        return set()
 
     def finish(self):
         super().finish()

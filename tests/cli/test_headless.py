@@ -19,6 +19,7 @@ from clothsim.model.editing import with_resolution
 SMALL = ["benchmark", "--resolution", "8", "--backend", "numpy"]
 NO_DISPLAY = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
 posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+KILL = signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL  # Neither can be caught.
 
 
 def command(*words):
@@ -107,11 +108,10 @@ def test_an_interrupted_recording_is_complete(tmp_path, suffix, name):
     assert list(tmp_path.iterdir()) == [path]
 
 
-@posix
 def test_a_killed_recording_lies_playable_beside_the_file_it_spared(tmp_path):
     path, partial = tmp_path / "a.mp4", tmp_path / "a.partial.mp4"
     path.write_bytes(b"precious")
-    stop_while_writing(["record", "--size", "160x90", "--out", path], partial, 8000, signal.SIGKILL)
+    stop_while_writing(["record", "--size", "160x90", "--out", path], partial, 8000, KILL)
     assert path.read_bytes() == b"precious"
     assert len(decode(partial)) >= 6
 

@@ -157,9 +157,7 @@ def test_only_a_number_field_is_filled_in(name, first):
 
 
 @posix
-@pytest.mark.parametrize(
-    "name", ["50%done %04d", "file:[red]@a@?#$HOME 布", os.fsdecode(b"\xff")], ids=ascii
-)
+@pytest.mark.parametrize("name", ["50%done %04d", "file:[red]@a@?#$HOME 布", "\udcff"], ids=ascii)
 def test_a_file_gets_the_very_name_that_was_given(name, capsys):
     pytest.importorskip("pxr")
     animations = [suffix for suffix in (*ANIMATION_FORMATS, ".snapshot") if suffix != ".obj"]

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import sysconfig
 import venv
 from pathlib import Path
@@ -14,8 +13,6 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 
 def call(*command, cwd):
@@ -30,6 +27,8 @@ def call(*command, cwd):
 def installed(request, tmp_path_factory):
     """The `bin` folder of an environment that holds clothsim, whose source is gone."""
     pytest.importorskip("hatchling")
+    if request.param == "git" and not shutil.which("git"):
+        pytest.skip("git is not installed")
     home = tmp_path_factory.mktemp(request.param)
     source = home / "source"
     for name in ("clothsim", "assets"):
@@ -79,8 +78,6 @@ def test_it_runs_and_records(installed, tmp_path):
     assert len(positions) == 5
     assert 0 < np.abs(positions[-1] - positions[0]).max() < 1
 
-    if sys.platform != "linux":
-        pytest.skip("recording with no display needs EGL")
     call(installed / "clothsim", "record", *options, "--size=160x90", "--out=a.mp4", cwd=tmp_path)
     with av.open(tmp_path / "a.mp4") as video:
         pictures = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]

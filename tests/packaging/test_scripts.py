@@ -8,11 +8,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="the scripts are for Linux and macOS")
+RUN = "scripts/run.cmd" if os.name == "nt" else "scripts/run"
+SHELL = ["cmd", "/c", "call"] if os.name == "nt" else []
 
 PROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """\
@@ -48,7 +50,7 @@ def checkout(tmp_path):
 
 def start(checkout):
     return subprocess.Popen(
-        [checkout / "scripts/run", "two words", ""],
+        [*SHELL, checkout / RUN, "two words", ""],
         cwd=checkout.parent,
         env={**os.environ, "PYTHON": sys.executable, "PIP_NO_INDEX": "1"},
         stdout=subprocess.PIPE,
@@ -67,7 +69,9 @@ def chatter(process, checkout):
 def test_set_up_survives_a_kill_and_a_race_and_follows_the_lock(checkout):
     with start(checkout) as killed:
         assert "making" in killed.stderr.readline()
-        killed.kill()
+        # On Windows, the shell does not become Python but waits for it.
+        for process in [*(psutil.Process(killed.pid).children() if SHELL else []), killed]:
+            process.kill()
 
     racing = [start(checkout), start(checkout)]
     assert sum("making" in chatter(process, checkout) for process in racing) == 1

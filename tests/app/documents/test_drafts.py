@@ -39,9 +39,10 @@ def test_every_built_in_scene_comes_back_whole(settings):
 
 
 def test_a_draft_outlasts_a_mesh_file_and_still_knows_where_the_files_were(settings, tmp_path):
-    (tmp_path / "deep" / "down").mkdir(parents=True)
-    settings.rmdir()
-    settings.symlink_to(tmp_path / "deep" / "down")
+    if os.name == "posix":  # On Windows, links need a privilege.
+        (tmp_path / "deep" / "down").mkdir(parents=True)
+        settings.rmdir()
+        settings.symlink_to(tmp_path / "deep" / "down")
     mesh = tmp_path / "patch.obj"
     mesh.write_text("v 0 0 0\nv 1 0 0\nv 1 0 1\nf 1 2 3\n")
     scene = load_scene(mesh)

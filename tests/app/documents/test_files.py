@@ -1,6 +1,7 @@
 """Opening, saving, dropping and exporting, through real input events."""
 
 import json
+import os
 
 import numpy as np
 from app.desktop import PATIENCE
@@ -47,7 +48,7 @@ def test_keys_that_arrive_in_one_frame_keep_their_order(launch, sheet):
 def test_no_export_or_snapshot_replaces_the_scenes_file(launch, sheet):
     app, before = open_sheet(launch, sheet), sheet.read_bytes()
     for errand, name in (("export", "link.npz"), ("snapshot", "link.snapshot")):
-        (app.folder / name).symlink_to(sheet)
+        (os.symlink if os.name == "posix" else os.link)(sheet, app.folder / name)
         choose(app, errand, name)
         app.until(f"'{name} exists' in text")
         app.click("confirm")

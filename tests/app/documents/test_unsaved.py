@@ -110,7 +110,7 @@ def test_edits_come_back_after_a_kill_and_after_a_request_to_stop(launch, sheet)
     # A signal is not answered with a question, and even the last moment's edit is kept.
     edited = edit(app, 0.2)
     app.press("ctrl+q")
-    app.process.send_signal(signal.SIGTERM)
+    app.send_signal(signal.SIGTERM)
     assert app.process.wait(PATIENCE) == 130
     assert app.log == "The next window will offer the unsaved edits back\n"
     assert len(drafts(app)) == 1

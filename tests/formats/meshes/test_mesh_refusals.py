@@ -1,6 +1,7 @@
 """A file that is not a usable mesh is refused with its name and the cause."""
 
 import json
+import os
 import struct
 
 import numpy as np
@@ -120,7 +121,8 @@ def test_every_reader_keeps_the_limit(tmp_path, name):
 
 def test_a_missing_file_a_folder_and_an_unknown_format(tmp_path):
     (tmp_path / "folder.obj").mkdir()
-    for name, cause in (("gone.obj", "No such"), ("folder.obj", "ordinary"), ("a.fbx", r"\.glb")):
+    gone = "No such" if os.name == "posix" else "cannot find|not found"
+    for name, cause in (("gone.obj", gone), ("folder.obj", "ordinary"), ("a.fbx", r"\.glb")):
         with pytest.raises(ClothsimError, match=cause):
             load_scene(tmp_path / name)
 
