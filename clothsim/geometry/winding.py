@@ -8,6 +8,7 @@ from clothsim.geometry.welding import Integers, Points, pair_keys, sides
 
 _DOUBT = 0.05  # The share of faces that are more than a few strays.
 _HOLLOW = 0.02  # Volume over area^1.5: 0.094 for a sphere, 0.055 for a T-shirt, 0 for a sheet.
+_SOLID = 0.004  # The same, for a slab that is 90 times as wide as it is thick.
 _OPEN = 0.3  # Length of the mean normal: 0 for a tube, 0.5 for a bowl, 1 for a sheet.
 _FLAT = 1e-4  # Volume over area^1.5 of two square metres of cloth that lie 1 mm apart.
 
@@ -36,12 +37,24 @@ def faces_to_turn(positions: Points, triangles: Integers) -> tuple[NDArray[np.bo
     outvoted = (votes[turned] > votes[as_is]) | ties
     in_doubt = np.minimum(votes[as_is], votes[turned]) > _DOUBT * (votes[as_is] + votes[turned])
     agreed = np.where(outvoted[:, None], triangles[:, ::-1], triangles)
-    inside_out = _inside_out(positions[agreed], np.minimum(as_is, turned))
+    inside_out = _fullness(positions[agreed], np.minimum(as_is, turned)) < -_HOLLOW
     return outvoted ^ (in_doubt & inside_out & (as_is != turned)), branching
 
 
-def _inside_out(corners: Points, pieces: Integers) -> NDArray[np.bool_]:
-    """For (faces, 3, 3) corners, whether each face's piece is hollow and points inwards."""
+def facing_outwards(positions: Points, triangles: Integers) -> Integers | None:
+    """The triangles, with each piece turned to face out; None if the mesh has no inside."""
+    pieces = components(len(positions), sides(triangles))[triangles[:, 0]]
+    for groups in (pieces, 0 * pieces):
+        fullness = _fullness(positions[triangles].astype(np.float64), groups)
+        triangles = np.where(fullness[:, None] < -_SOLID, triangles[:, ::-1], triangles)
+    return triangles if abs(fullness[0]) > _SOLID else None
+
+
+def _fullness(corners: Points, pieces: Integers) -> Points:
+    """For (faces, 3, 3) corners, the volume over area^1.5 of each face's piece.
+
+    It is negative if the piece points inwards, and zero if it is wide open.
+    """
 
     def total(values: Points) -> Points:
         return np.asarray(np.bincount(pieces, values)[pieces], np.float64)
@@ -49,12 +62,12 @@ def _inside_out(corners: Points, pieces: Integers) -> NDArray[np.bool_]:
     first, second, third = corners.swapaxes(0, 1)
     normals, centres = np.cross(second - first, third - first) / 2, corners.mean(axis=1)
     areas = np.linalg.norm(normals, axis=1)
-    area = total(areas)
+    area = total(areas) + 1e-100
     # Measured from its own middle, a piece with openings still has about the volume that it wraps.
     middles = np.column_stack([total(areas * column) / area for column in centres.T])
     volume = total(((centres - middles) * normals).sum(axis=1)) / 3
     opening = np.linalg.norm([total(column) for column in normals.T], axis=0)
-    return np.asarray((volume < -_HOLLOW * area**1.5) & (opening < _OPEN * area))
+    return np.where(opening < _OPEN * area, volume / area**1.5, 0)
 
 
 def panels_to_turn(

@@ -57,6 +57,7 @@ class Collider(Moving, Placed):
     mesh: Mesh | None = None
     animation: Annotated[str | int | None, BeforeValidator(_check_animation)] = None  # of the mesh
     lead_in: float = Field(default=0.5, ge=0, le=1e4)  # s from the rest pose to its first one
+    soft: bool | None = None  # whether a mesh yields where it pinches; by default, if it deforms
     friction: float = Field(default=0.4, ge=0, le=10)  # Coulomb μ
     mass: float | None = Field(default=None, ge=1e-3, le=1e4)  # kg; makes a sphere a free ball
     velocity: tuple[Speed, Speed, Speed] = (0.0, 0.0, 0.0)  # m/s at which a ball starts

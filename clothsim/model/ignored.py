@@ -115,6 +115,8 @@ def _in_collider(place: str, collider: Collider) -> Findings:
     unused = [key for key in _ALL_DIMENSIONS if key not in used]
     takes = " and ".join(f"`{key}`" for key in used) or "`scale`"
     yield from _set(place, collider, unused, f"a {collider.shape} takes {takes}")
+    if collider.mesh is None:
+        yield from _set(place, collider, ["soft"], 'it needs shape = "mesh"')
     if collider.animation is None:
         yield from _set(place, collider, ["lead_in"], "there is no `animation`")
     for key, reason in _in_motion(place, collider):

@@ -11,6 +11,8 @@ from clothsim.physics.stages.contact import (
     balls,
     candidates,
     census,
+    figure_tree,
+    figures,
     guard,
     impulses,
     motion,
@@ -100,6 +102,8 @@ class ContactContents:
     level_sizes: tuple[int, ...]  # of the tree, from the primitives up
     near_capacity: int
     pair_capacity: int
+    figure_nodes: int = 0  # the last of the colliders' nodes
+    face_levels: tuple[int, ...] = ()  # the sizes of the levels of the figures' tree
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,7 @@ def plan_frame(
     vertices = contents.vertices
     collider_nodes = contact.collider_nodes if contact else 0
     ball_count = contact.balls if contact else 0
+    figure_nodes = contact.figure_nodes if contact else 0
     mobile = vertices + ball_count
     moving_nodes = collider_nodes - ball_count if colliders_move else 0
     nodes = vertices + collider_nodes
@@ -145,6 +150,7 @@ def plan_frame(
         Launch(constraints.steer_pins, len(dragged_pins), first=dragged_pins.start),
         Launch(air.sample_wind, contents.triangles if contents.has_air else 0),
     )
+    nodes -= figure_nodes  # Substeps do without them.
     cloth = _with_work(
         Launch(shell.shell_forces if contents.has_shell else air.air_forces, contents.triangles),
         Launch(pressure.inflate, contents.triangles if contents.has_pressure else 0),
@@ -156,7 +162,7 @@ def plan_frame(
         Launch(seams.pull_seams, contents.seam_groups),
         *(Launch(gaps.close_gaps, len(batch), first=batch.start) for batch in contents.gaps),
         Launch(balls.advance_balls, ball_count, first=vertices),
-        Launch(motion.move_colliders, moving_nodes, first=mobile),
+        Launch(motion.move_colliders, max(moving_nodes - figure_nodes, 0), first=mobile),
     )
     spare: Launches = (Launch(constraints.follow_hand, 1), Launch(constraints.pull_tethers, 1))
     if contact is None:
@@ -169,6 +175,13 @@ def plan_frame(
         Launch(census.count_touching, vertices),
         Launch(balls.report_balls, ball_count),
     )
+    looking = _with_work(Launch(figures.find_planes, vertices if figure_nodes else 0))
+    if figure_nodes:
+        before += (*_bound_figures(contact), Launch(figures.open_planes, vertices), *looking)
+        after += (
+            Launch(figures.close_planes, vertices),
+            Launch(figure_tree.move_figures, figure_nodes, first=nodes),
+        )
     first, later = (
         Launch(each, mobile) for each in (response.begin_coasting, response.keep_coasting)
     )
@@ -181,7 +194,7 @@ def plan_frame(
         before,
         cloth,
         tuple((later if place else first,) for place in range(group - 1)),
-        _search(contact, nodes),
+        looking + _search(contact, nodes),
         _solve(contact, mobile, tangled) + _guard(contact, mobile, pace.sweeps),
         check_interval(substeps, pace),
         after + plan_census(contact, vertices).before,
@@ -257,6 +270,15 @@ def _broad_phase(contact: ContactContents, gate: int) -> Launches:
         for level in range(1, len(sizes))
     )
     return *branches, Launch(tree.find_near, contact.cloth_primitives + contact.balls, gate=gate)
+
+
+def _bound_figures(contact: ContactContents) -> Launches:
+    sizes = contact.face_levels
+    branches = (
+        Launch(figure_tree.bound_faces, sizes[level], sum(sizes[:level]))
+        for level in range(1, len(sizes))
+    )
+    return Launch(figure_tree.place_faces, sizes[0]), *branches
 
 
 def _with_work(*launches: Launch) -> Launches:

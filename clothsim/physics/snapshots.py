@@ -75,4 +75,5 @@ def split_state(state: State, earlier: System, later: System) -> State:
     numbers = np.full(state.nodes.shape[1], len(sources), np.int32)
     np.minimum.at(numbers, sources, np.arange(len(sources), dtype=np.int32))
     keys = np.vstack([numbers[state.keys[:4]], state.keys[4:]])
-    return replace(state, nodes=nodes, warm=warm, keys=keys)
+    holds = None if state.holds is None else state.holds[:, parents]
+    return replace(state, nodes=nodes, warm=warm, keys=keys, holds=holds)

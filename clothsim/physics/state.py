@@ -121,6 +121,7 @@ class State:
     keys: NDArray[np.int32]  # (KEY_ROWS, pairs that push)
     impulses: Vectors  # (IMPULSE_ROWS, the same), N
     pace: Pace = field(default_factory=Pace)
+    holds: NDArray[np.int32] | None = None  # (PLANES, vertices), if there are figures
 
     @classmethod
     def at_rest(cls, positions: NDArray[np.floating]) -> "State":
@@ -163,6 +164,8 @@ class State:
             hidden["contact_accelerations"] = self.warm.T.copy()
             hidden["pair_keys"] = self.keys.T[order]
             hidden["pair_forces"] = self.impulses.T[order]
+        if self.holds is not None and self.holds.max() >= 0:
+            hidden["figure_holds"] = self.holds[:, :vertices].T.copy()
         if self.pace != Pace():
             hidden["contact_pace"] = np.array(astuple(self.pace))
         return Snapshot(frame, positions, velocities, hidden | extras)
@@ -202,6 +205,8 @@ class State:
             state = cls(nodes, warm.T, keys.T, impulses.T)
         else:
             state = cls.untouched(nodes)
+        if _fits(holds := hidden.get("figure_holds", ()), (vertices, rows.PLANES)):
+            state = replace(state, holds=np.asarray(holds, np.int32).T)
         pace = hidden.get("contact_pace", np.empty(0))
         return (
             replace(state, pace=Pace(*map(int, pace)))

@@ -13,6 +13,7 @@ from clothsim.physics.stages.layout import POSITION
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.system import System
 from clothsim.physics.tables.contact import lists
+from clothsim.physics.tables.contact.figures import hold_table
 from clothsim.physics.untangling.crossings import Crossings
 from clothsim.physics.untangling.untangler import Untangler
 
@@ -156,7 +157,8 @@ class Stepper:
         """Go back to the start of the frame that has just run, and return that state."""
         nodes, count = self.engine.read("start_state"), int(self._counters[rows.START_COUNT])
         keys, forces = (self.engine.read(name, count) for name in ("start_keys", "start_impulses"))
-        start = State(nodes[: rows.START_WARM], nodes[rows.START_WARM :], keys, forces, self.pace)
+        warm, holds = nodes[rows.START_WARM :], self._holds(rows.START_HOLDS)
+        start = State(nodes[: rows.START_WARM], warm, keys, forces, self.pace, holds)
         self.set_state(start)
         return start
 
@@ -169,7 +171,7 @@ class Stepper:
         pushing = impulses[rows.PAIR_PUSH] > 0
         keys = self.engine.read("pair_keys", count)
         warm = self.engine.read("motion")[: rows.WARM_ROWS]
-        return State(nodes, warm, keys[:, pushing], impulses[:, pushing], self.pace)
+        return State(nodes, warm, keys[:, pushing], impulses[:, pushing], self.pace, self._holds(0))
 
     def set_state(self, state: State) -> None:
         contact = self.contact
@@ -179,9 +181,15 @@ class Stepper:
         self._make_room(0, state.keys.shape[1])
         tables = state.tables(contact is not None)
         tables["ball_places"] = state.nodes[POSITION : POSITION + 3, self._system.ball_nodes]
+        if faces := self._sizes.get("face_count"):
+            tables["holds"] = hold_table(state.holds, self._sizes["vertex_count"], faces)
         self.upload(tables)
         if contact:
             self._counters = tables["counters"][:, 0]
+
+    def _holds(self, row: int) -> NDArray[np.int32] | None:
+        has_figures = self.contact and self.contact.figure_nodes
+        return self.engine.read("holds")[row : row + rows.PLANES] if has_figures else None
 
     def _make_room(self, near: int, pairs: int) -> None:
         if self.contact and not lists.has_room(self.contact, near, pairs):

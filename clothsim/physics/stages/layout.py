@@ -78,6 +78,17 @@ class Data:
     start_impulses: Table
     ball_places: Table  # (3, balls), m, at the end of the frame
 
+    # Contact with figures. The rows are in `contact/rows.py`.
+    face_nodes: IndexTable  # (3, faces)
+    faces: Table
+    face_traits: Table
+    face_boxes: Table
+    face_children: IndexTable  # as `box_children`
+    face_levels: IndexTable  # as `level_starts`
+    vertex_order: IndexTable  # (1, vertices): an order that keeps neighbours together
+    planes: Table
+    holds: IndexTable
+
     vertex_count: Index
     mobile_count: Index  # the vertices and the balls
     triangle_count: Index
@@ -89,6 +100,8 @@ class Data:
     top_level: Index
     near_capacity: Index
     pair_capacity: Index
+    face_count: Index
+    face_top_level: Index  # the one below the box round them all
 
 
 # Backends take short cuts with these, so the checker limits how stages use them.

@@ -7,6 +7,7 @@ last substep makes up the difference that the new ones would have made. Solids a
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.motion import end_step, tally_vector
+from clothsim.physics.stages.contact.planes import against_figures
 from clothsim.physics.stages.contact.solids import against_solids, kept_outside
 from clothsim.physics.stages.dialect import (
     Index,
@@ -29,13 +30,22 @@ from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 
+def against_colliders(
+    data: Data, node: Index, free_velocity: Vector, free_stride: Vector, pressed: Vector
+) -> tuple[Vector, Vector]:
+    """Figures come first, since they yield to the solids."""
+    velocity, stride = against_figures(data, node, free_velocity, free_stride, pressed)
+    velocity, stride = against_solids(data, node, velocity, stride, pressed)
+    return velocity, stride
+
+
 def coast(data: Data, node: Index) -> Vector:
     """Move under the held forces, and return the stride, m/s."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
     before = load_vector(data.following, layout.VELOCITY, node)
     held = load_vector(data.motion, rows.MOTION_HELD, node)
     pushed = before + held * seconds
-    velocity, stride = against_solids(data, node, pushed, pushed, held)
+    velocity, stride = against_colliders(data, node, pushed, pushed, held)
     move(data, node, stride)
     store_vector(data.following, layout.VELOCITY, node, velocity)
     store_vector(data.motion, rows.MOTION_WARM, node, (velocity - before) * (1.0 / seconds))
@@ -43,8 +53,8 @@ def coast(data: Data, node: Index) -> Vector:
 
 
 @stage(
-    reads="current following inverse_mass motion nodes releases settings solids",
-    writes="following motion",
+    reads="current following inverse_mass motion nodes planes releases settings solids",
+    writes="following motion planes",
 )
 def begin_coasting(node: Index, data: Data) -> None:
     """Stage: the first substep of a contact step that has several, or any where no pairs form."""
@@ -52,8 +62,8 @@ def begin_coasting(node: Index, data: Data) -> None:
 
 
 @stage(
-    reads="current following inverse_mass motion nodes releases settings solids",
-    writes="following motion",
+    reads="current following inverse_mass motion nodes planes releases settings solids",
+    writes="following motion planes",
 )
 def keep_coasting(node: Index, data: Data) -> None:
     """Stage: a substep between the first and the last."""
@@ -62,8 +72,8 @@ def keep_coasting(node: Index, data: Data) -> None:
 
 
 @stage(
-    reads="current following inverse_mass motion nodes releases settings solids tallies",
-    writes="counters following motion tallies",
+    reads="current following inverse_mass motion nodes planes releases settings solids tallies",
+    writes="counters following motion planes tallies",
 )
 def take_impulses(node: Index, data: Data) -> None:
     """Stage: a contact step's last substep."""
@@ -73,7 +83,7 @@ def take_impulses(node: Index, data: Data) -> None:
     missed = (pressed - load_vector(data.motion, rows.MOTION_HELD, node)) * (step - seconds)
     pushed = load_vector(data.following, layout.VELOCITY, node) + pressed * seconds + missed
     catching_up = missed * setting(data.settings, layout.STEP_SUBSTEPS)
-    velocity, stride = against_solids(data, node, pushed, pushed + catching_up, pressed)
+    velocity, stride = against_colliders(data, node, pushed, pushed + catching_up, pressed)
     store_vector(data.motion, rows.MOTION_HELD, node, pressed)
     store_vector(
         data.motion, rows.MOTION_WARM, node, pressed + (velocity - pushed) * (1.0 / seconds)

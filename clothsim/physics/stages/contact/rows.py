@@ -151,3 +151,34 @@ TIME_LEFT = 2  # s from the next check to the end of the frame
 SHARED_VELOCITY = 3  # m/s of the frame in which the search looked
 SKIPS_NEIGHBOURS = 6  # 1 if the broad phase leaves out neighbours that lie smoothly
 PROGRESS_ROWS = 7
+
+# `faces`: the triangles of figures, in the order of their tree. Each part is three vectors.
+FACE_POSITIONS = 0  # m, at the start of the frame
+FACE_VELOCITIES = 9  # m/s
+FACE_ROWS = 18
+
+# `face_traits`
+TRAIT_PADDINGS = 0  # m that cloth keeps clear of each corner, on top of its half-thickness
+TRAIT_BULKS = 3  # at each corner: near 1 on a torso, and near 0 on a finger
+TRAIT_ROWS = 6
+
+# `face_boxes`: BOX_LOW and BOX_HIGH at the start of the frame, then the same for the velocities.
+BOX_VELOCITIES = 6
+FACE_BOX_ROWS = 12
+
+# `planes`: PLANES of them for each vertex, and then its clock.
+PLANE_NORMAL = 0
+PLANE_OFFSET = 3  # m along the normal at which the vertex touches, at the start of the frame
+PLANE_RISE = 4  # m/s at which that grows
+PLANE_VELOCITY = 5  # m/s of the surface
+PLANE_STRENGTH = 8  # m/s² at most
+PLANE_GRIP = 9  # μ
+PLANE_YIELDING = 10  # its share of the giving way, in a pinch
+PLANE_ROWS = 11
+PLANES = 2
+PLANE_CLOCK = PLANES * PLANE_ROWS  # s since the start of the frame
+PLANE_DUE = PLANE_CLOCK + 1  # s at which they are next found
+
+# `holds`: the face that each of a vertex's planes is from, or -1; then the same as the frame began.
+START_HOLDS = PLANES
+HOLD_ROWS = 2 * PLANES

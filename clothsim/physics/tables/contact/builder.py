@@ -14,7 +14,7 @@ from clothsim.model.scene import Scene
 from clothsim.physics.plan import ContactContents
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays
-from clothsim.physics.tables.contact import primitives
+from clothsim.physics.tables.contact import figures, primitives
 from clothsim.physics.tables.contact.colliders import (
     BALL_SKIN,
     FEATURE_SHARE,
@@ -66,7 +66,9 @@ class Contact:
         self._number_nodes(assembly, spare)
         self.extent = float(np.ptp(self.start, axis=0).max())  # m
 
-        has_pairs = self._self_collision or len(self.colliders.corners) > 0
+        has_pairs = (
+            self._self_collision or len(self.colliders.corners) + len(self.colliders.faces) > 0
+        )
         self.contents = ContactContents(
             collider_nodes=len(self.colliders.points),
             balls=len(balls_of(scene.collider)),
@@ -74,6 +76,8 @@ class Contact:
             level_sizes=primitives.level_sizes(len(self._corners)) if has_pairs else (),
             near_capacity=(16 * len(triangles) + 4096) * has_pairs,
             pair_capacity=(8 * len(triangles) + 4096) * has_pairs,
+            figure_nodes=self.colliders.figure_nodes,
+            face_levels=figures.face_levels(len(self.colliders.faces)),
         )
 
     def cut(self, assembly: Assembly, spare: int) -> "Contact":
@@ -129,6 +133,8 @@ class Contact:
             "primitive_count": len(self._corners),
             "first_partner": 0 if self._self_collision else self.contents.cloth_primitives,
             "top_level": len(self.contents.level_sizes) - 1,
+            "face_count": len(self.colliders.faces),
+            "face_top_level": len(self.contents.face_levels) - 2,
         }
 
     def starting_tables(self) -> Arrays:
@@ -144,6 +150,11 @@ class Contact:
         }
         if self.contents.balls:
             tables["ball_places"] = self._collider_starts[: self.contents.balls].T
+        if self.contents.face_levels:
+            vertices = self._spare.stop
+            tables |= (self._uncut or self)._figures
+            tables["face_nodes"] = tables["face_nodes"] + vertices
+            tables |= figures.plane_tables(self.start[:vertices], vertices + self.contents.balls)
         return tables | ((self._uncut or self)._tree[1] if self.contents.level_sizes else {})
 
     def labels(self, loose: NDArray[np.bool_] | bool = False) -> Indices:
@@ -170,6 +181,12 @@ class Contact:
             origins[: self._spare.start] = self._assembly.origins
             table = primitives.cut_table(table, numbers, corners, origins)
         return {"node_labels": labels, "primitives": table}
+
+    @cached_property
+    def _figures(self) -> Arrays:
+        return figures.figure_tables(
+            self._collider_starts, self.colliders.faces, self._height * 2 / 3
+        )
 
     @cached_property
     def _tree(self) -> tuple[NDArray[np.intp], Arrays, Indices]:

@@ -1,7 +1,8 @@
 """Colliders as nodes, solids and primitives.
 
 A solid meets the cloth's vertices exactly. Its corners and edges are primitives as well, which keep
-it from poking between them. A mesh is only primitives, and has no inside: either side repels.
+it from poking between them. A mesh is only primitives, and either side repels; unless it is a
+figure, which has none. See `figures.py`.
 """
 
 import itertools
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.geometry.winding import facing_outwards
 from clothsim.model.collider import Collider
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.stages.contact import rows
@@ -35,6 +37,8 @@ class ColliderNodes:
     points: NDArray[np.float64]  # (nodes, 3) in the owner's frame
     owners: NDArray[np.int32]  # (nodes,) which collider
     corners: NDArray[np.int32]  # (primitives, 3), counted from the first of these nodes
+    faces: NDArray[np.int32]  # (faces, 3) of the figures, likewise; their nodes come last
+    figure_nodes: int
 
 
 def solids_of(colliders: Sequence[Collider]) -> list[int]:
@@ -43,6 +47,16 @@ def solids_of(colliders: Sequence[Collider]) -> list[int]:
 
 def balls_of(colliders: Sequence[Collider]) -> list[int]:
     return [number for number, each in enumerate(colliders) if each.mass]
+
+
+def figures_of(colliders: Sequence[Collider]) -> dict[int, NDArray[np.int32]]:
+    """The meshes that are soft and have an inside, each with its triangles facing out."""
+    found = {
+        number: facing_outwards(each.mesh.positions, each.mesh.triangles.astype(np.int64))
+        for number, each in enumerate(colliders)
+        if each.mesh and (each.deforms if each.soft is None else each.soft)
+    }
+    return {number: faces.astype(np.int32) for number, faces in found.items() if faces is not None}
 
 
 def ball_substeps(scene: Scene) -> int:
@@ -64,18 +78,27 @@ def collider_nodes(colliders: Sequence[Collider], sharp_radius: float) -> Collid
     points += [np.vstack([np.zeros(3), np.eye(3) / colliders[owner].scale]) for owner in solids]
     corners = [np.arange(len(balls), dtype=np.int32).repeat(3).reshape(-1, 3)]
     count = sum(map(len, points))
+    figures = figures_of(colliders)
     for number, collider in enumerate(colliders):
-        if _radius(collider) < sharp_radius and not collider.mass:
+        if _radius(collider) < sharp_radius and not collider.mass and number not in figures:
             own_points, own_corners = _surface(collider)
             corners.append(own_corners + np.int32(count))
             count += len(own_points)
             points.append(own_points)
             owners.append(number)
+    faces, others = [np.empty((0, 3), np.int32)], count
+    for number, triangles in figures.items():
+        faces.append(triangles + np.int32(count))
+        points.append(_surface(colliders[number])[0])
+        count += len(points[-1])
+        owners.append(number)
     node_owners = np.repeat(np.array(owners, np.int32), [len(part) for part in points])
     return ColliderNodes(
         np.vstack([np.empty((0, 3)), *points]),
         node_owners,
         np.vstack(corners),
+        np.vstack(faces),
+        count - others,
     )
 
 

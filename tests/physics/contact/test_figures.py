@@ -1,0 +1,113 @@
+"""Cloth on soft meshes, which yield where they pinch it."""
+
+import numpy as np
+import pytest
+import trimesh
+from scenes import VACUUM, WEIGHTLESS, edge_strains, run, scene_of, sheet
+
+from clothsim import Mesh, Simulation
+from clothsim.geometry.measures import crossings
+
+SKIN = 0.002  # m: half the default thickness
+
+
+def soft(shape, position, *moves, **keys):
+    """Each of the `moves` is a time and a rise."""
+    keyframes = [{"time": time, "move": (0, rise, 0)} for time, rise in moves]
+    mesh = Mesh(shape.vertices, shape.faces)
+    return {"shape": "mesh", "mesh": mesh, "soft": True, "position": position} | (
+        {"keyframes": keyframes} | keys
+    )
+
+
+def ball(radius):
+    return trimesh.creation.icosphere(2, radius)
+
+
+def slab():
+    """Its top is at y = 0.1."""
+    box = trimesh.creation.box((0.8, 0.2, 0.8))
+    return box.subdivide().subdivide().subdivide()
+
+
+def on_slab(degrees):
+    """Friction is the geometric mean of the two sides: 0.5."""
+    gravity = 9.81 * np.array([np.sin(np.radians(degrees)), -np.cos(np.radians(degrees)), 0])
+    patch = sheet(4, size=0.1, position=(-0.15, SKIN, 0.02), fabric={"friction": 0.25})
+    ground = soft(slab(), (0, -0.1, 0), friction=1)
+    return scene_of(patch, colliders=[ground], gravity=gravity.tolist(), **VACUUM)
+
+
+def test_a_patch_holds_on_a_20_degree_incline(fastest):
+    path = run(on_slab(20), fastest, 60)
+    assert np.abs(path - path[0]).max() < 1e-5
+
+
+def test_a_patch_slides_down_a_35_degree_incline(fastest):
+    along = run(on_slab(35), fastest, 30)[:, :, 0].mean(axis=1)
+    assert (along[30] - 2 * along[20] + along[10]) * 6**2 == pytest.approx(1.609, rel=0.02)
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_limb_at_10_metres_a_second_carries_a_sheet_off(fastest, flipped):
+    limb = ball(0.06)
+    if flipped:
+        limb.invert()
+    scene = scene_of(
+        sheet(13, size=0.24), colliders=[soft(limb, (0, -0.3, 0), (0.1, 1))], **WEIGHTLESS
+    )
+    path = run(scene, fastest, 5)
+    centres = np.outer(-0.3 + np.arange(6) / 6, (0, 1, 0))
+    assert np.linalg.norm(path - centres[:, None], axis=2).min() > 0.058
+    assert path[-1, 84, 1] > centres[-1, 1]
+
+
+def test_a_finger_does_not_slip_between_vertices(fastest):
+    finger = trimesh.creation.capsule(0.1, 0.005, (8, 8))
+    finger.apply_transform(trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0)))
+    # It meets the middle of an edge, 1 cm from the nearest vertex.
+    rising = soft(finger, (0.01, -0.08, 0), (0.3, 0.1))
+    path = run(scene_of(sheet(9, size=0.16), colliders=[rising], drag=5, **WEIGHTLESS), fastest, 18)
+    assert path[-1, [40, 41], 1].mean() > 0.065
+
+
+def pinch(depth, radius, *cloths, **world):
+    """A ball sinks `depth`, m, into a larger one, through the cloths between them, and returns."""
+    down = -0.03 - depth
+    jaw = soft(ball(radius), (0.003, radius + 0.03, 0.002), (0.15, down), (0.25, down), (0.4, 0))
+    return scene_of(*cloths, colliders=[soft(ball(0.15), (0, -0.15, 0)), jaw], drag=5, **world)
+
+
+def test_pinched_layers_stay_whole_and_in_order(fastest):
+    layers = [
+        sheet(11, size=0.2, position=(0, height, 0), rotate=(0, turn, 0))
+        for height, turn in ((0.008, 0), (0.016, 20))
+    ]
+    with Simulation(pinch(0.03, 0.08, *layers, self_collision=True), *fastest) as simulation:
+        rest, triangles = simulation.positions, simulation.triangles
+        for _ in range(30):
+            cloth = simulation.step_and_read()
+            assert not len(crossings(cloth, triangles))
+            assert edge_strains(cloth, rest, triangles).max() < 0.1
+    assert 0 < cloth[60, 1] < cloth[121 + 60, 1] < 0.02
+    assert np.linalg.norm(cloth - (0, -0.15, 0), axis=1).min() > 0.149
+
+
+@pytest.mark.slow("numpy", "taichi")
+def test_a_pinch_survives_a_snapshot(target):
+    scene = pinch(0.04, 0.015, sheet(5, size=0.05, position=(0, 0.008, 0)), substeps=4)
+    with Simulation(scene, *target) as simulation:
+        for _ in range(8):
+            simulation.step()
+        moment = simulation.snapshot()
+        ahead = [simulation.step_and_read().copy() for _ in range(2)]
+        simulation.reset()
+        simulation.restore(moment)
+        assert np.array_equal(ahead, [simulation.step_and_read().copy() for _ in range(2)])
+        assert simulation.contact_count > 0
+
+
+def test_a_soft_mesh_without_an_inside_repels_from_both_sides(fastest):
+    plate = trimesh.Trimesh([(-1, 0, -1), (1, 0, -1), (0, 0, 1)], [(0, 1, 2)])  # It faces down.
+    scene = scene_of(sheet(3, size=0.1, position=(0, 0.01, 0)), colliders=[soft(plate, (0, 0, 0))])
+    assert run(scene, fastest, 20)[-1, :, 1].min() > 0
