@@ -17,6 +17,7 @@ from clothsim.errors import ClothsimError
 from clothsim.formats.output import FrameWriter
 
 if TYPE_CHECKING:
+    from clothsim.formats.animations.surface import Poses, Postures
     from clothsim.simulation import Simulation
 
 
@@ -72,10 +73,13 @@ def run(arguments: argparse.Namespace) -> int:
                 simulation, arguments.frames, lambda: _LastFrame(path, simulation), _LastFrame.step
             )
 
+        def bodies() -> tuple[Poses, Postures]:
+            return simulation.collider_poses, simulation.collider_postures
+
         def open_writer() -> AnimationWriter:
-            start, poses = simulation.read_positions(), simulation.collider_poses
+            start = simulation.read_positions()
             return open_animation(
-                path, simulation.scene, simulation.assembly, start, arguments.frames, poses
+                path, simulation.scene, simulation.assembly, start, arguments.frames, *bodies()
             )
 
         def write_frame(writer: AnimationWriter) -> tuple[int, int]:
@@ -84,7 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
             elapsed = time.perf_counter() - started
             if simulation.assembly is not mesh:
                 writer.change_surfaces(surfaces_of(simulation.scene, simulation.assembly))
-            writer.write(simulation.read_positions(), 1000 * elapsed, simulation.collider_poses)
+            writer.write(simulation.read_positions(), 1000 * elapsed, *bodies())
             return simulation.frame, simulation.crossing_count
 
         code = write_frames(simulation, arguments.frames, open_writer, write_frame)

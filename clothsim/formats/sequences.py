@@ -44,6 +44,19 @@ def _members(pattern: Path) -> dict[int, Path]:
     return {index: path for index, path in paths.items() if os.path.lexists(path)}
 
 
+def sequence_of(path: Path) -> dict[int, Path]:
+    """The files, in order of number, that a pattern, a stem or any one of them stands for."""
+    numbered = re.fullmatch(r"(.*?)[0-9]{1,9}([^0-9]*)", path.stem)
+    if numbered and path.is_file():
+        parts = numbered[1], numbered[2] + path.suffix
+    else:
+        before, _, after = _NUMBER_FIELD.split(_pattern(path).name, maxsplit=1)
+        parts = before, after
+    form = re.compile("([0-9]{1,9})".join(map(re.escape, parts)))
+    matches = ((form.fullmatch(entry.name), entry) for entry in path.parent.iterdir())
+    return dict(sorted((int(match[1]), entry) for match, entry in matches if match))
+
+
 def _is_our_frame(path: Path) -> bool:
     if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
         return False

@@ -104,6 +104,22 @@ class Mesh:
         clips = self.rig.clips if self.rig else ()
         return tuple(clip.name or str(number) for number, clip in enumerate(clips))
 
+    def order_among(self, count: int) -> NDArray[np.intp] | slice:
+        """Its vertices' places in a list of so many: of its file's, or of its own."""
+        source = self.source
+        if source and count == len(source.vertices):
+            order = np.zeros(len(self), np.intp)
+            copies = np.unique(source.triangles)[::-1]  # Of those that were welded, the first.
+            order[source.vertices[copies]] = copies
+            return order
+        if count == len(self):
+            return slice(None)
+        has_more = source and len(source.vertices) != len(self)
+        more = f", or {len(source.vertices):,} in its file" if source and has_more else ""
+        raise ClothsimError(
+            f"{count:,} vertices do not fit the mesh, which has {len(self):,}{more}"
+        )
+
     def _indices(self, name: str, indices: NDArray[np.integer]) -> NDArray[np.int32]:
         if indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= len(self):
             raise ClothsimError(f"a mesh's {name} need indices from 0 to {len(self) - 1}")

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import read_polygons
 from clothsim.formats.meshes.polygons import Polygons, check_count
+from clothsim.formats.meshes.rig import Rig
 from clothsim.geometry.mesh import LARGEST_COORDINATE, MAXIMUM_VERTICES, Mesh, MeshSource
 from clothsim.geometry.rigging.skinning import skinned
 from clothsim.geometry.topology import components
@@ -52,7 +53,7 @@ def repair(polygons: Polygons, path: Path) -> Mesh:
     objects = (
         np.zeros_like(faces) if polygons.face_objects is None else polygons.face_objects[faces]
     )
-    welded = weld(positions, written, objects, loose)
+    welded = weld(positions, written, objects, loose, _stirred(rig) if rig and rig.clips else None)
     copies = np.sum(welded != np.arange(len(welded)))
     note(copies, "welded {} split vertex|welded {} split vertices")
     triangles = welded[written]
@@ -118,6 +119,14 @@ def _at_rest(polygons: Polygons) -> Points:
     # Most files rest in the pose in which they were bound, and skinning would only add rounding.
     is_same = np.abs(posed - polygons.positions).max() < 1e-5 * np.ptp(posed, axis=0).max()
     return polygons.positions if is_same else posed
+
+
+def _stirred(rig: Rig) -> Points:
+    """The positions with every joint turned and every morph target in use, each differently."""
+    channels, random = rig.rest.copy(), np.random.default_rng(0)
+    for rows in (rig.rotations, slice(3 * len(rig.parents), None)):
+        channels[rows] += random.uniform(0.2, 0.45, channels[rows].shape)
+    return skinned(rig, channels)
 
 
 def _heights(positions: Points, triangles: Integers) -> NDArray[np.float64]:

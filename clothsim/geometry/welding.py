@@ -8,6 +8,8 @@ from clothsim.geometry.topology import components, edge_keys
 Integers = NDArray[np.int64]
 Points = NDArray[np.float64]
 
+_PARTED = 5e-5  # of the size of the mesh
+
 
 def sides(triangles: Integers) -> Integers:
     """(3 × faces, 2): the edges of each triangle in turn, in its winding."""
@@ -19,11 +21,18 @@ def pair_keys(pairs: Integers) -> Integers:
     return edge_keys(*pairs.T)
 
 
-def weld(positions: Points, triangles: Integers, objects: Integers, seams: Integers) -> Integers:
+def weld(
+    positions: Points,
+    triangles: Integers,
+    objects: Integers,
+    seams: Integers,
+    moved: Points | None = None,
+) -> Integers:
     """(vertices,): the vertex that each becomes, the first of its copies.
 
     Copies are joined where a whole edge is doubled or has no length. Parts that touch at a point,
-    belong to different `objects` (one number a face), or are sewn to each other stay apart.
+    belong to different `objects` (one number a face), or are sewn to each other stay apart. So
+    do copies that have parted in `moved`, the same vertices in another pose.
     """
     count = len(positions)
     places = _places(positions, triangles)
@@ -46,7 +55,11 @@ def weld(positions: Points, triangles: Integers, objects: Integers, seams: Integ
         sewn = panels[seams][panels[seams[:, 0]] != panels[seams[:, 1]]]
         apart = np.isin(pair_keys(panels[copies]), pair_keys(sewn))
         copies = copies[~apart & ~np.isin(pair_keys(copies), pair_keys(seams))]
-    return components(count, np.concatenate([copies, collapsed]))
+    joined = np.concatenate([copies, collapsed])
+    if moved is not None:
+        gaps = np.abs(moved[joined[:, 0]] - moved[joined[:, 1]]).max(axis=1)
+        joined = joined[gaps <= _PARTED * np.ptp(positions, axis=0).max()]
+    return components(count, joined)
 
 
 def _places(positions: Points, triangles: Integers) -> Integers:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
+from clothsim.errors import ClothsimError
+from clothsim.formats.caches import Cache
 from clothsim.formats.meshes.polygons import UNRIGGED
 from clothsim.formats.meshes.rig import Clip
 from clothsim.geometry.mesh import Mesh
@@ -22,6 +24,7 @@ from clothsim.model.motion import (
 from clothsim.model.schema import AnySpelling, Colour, Length, Triple
 
 Speed = Annotated[float, Field(ge=-100, le=100)]
+_OTHER_UNIT = 20.0  # a ratio of sizes that no pose explains
 _MOST_LISTED = 50  # clips in a message
 
 
@@ -30,7 +33,7 @@ def _three_from_number(value: Any) -> Any:
 
 
 def _check_animation(value: Any) -> Any:
-    if isinstance(value, bool) or not isinstance(value, str | int | np.integer | None):
+    if isinstance(value, bool) or not isinstance(value, str | int | np.integer | Cache | None):
         raise ValueError("give a clip's name or number, or the name of a cache file")
     return value
 
@@ -55,8 +58,9 @@ class Collider(Moving, Placed):
     length: Length = 0.5  # m between the centres of a capsule's ends, along Y
     size: Annotated[tuple[Length, Length, Length], BeforeValidator(_three_from_number)] = (0.5,) * 3
     mesh: Mesh | None = None
-    animation: Annotated[str | int | None, BeforeValidator(_check_animation)] = None  # of the mesh
+    animation: Annotated[str | int | Cache | None, BeforeValidator(_check_animation)] = None
     lead_in: float = Field(default=0.5, ge=0, le=1e4)  # s from the rest pose to its first one
+    fps: float | None = Field(default=None, ge=1e-3, le=1e5)  # of a cache; or else its own, or 60
     soft: bool | None = None  # whether a mesh yields where it pinches; by default, if it deforms
     friction: float = Field(default=0.4, ge=0, le=10)  # Coulomb μ
     mass: float | None = Field(default=None, ge=1e-3, le=1e4)  # kg; makes a sphere a free ball
@@ -78,11 +82,14 @@ class Collider(Moving, Placed):
         return self
 
     @model_validator(mode="after")
-    def _check_clip(self) -> Self:
+    def _check_animation_fits(self) -> Self:
         if self.animation is None or self.clip:
             return self
         if self.mesh is None:
             raise ValueError('only shape = "mesh" can have an `animation`')
+        if isinstance(self.animation, Cache):
+            _check_cache(self.animation, self.mesh)
+            return self
         if names := self.mesh.clips:
             raise ValueError(
                 f"the mesh has no clip {self.animation!r:.60}; set `animation` to a number from 0 "
@@ -103,7 +110,7 @@ class Collider(Moving, Placed):
     @property
     def clip(self) -> Clip | None:
         """That of its mesh which `animation` names."""
-        if not (self.mesh and self.mesh.rig) or self.animation is None:
+        if not (self.mesh and self.mesh.rig) or not isinstance(self.animation, str | int):
             return None
         clips = self.mesh.rig.clips
         if isinstance(self.animation, int):
@@ -153,6 +160,19 @@ class Collider(Moving, Placed):
         scale = float(np.cbrt(np.linalg.det(linear)))
         offset = transformed(self.middle, pose - scripted)
         return Displacement(offset, euler_angles(linear / scale), scale)
+
+
+def _check_cache(cache: Cache, mesh: Mesh) -> None:
+    try:
+        first = cache.positions[0, mesh.order_among(cache.positions.shape[1])]
+    except ClothsimError as error:
+        raise ValueError(f"the cache's {error}; export both from the same object") from None
+    size, own = (float(np.ptp(points, axis=0).max()) for points in (first, mesh.positions))
+    if not own / _OTHER_UNIT < size < own * _OTHER_UNIT:
+        raise ValueError(
+            f"the cache starts {size:.4g} units across and the mesh is {own:.4g}; export both in "
+            "the same unit"
+        )
 
 
 def listed(clips: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from clothsim.formats.caches import Cache
 from clothsim.model.collider import Collider
 from clothsim.model.motion import Moving
 from clothsim.model.patterns.panel import Panel
@@ -117,10 +118,12 @@ def _in_collider(place: str, collider: Collider) -> Findings:
     yield from _set(place, collider, unused, f"a {collider.shape} takes {takes}")
     if collider.mesh is None:
         yield from _set(place, collider, ["soft"], 'it needs shape = "mesh"')
-    if collider.animation is None:
+    if not collider.deforms:
         yield from _set(place, collider, ["lead_in"], "there is no `animation`")
+    if not isinstance(collider.animation, Cache):
+        yield from _set(place, collider, ["fps"], "`animation` is not a cache file")
     for key, reason in _in_motion(place, collider):
-        if collider.animation is None or key != f"{place}.loop":
+        if not collider.deforms or key != f"{place}.loop":
             yield key, reason
 
 

@@ -40,6 +40,11 @@ def euler_angles(rotation: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.degrees([np.arctan2(-row[2], row[1]), np.arctan2(-rotation[2, 0], level), z])
 
 
+def standing(up: str) -> NDArray[np.float64]:
+    """The (3, 3) rotation that takes this axis to Y."""
+    return euler_rotation({"x": (0, 0, 90), "y": (0, 0, 0), "z": (-90, 0, 0)}[up])
+
+
 class Placed(Section):
     """Anything with a place in the world: stand it up, scale, rotate about X, Y, Z, then move."""
 
@@ -50,14 +55,19 @@ class Placed(Section):
 
     def placement(self) -> NDArray[np.float64]:
         """The (3, 4) affine map from its own coordinates to the world, at the start."""
-        standing = euler_rotation({"x": (0, 0, 90), "y": (0, 0, 0), "z": (-90, 0, 0)}[self.up])
-        return np.column_stack([euler_rotation(self.rotate) @ standing * self.scale, self.position])
+        linear = euler_rotation(self.rotate) @ standing(self.up) * self.scale
+        return np.column_stack([linear, self.position])
 
 
 def transformed(points: ArrayLike, affine: NDArray[np.float64]) -> NDArray[np.float64]:
     """(points, 3) under a (3, 4) map."""
     moved: NDArray[np.float64] = np.asarray(points) @ affine[:, :3].T + affine[:, 3]
     return moved
+
+
+def untransformed(points: NDArray[np.float64], affine: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The inverse of `transformed`."""
+    return np.asarray((points - affine[:, 3]) @ np.linalg.inv(affine[:, :3]).T)
 
 
 class Keyframe(Section):

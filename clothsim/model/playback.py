@@ -1,19 +1,24 @@
 """How a collider's animation plays: the lead-in, loops, root motion and changes of clip."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from clothsim.formats.caches import Cache
 from clothsim.formats.meshes.rig import Floats
+from clothsim.geometry.mesh import Mesh
 from clothsim.geometry.rigging.posture import Posture
 from clothsim.geometry.rigging.sampling import Sampler
 from clothsim.geometry.rigging.skinning import node_matrices
 from clothsim.model.collider import Collider
+from clothsim.model.motion import standing
 from clothsim.model.scene import FRAME_SECONDS
 
 JUMP_SECONDS = 0.25  # over which a jump is spread, so that it does not throw the cloth
+_CLOSING_SPEED = 3.0  # m/s at which a loop's end is drawn to its start
 # Shares of the mesh's size.
 _SAME_SHAPE = 1e-3  # by which a loop may end unlike a rigid copy of its start
 _LEAST_TRAVEL = 0.02  # of a root in a loop; less is the sway of one that stays on the spot
@@ -30,10 +35,7 @@ class Player:
             Posture.at_rest(collider.mesh),
         )
         self._jump_seconds = min(collider.lead_in, JUMP_SECONDS)
-        self._sampler, self.duration = None, 0.0
-        if (clip := collider.clip) and self.mesh.rig:
-            self._sampler = Sampler(self.mesh.rig, clip, self._jump_seconds)
-            self.duration = clip.duration
+        self.duration, self._sampled = _animation(collider, self.mesh, self._jump_seconds)
 
     def posture(self, time: float) -> Posture:
         """At `time` seconds."""
@@ -41,12 +43,12 @@ class Player:
             return self._sampled(time)
         loops = math.floor(time / self.duration * (1 + 2e-7))  # The duration is a float32.
         time = max(time - loops * self.duration, 0)
-        posture, closing = self._sampled(time), min(self._jump_seconds, self.duration / 2)
-        if time > self.duration - closing and self._rigid_stride is None:
-            # It would jump as it starts over.
+        posture, left = self._sampled(time), self.duration - time
+        if left < self._closing_seconds:
             following = self._ends[0]._replace(place=self._stride)
-            share = smooth(1 - (self.duration - time) / closing)
-            posture = posture.towards(following, share, self.mesh)
+            posture = posture.towards(
+                following, smooth(1 - left / self._closing_seconds), self.mesh
+            )
         return posture._replace(place=np.linalg.matrix_power(self._stride, loops) @ posture.place)
 
     def footing(self, posture: Posture) -> Floats:
@@ -59,9 +61,6 @@ class Player:
         footing: Floats = posture.place[:3] @ (*root, 1)
         footing["xyz".index(self.collider.up)] = 0
         return footing
-
-    def _sampled(self, time: float) -> Posture:
-        return Posture(self._sampler.channels(time)) if self._sampler else self.rest
 
     @cached_property
     def _root(self) -> int:
@@ -110,6 +109,30 @@ class Player:
             stride[:3, 3] = travel
         return stride
 
+    @cached_property
+    def _closing_seconds(self) -> float:
+        """Before its end, over which a loop that ends unlike its start blends into the next."""
+        first, last = self._ends
+        gaps = first._replace(place=self._stride).vertices(self.mesh) - last.vertices(self.mesh)
+        gap = self.collider.scale * float(np.linalg.norm(gaps, axis=1).max())
+        return min(gap / _CLOSING_SPEED, self._jump_seconds, self.duration / 2)
+
+
+def _animation(
+    collider: Collider, mesh: Mesh, step_seconds: float
+) -> tuple[float, Callable[[float], Posture]]:
+    """Its duration, and its posture as a function of time, in seconds."""
+    if (clip := collider.clip) and mesh.rig:
+        sampler = Sampler(mesh.rig, clip, step_seconds)
+        return clip.duration, lambda time: Posture(sampler.channels(time))
+    if isinstance(cache := collider.animation, Cache):
+        order, fps = mesh.order_among(cache.positions.shape[1]), collider.fps or cache.fps or 60
+        upright = standing(cache.up or collider.up).T @ standing(collider.up)
+        return float(cache.frames[-1]) / fps, lambda time: Posture.shaped(
+            mesh, cache.at(time * fps)[order] @ upright
+        )
+    return 0.0, lambda _: Posture.at_rest(mesh)
+
 
 @dataclass(frozen=True, eq=False)
 class Playback:
@@ -139,7 +162,9 @@ class Playback:
         source = self.source or player.rest
         if elapsed <= 0:
             return source
-        return source.towards(target, smooth(elapsed / self.seconds), player.mesh)
+        share = elapsed / self.seconds
+        # A program may give a new shape every frame, and a gentle start would never catch up.
+        return source.towards(target, share if self.held else smooth(share), player.mesh)
 
     def taking_over(self, source: Posture, frame: int) -> "Playback":
         """The animation from its start, blended in from `source`, where that has its root."""

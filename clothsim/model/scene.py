@@ -96,9 +96,14 @@ class Pin(Moving):
     box: tuple[Triple, Triple] | None = None  # opposite corners, world space, at the start
     points: tuple[Triple, ...] = ()  # world space, at the start; each takes its nearest vertex
     grid: VertexCounts | None = None  # the grid that `vertices` count in, if not the cloth's own
+    attach: Index | None = None  # the collider that they ride on
 
     @model_validator(mode="after")
     def _check_selection(self) -> Self:
+        if self.attach is not None and self.moves:
+            raise ValueError(
+                "a pin with `attach` follows its collider; remove `keyframes` and `spin`"
+            )
         if not (self.vertices or self.points or self.box):
             raise ValueError(
                 "a pin needs a `box`, `points`, or `vertices` that select at least one"
@@ -308,6 +313,20 @@ class Scene(Section):
                         f"seam.{number}: the vertices of cloth {index} run from 0 to "
                         f"{cloth.own_vertex_count - 1}"
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _check_attachments(self) -> Self:
+        for number, cloth in enumerate(self.cloth):
+            for place, pin in enumerate(cloth.pins):
+                key, count = f"cloth.{number}.pins.{place}.attach", len(self.collider)
+                if pin.attach is not None and pin.attach >= count:
+                    raise ValueError(
+                        f"{key}: there is no collider {pin.attach}; the scene has {count}, "
+                        "counted from 0"
+                    )
+                if pin.attach is not None and self.collider[pin.attach].mass:
+                    raise ValueError(f"{key}: a pin cannot ride on a free ball; remove its `mass`")
         return self
 
     @property

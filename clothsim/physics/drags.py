@@ -29,12 +29,14 @@ class Drags:
     colliders: Floats | None = None  # (2, colliders, 3): offsets, m
     reshapes: Floats | None = None  # (2, colliders, 4): degrees about X, Y, Z, then the scale
     anchors: Vectors | None = None  # (vertices, 3), m: where pinned vertices' paths start
+    seats: Floats | None = None  # of the pinned vertices that ride on colliders; see `riders.py`
     figures: Figures = field(default_factory=Figures)  # the colliders that change shape
 
     @property
     def alters_tables(self) -> bool:
         """Whether `System.dragged_tables` may differ from the scene's own."""
-        return self.reshapes is not None or self.anchors is not None or bool(self.figures.postures)
+        is_held = self.anchors is not None or self.seats is not None
+        return is_held or self.reshapes is not None or bool(self.figures.postures)
 
     def displacement(self, collider: int) -> Displacement | None:
         if self.colliders is None:

@@ -15,7 +15,7 @@ from clothsim.model.playback import Playback, Player
 from clothsim.model.scene import FARTHEST, FRAME_SECONDS, Scene
 from clothsim.physics.state import Arrays, Snapshot, earlier_frames
 
-RESHAPING_SPEED = 6.0  # m/s on average, at most, at which a vertex follows an edit of its mesh
+RESHAPING_SPEED = 12.0  # m/s at most at which a vertex follows an edit of its mesh
 
 
 class Figures:
@@ -71,7 +71,9 @@ class Figures:
             else:
                 playback = Playback.leading_in(collider, dressed_frame)
             now, due = now or playback.player.rest, playback.posture(frame)
-            if is_known and (frame or playback.source) and not due.is_like(now):
+            # A blend that has not begun may have been laid out for another clip.
+            is_waiting = playback.source and playback.start == frame and not playback.held
+            if is_waiting or (is_known and (frame or playback.source) and not due.is_like(now)):
                 playback, due = playback.taking_over(now, frame), now
             self.playbacks[number], self.postures[number] = playback, due
 
@@ -155,7 +157,9 @@ def _reshaping(collider: Collider, mesh: Mesh, vertices: Floats, frame: int) -> 
     distance = collider.scale * np.linalg.norm(vertices - mesh.positions, axis=1).max()
     frames = max(math.ceil(distance / (RESHAPING_SPEED * FRAME_SECONDS)), 1)
     blend = {"blend": np.array([frame, frames * FRAME_SECONDS]), "place": np.eye(4)}
-    return _posture_arrays("posture", source) | _posture_arrays("source", source) | blend
+    for name, posture in (("posture", source), ("source", source), ("held", Posture.at_rest(mesh))):
+        blend |= _posture_arrays(name, posture)
+    return blend
 
 
 def _posture_arrays(name: str, posture: Posture | None) -> Arrays:

@@ -1,16 +1,19 @@
 """What moves by script and not by force: pins and colliders, which can also be dragged."""
 
+import copy
 import math
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.formats.meshes.rig import Rig
 from clothsim.geometry.rigging.skinning import mapped
 from clothsim.model.assembly import Assembly
 from clothsim.model.motion import transformed
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.drags import Drags
+from clothsim.physics.riders import Riders
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays, Vectors
 from clothsim.physics.tables.contact.colliders import ColliderNodes, balls_of, solids_of
@@ -32,47 +35,39 @@ class Script:
             for pin, vertices in zip(cloth.pins, part.pins, strict=True)
         ]
         self.pin_count = len(pins)
+        # The map of a pin that rides is added to its collider's, so it holds only an offset.
+        self._unmoved = np.multiply.outer([pin.attach is None for pin, _ in pins], np.eye(3, 4))
         self._scripted = [
             (number, pin, _without_copies(assembly, vertices))
             for number, (pin, vertices) in enumerate(pins)
             if pin.moves
         ]
-        motion_of = np.full(len(assembly.positions), -1, np.int32)
+        # A vertex that is in several pins goes with one that moves.
+        goes = [pin.moves or pin.attach is not None for pin, _ in pins]
+        self._pin_of, mount_of = np.full((2, len(assembly.positions)), -1, np.int32)
         moves = np.zeros(len(assembly.positions), bool)
-        for number, (pin, vertices) in sorted(enumerate(pins), key=lambda found: found[1][0].moves):
-            motion_of[vertices], moves[vertices] = number, pin.moves
-        moving, still = np.flatnonzero(moves), np.flatnonzero((motion_of >= 0) & ~moves)
-        self._moving, self._still, self._still_motions = moving, still, motion_of[still]
-        driven = np.arange(len(self.balls), len(nodes.owners))
-        # The columns of `pins`: moving pins, then colliders, then pins that move only if dragged.
-        self.moving_pins = len(moving)
-        self.still_pins = range(len(moving) + len(driven), len(moving) + len(driven) + len(still))
+        for number in np.argsort(goes, kind="stable"):
+            pin, vertices = pins[number]
+            self._pin_of[vertices], moves[vertices] = number, pin.moves
+            mount_of[vertices] = -1 if pin.attach is None else pin.attach
+        riding, self._moving = np.flatnonzero(mount_of >= 0), np.flatnonzero(moves)
+        self._still = np.flatnonzero((self._pin_of >= 0) & ~moves & (mount_of < 0))
+        self.riders = Riders(riding, mount_of[riding], scene.collider)
+        driven = first_node + np.arange(len(self.balls), len(nodes.owners))
+        # The columns of `pins`: riders, moving pins, colliders, then pins that only a drag moves.
+        self._steered = np.hstack([riding, self._moving, driven, self._still])
+        self.moving_pins = len(riding) + len(self._moving)
+        self.still_pins = range(self.moving_pins + len(driven), len(self._steered))
         # The columns of `pin_motions`: pins, then colliders, then the bones of each rig.
-        self._rigs = {
-            number: each.mesh.rig
-            for number, each in enumerate(scene.collider)
-            if each.mesh and each.mesh.rig
-        }
-        self.width = max((rig.bones.shape[1] for rig in self._rigs.values()), default=1)
-        motions = np.zeros((self.width, self.still_pins.stop), np.int32)
-        weights = np.zeros(motions.shape)
-        motions[0] = np.hstack(
-            [motion_of[moving], nodes.owners[driven] + len(pins), motion_of[still]]
-        )
-        weights[0], count = 1, len(pins) + len(scene.collider)
-        for number, rig in self._rigs.items():
-            own = (
-                slice(rig.bones.shape[1]),
-                len(moving) + np.flatnonzero(nodes.owners[driven] == number),
-            )
-            motions[own], weights[own] = count + rig.bones.T, rig.weights.T
-            count += len(rig.binds)
-        self.tables: Arrays = {
-            "pins": np.vstack([np.hstack([moving, first_node + driven, still]), motions]),
-            "pin_weights": weights,
-            "pin_starts": self.starts(Drags()),
-            "pin_motions": np.zeros((12, count)),
-        }
+        self._rigs: dict[int, tuple[Rig, int]] = {}
+        count = len(pins) + len(scene.collider)
+        for number, collider in enumerate(scene.collider):
+            if rig := collider.mesh and collider.mesh.rig:
+                self._rigs[number] = rig, count
+                count += len(rig.binds)
+        influences = max((rig.bones.shape[1] for rig, _ in self._rigs.values()), default=1)
+        self.width = influences + bool(len(riding))  # A rider also follows its own pin's drag.
+        self.tables: Arrays = self.steering(Drags()) | {"pin_motions": np.zeros((12, count))}
 
     @cached_property
     def collider_radii(self) -> Floats:
@@ -89,13 +84,38 @@ class Script:
         anchors = self._anchors(drags)
         held = positions[self._still]
         if drags.pins is not None:
-            held = held - drags.pins[0, self._still_motions]
+            held = held - drags.pins[0, self._pin_of[self._still]]
         strays = ~np.isclose(held, anchors[self._still], rtol=1e-5, atol=1e-5).all(axis=1)
         if not strays.any():
             return drags.anchors
         anchors = anchors.copy()
         anchors[self._still[strays]] = held[strays]
         return anchors
+
+    def seats_holding(self, positions: Vectors, frame: int, drags: Drags) -> Floats | None:
+        """`Drags.seats` under which each rider is where it is."""
+        if not self.riders.groups:
+            return None
+        held = positions[self.riders.vertices].astype(np.float64)
+        if drags.pins is not None:
+            held -= drags.pins[0, self._pin_of[self.riders.vertices]]
+        poses = self.collider_poses(frame, drags)
+        return self.riders.seats_at(held, poses, drags.figures, drags.seats)
+
+    def hand_down(self, drags: Drags, parents: NDArray[np.integer]) -> None:
+        """After a cut, hold each copy of a pinned vertex as its parent was held."""
+        if drags.anchors is not None:
+            drags.anchors = drags.anchors[parents]
+        if drags.seats is not None:
+            drags.seats = self.riders.inherited(drags.seats, parents[self.riders.vertices])
+
+    def next_poses(self, frame: int, drags: Drags) -> Floats:
+        """`collider_poses` as they will be one step later."""
+        ahead = copy.deepcopy(Drags(colliders=drags.colliders, reshapes=drags.reshapes))
+        ahead.move()
+        if ahead.reshapes is not None:
+            ahead.reshape(self.collider_radii)
+        return self.collider_poses(frame + 1, ahead)
 
     def collider_poses(self, frame: int, drags: Drags) -> Floats:
         """(colliders, 3, 4) at the start of a frame."""
@@ -112,16 +132,53 @@ class Script:
             points[self._nodes.owners == number] = drags.figures.vertices(number)
         return mapped(points, self.collider_poses(frame, drags)[self._nodes.owners])
 
+    def steering(self, drags: Drags) -> Arrays:
+        """The tables `pins`, `pin_weights` and `pin_starts`."""
+        owners, riding = self._nodes.owners[len(self.balls) :], self._pin_of[self.riders.vertices]
+        motions = np.zeros((self.width, len(self._steered)), np.int32)
+        weights = np.zeros(motions.shape)
+        of_pins = self._pin_of[self._moving], self._pin_of[self._still]
+        motions[0], weights[0] = (
+            np.hstack([riding, of_pins[0], self.pin_count + owners, of_pins[1]]),
+            1,
+        )
+
+        def skin(columns: NDArray[np.integer], bones: NDArray[np.integer], shares: Floats) -> None:
+            motions[: bones.shape[1], columns], weights[: bones.shape[1], columns] = (
+                bones.T,
+                shares.T,
+            )
+
+        for number, (rig, first) in self._rigs.items():
+            skin(
+                self.moving_pins + np.flatnonzero(owners == number), first + rig.bones, rig.weights
+            )
+        if drags.seats is not None:
+            motions[-1, : len(riding)], weights[-1, : len(riding)] = riding, 1
+            for number, own, mount in self.riders.mounts(drags.figures):
+                motions[0, own] = self.pin_count + number
+                if number in self._rigs:
+                    rig, first = self._rigs[number]
+                    bones, shares = mount.influences(rig, drags.seats[own])
+                    skin(own, first + bones, shares)
+        pins = np.vstack([self._steered, motions])
+        return {"pins": pins, "pin_weights": weights, "pin_starts": self.starts(drags)}
+
     def starts(self, drags: Drags) -> Floats:
         """The table `pin_starts`."""
         anchors, points = self._anchors(drags), self._points(drags)
         for number in drags.figures.postures:
             points[self._nodes.owners == number] = drags.figures.points(number)
-        return np.vstack([anchors[self._moving], points[len(self.balls) :], anchors[self._still]]).T
+        seated = np.zeros((len(self.riders.vertices), 3))
+        if drags.seats is not None:
+            for _, own, mount in self.riders.mounts(drags.figures):
+                seated[own] = mount.points(drags.seats[own])
+        parts = seated, anchors[self._moving], points[len(self.balls) :], anchors[self._still]
+        return np.vstack(parts, dtype=np.float64).T
 
     def motions(self, frame: int, drags: Drags) -> Floats:
         """The table `pin_motions` for the step that ends at `frame`."""
-        maps = np.tile(np.eye(3, 4), (self.pin_count, 1, 1))
+        maps = self._unmoved.copy()
         for number, pin, vertices in self._scripted:
             centre = self._anchors(drags)[vertices].mean(axis=0, dtype=np.float64)
             maps[number] = pin.transform(frame * FRAME_SECONDS, centre)
@@ -130,7 +187,9 @@ class Script:
         poses, figures = self.collider_poses(frame, drags), drags.figures
         for number, posture in figures.postures.items():
             poses[number] = poses[number] @ posture.place
-        bones = [poses[number] @ figures.bones(number, rig) for number, rig in self._rigs.items()]
+        bones = [
+            poses[number] @ figures.bones(number, rig) for number, (rig, _) in self._rigs.items()
+        ]
         return np.vstack([maps, poses, *bones]).T.reshape(12, -1)
 
     def _anchors(self, drags: Drags) -> Vectors:

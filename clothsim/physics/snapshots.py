@@ -8,6 +8,7 @@ from clothsim.model.cuts import parents_of
 from clothsim.model.scene import Scene
 from clothsim.physics.drags import Drags
 from clothsim.physics.figures import Figures
+from clothsim.physics.riders import SEAT_COLUMNS
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays, Snapshot, State, stored
 from clothsim.physics.system import System
@@ -23,6 +24,7 @@ def snapshot_of(
         "collider_reshapes": drags.reshapes,
         "pin_drags": drags.pins,
         "pin_anchors": drags.anchors,
+        "pin_seats": drags.seats,
         "balls": state.nodes[:, system.ball_nodes].T if script.balls else None,
         "cuts": system.cuts if len(system.cuts) else None,
         "earlier_frames": np.array(earlier_frames) if earlier_frames else None,
@@ -43,6 +45,9 @@ def drags_of(snapshot: Snapshot, system: System, scene: Scene) -> Drags:
     if drags.colliders is not None and reshapes is not None and (reshapes[..., 3] > 0).all():
         drags.reshapes = reshapes
     drags.figures = Figures.of(snapshot, scene, system.dressed_frame(scene))
+    count = len(np.atleast_1d((snapshot.hidden or {}).get("pin_seats", ())))
+    drags.seats = stored(snapshot, "pin_seats", (count, SEAT_COLUMNS), np.float64)
+    drags.seats = script.seats_holding(snapshot.positions, snapshot.frame, drags)
     drags.anchors = script.anchors_holding(snapshot.positions, drags)
     return drags
 

@@ -4,7 +4,7 @@ from clothsim.model.scene import Scene
 
 # Keys that a running system can take in; a change to any other needs new tables.
 _LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance", "pressure"}
-_LIVE_COLLIDER_KEYS = {"friction", "color", "animation", "lead_in"}
+_LIVE_COLLIDER_KEYS = {"friction", "color", "animation", "lead_in", "fps"}
 
 
 def structure_of(scene: Scene) -> object:

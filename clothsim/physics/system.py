@@ -257,7 +257,7 @@ class System:
             )
             scene = scene.model_copy(update={"collider": resized})
         of_contact = self.contact.material_tables(scene) if self.contact else {}
-        return of_contact | {"pin_starts": self.script.starts(drags)}
+        return of_contact | self.script.steering(drags)
 
     def _limited(self, scene: Scene, substeps: int) -> _Materials:
         """The last is kept, because each cut starts from the whole system's."""

@@ -11,6 +11,7 @@ from clothsim.backends.admission import check_backend, check_memory
 from clothsim.errors import ClothsimError
 from clothsim.model.collider import Displacement
 from clothsim.model.cuts import checked_cuts, parents_of, with_severed
+from clothsim.model.motion import untransformed
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.cutting.severing import edges_overstrained, edges_under_stroke
 from clothsim.physics.drags import Drags
@@ -133,6 +134,13 @@ class Driver:
         self._drags.aim_collider(index, len(self.scene.collider), target)
         self._replan()
 
+    def set_collider_vertices(self, index: int, positions: Floats) -> None:
+        pose = self.system.script.next_poses(self.frame, self._drags)[index]
+        self.figures.hold(
+            index, self.scene.collider[index], untransformed(positions, pose), self._clock
+        )
+        self._replan()
+
     def set_fan(self, origin: Floats, axis: Floats, speed: float, radius: float) -> None:
         self._fan = np.array([*origin, *axis, speed, radius])
         self._upload_settings()
@@ -195,7 +203,7 @@ class Driver:
         tables = system.constant_tables() | self._tune()
         self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
         self._replan()
-        if any(collider.animation is not None for collider in scene.collider):
+        if system.script.riders.groups or any(each.deforms for each in scene.collider):
             start = system.assembly.positions
             self.restore(Snapshot(0, start, np.zeros_like(start)))
         self.compile_seconds += self.stepper.prepare(self.plan)
@@ -232,12 +240,12 @@ class Driver:
             return False
         later = System(self.scene, cuts, earlier)
         state = split_state(self.stepper.state(), earlier, later)
-        if self._drags.anchors is not None:
-            self._drags.anchors = self._drags.anchors[parents_of(later.assembly, earlier.assembly)]
+        parents = parents_of(later.assembly, earlier.assembly)
+        later.script.hand_down(self._drags, parents)
         self._change_system(later)
         self.stepper.set_state(state)
         if self._hand is not None:
-            self._grip = self._grip[:, parents_of(later.assembly, earlier.assembly)]
+            self._grip = self._grip[:, parents]
             self.stepper.upload({"grab": self._grip})
         self.stepper.engine.fetch_positions()
         return True

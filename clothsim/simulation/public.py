@@ -311,6 +311,20 @@ class Simulation:
         self._driver.move_collider(int(index), target)
 
     @_in_turn
+    def set_collider_vertices(self, index: int, positions: ArrayLike) -> None:
+        """Send a mesh collider's vertices to (vertices, 3), m, by the end of the next step.
+
+        They are in the world, in the order of `collider_vertices` or of the mesh's file.
+        """
+        mesh, given = self._collider_mesh(index), points("set_collider_vertices", positions)
+        if self.scene.collider[index].animation is not None:
+            raise ClothsimError(
+                f"collider {index} plays an animation; set collider.{index}.animation to None first"
+            )
+        own = given if len(given) == len(mesh) else given[mesh.order_among(len(given))]
+        self._driver.set_collider_vertices(int(index), own)
+
+    @_in_turn
     def set_fan(
         self, origin: ArrayLike, direction: ArrayLike, speed: float, radius: float = 0.2
     ) -> None:

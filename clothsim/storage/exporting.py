@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.animations import ANIMATION_FORMATS, AnimationWriter, writer_for
-from clothsim.formats.animations.surface import Body, Fitting, Original, Poses, Surface
+from clothsim.formats.animations.surface import Body, Fitting, Original, Poses, Postures, Surface
+from clothsim.geometry.rigging.posture import Posture
 from clothsim.model.assembly import Assembly, Part
 from clothsim.model.detail import detail_of
 from clothsim.model.scene import Cloth, Scene
@@ -51,20 +52,21 @@ def open_animation(
     start: NDArray[np.float32],
     frames: int | None = None,
     poses: Poses | None = None,
+    postures: Postures | None = None,
 ) -> AnimationWriter:
     """Begin an animation of at most `frames` steps at the positions `start`, (vertices, 3) in m.
 
-    The colliders are at `poses`, or else where the scene starts them.
+    The colliders are at `poses` and in `postures`, or else where the scene starts them.
     """
     target = check_animation(path, scene, frames)
     if poses is None:
         poses = np.reshape([collider.pose() for collider in scene.collider], (-1, 3, 4))
     bodies = tuple(
-        Body(number, collider.mesh.positions, collider.mesh.triangles)
+        Body(number, mesh.positions, mesh.triangles, partial(Posture.vertices, mesh=mesh))
         for number, collider in enumerate(scene.collider)
-        if collider.mesh
+        if (mesh := collider.mesh)
     )
-    kind, fitting = writer_for(target), Fitting(assembly.seams, bodies, poses)
+    kind, fitting = writer_for(target), Fitting(assembly.seams, bodies, poses, postures or {})
     surfaces = (surfaces_of if kind.shows_originals else _simulated_surfaces)(scene, assembly)
     return kind(target, start, surfaces, input_files(scene), fitting)
 

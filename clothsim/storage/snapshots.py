@@ -9,6 +9,7 @@ import numpy as np
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
+from clothsim.formats.caches import Cache
 from clothsim.formats.output import check_writable
 from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
@@ -19,9 +20,11 @@ from clothsim.model.patterns.panel import Panel
 from clothsim.model.patterns.pattern import Pattern
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
-from clothsim.model.scene_files.references import input_files, replace_meshes
+from clothsim.model.scene_files.references import input_files, replace_caches, replace_meshes
 from clothsim.model.scene_files.saving import scene_text
+from clothsim.model.scene_files.stored_cache import cache_arrays, cache_from_arrays
 from clothsim.model.scene_files.stored_mesh import (
+    SUFFIX,
     mesh_arrays,
     mesh_from_arrays,
     stand_in_arrays,
@@ -55,7 +58,11 @@ def save_snapshot(scene: Scene, snapshot: Snapshot, path: str | Path) -> None:
     names: dict[int, str] = {}
     stand_ins = [cloth.stand_in for cloth in scene.cloth]
 
-    def name_of(mesh: Mesh) -> str:
+    def name_of(mesh: Mesh | Cache) -> str:
+        if isinstance(mesh, Cache):  # The suffix tells it from the name of a clip.
+            name = names.setdefault(id(mesh), f"cache_{len(names)}{SUFFIX}")
+            arrays.update(in_folder(name, cache_arrays(mesh)))
+            return name
         name = names.setdefault(id(mesh), f"mesh_{len(names)}")
         arrays.update(in_folder(name, mesh_arrays(mesh) | stand_in_arrays(mesh, stand_ins)))
         return name
@@ -87,6 +94,7 @@ def load_snapshot(path: str | Path) -> tuple[Scene, Snapshot]:
         for number, cloth in enumerate(data.get("cloth", ())):
             if stored := from_folder(f"panels_{number}", arrays):
                 cloth["panels"] = _meshed_as_stored(cloth["panels"], stored, path.parent)
+        data = replace_caches(data, lambda name: cache_from_arrays(from_folder(name, arrays)))
         scene = validate_scene(replace_meshes(data, mesh_named), folders=[path.parent])
         snapshot = Snapshot(
             arrays["frame"].tolist(),

@@ -17,10 +17,12 @@ import numpy as np
 from clothsim.app.documents.preferences import settings_folder
 from clothsim.app.naming import file_stem
 from clothsim.formats.archive import Arrays, from_folder, in_folder, read_archive, write_archive
+from clothsim.formats.caches import Cache
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.references import replace_meshes
 from clothsim.model.scene_files.saving import scene_text
+from clothsim.model.scene_files.stored_cache import store_cache
 from clothsim.model.scene_files.stored_mesh import mesh_arrays, mesh_from_arrays
 from clothsim.model.validation import validate_scene
 
@@ -68,7 +70,9 @@ class Draft:
         arrays: Arrays = {}
         names: dict[int, str] = {}
 
-        def name_of(mesh: Mesh) -> str:
+        def name_of(mesh: Mesh | Cache) -> str:
+            if isinstance(mesh, Cache):  # Too large to copy at every edit.
+                return str(mesh.path or store_cache(mesh, self.path))
             name = names.setdefault(id(mesh), f"mesh_{len(names)}")
             # With this, saving a restored scene names the user's own file again.
             home = np.array(str(mesh.source.path.parent) if mesh.source else "")

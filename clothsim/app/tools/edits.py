@@ -56,10 +56,10 @@ def with_ball_thrown(scene: Scene, eye: Vector, target: Vector, size: float) -> 
 
     `size` is the cloth's, m. The ball weighs as much as a square of that cloth.
     """
-    colliders = list[Any](scene.collider)
-    balls = [number for number, each in enumerate(colliders) if each.mass]
+    balls = [number for number, each in enumerate(scene.collider) if each.mass]
     if len(balls) >= len(_BALL_COLORS):
-        del colliders[balls[0]]
+        scene = without_collider(scene, balls[0])
+    colliders = scene.collider
     taken = {"#" + bytes(round(255 * part) for part in each.color).hex() for each in colliders}
     distance = float(np.linalg.norm(eye - target)) + 1e-9
     start = target + (eye - target) * min(_THROW_RANGE * size / distance, 0.7)
@@ -99,7 +99,14 @@ def with_collider_displaced(scene: Scene, number: int, by: Displacement) -> Scen
 
 
 def without_collider(scene: Scene, number: int) -> Scene:
-    return with_values(scene, {"collider": scene.collider[:number] + scene.collider[number + 1 :]})
+    """Pins that rode on it stay where they are."""
+    values: dict[str, Any] = {"collider": scene.collider[:number] + scene.collider[number + 1 :]}
+    for cloth, each in enumerate(scene.cloth):
+        for place, pin in enumerate(each.pins):
+            if pin.attach is not None and pin.attach >= number:
+                later = pin.attach - 1 if pin.attach > number else None
+                values[f"cloth.{cloth}.pins.{place}.attach"] = later
+    return with_values(scene, values)
 
 
 def with_new_collider(

@@ -1,8 +1,10 @@
 """Every frame's positions in a NumPy `.npz`."""
 
 import shutil
+import tempfile
 import zipfile
 from array import array
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -10,7 +12,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from clothsim.formats.animations.spool import SpooledWriter
-from clothsim.formats.animations.surface import Indices, Poses, Vectors
+from clothsim.formats.animations.surface import Indices, Poses, Postures, Vectors
+from clothsim.formats.output import write_errors
 
 VERSION = 1
 
@@ -19,18 +22,54 @@ class Writer(SpooledWriter):
     bytes_a_vertex = 24  # The archive is a copy of the streamed file: for a moment there are two.
     shows_originals = False
 
-    def write(self, positions: Vectors, frame_ms: float = 0.0, poses: Poses | None = None) -> None:
+    _placing: bytes | None = None  # the poses for which `_bodies` holds, if none has a posture
+    _bodies = b""  # their vertices in the latest state
+    _still_states = 1  # before they first moved
+    _moved: IO[bytes] | None = None  # their vertices in each state after those
+
+    def write(
+        self,
+        positions: Vectors,
+        frame_ms: float = 0.0,
+        poses: Poses | None = None,
+        postures: Postures | None = None,
+    ) -> None:
         super().write(positions)
         self._frame_ms.append(frame_ms)
-        self._poses.append(self._poses[-1] if poses is None else self._of_bodies(poses))
+        if poses is not None:
+            self._place_bodies(poses, postures or {})
+        with write_errors(self.path):
+            if self._moved is None and self._bodies != self._first_bodies:
+                # It is closed, and so removed, with the writer.
+                self._moved = tempfile.TemporaryFile(dir=self.live_path.parent)  # noqa: SIM115
+                self._still_states = self.frames
+            if self._moved:
+                self._moved.write(self._bodies)
 
     def _begin(self) -> None:
         super()._begin()
         self._frame_ms = array("d")
-        self._poses = [self._of_bodies(self._fitting.poses)]
+        self._place_bodies(self._fitting.poses, self._fitting.postures)
+        self._first_bodies = self._bodies
 
-    def _of_bodies(self, poses: Poses) -> Poses:
-        return poses[[body.collider for body in self._fitting.bodies]]
+    def _place_bodies(self, poses: Poses, postures: Postures) -> None:
+        bodies, parts = self._fitting.bodies, []
+        placing = None if postures else poses[[body.collider for body in bodies]].tobytes()
+        if placing is not None and placing == self._placing:
+            return
+        for body in bodies:
+            posture, pose = postures.get(body.collider), poses[body.collider]
+            own = body.positions if posture is None else body.shaped(posture)
+            parts.append((own @ pose[:, :3].T + pose[:, 3]).astype("<f4").tobytes())
+        self._placing, self._bodies = placing, b"".join(parts)
+
+    def _finish(self) -> None:
+        with self._moved or nullcontext():
+            super()._finish()
+
+    def _abandon(self) -> None:
+        with self._moved or nullcontext():
+            super()._abandon()
 
     def _pack(self, partial: Path) -> None:
         triangles = [surface.triangles + surface.vertices.start for surface in self._surfaces]
@@ -54,14 +93,13 @@ class Writer(SpooledWriter):
 
     def _write_bodies(self, entry: IO[bytes]) -> None:
         """A state at a time; or only the first, if they never move."""
-        bodies, first = self._fitting.bodies, self._poses[0]
-        moves = any(not np.array_equal(poses, first) for poses in self._poses)
-        states = self._poses if moves else [first]
-        shape = len(states), sum(len(body.positions) for body in bodies), 3
+        shape = self.frames + 1 if self._moved else 1, len(self._first_bodies) // 12, 3
         npy.write_array_header_1_0(entry, {"descr": "<f4", "fortran_order": False, "shape": shape})
-        for poses in states:
-            for body, pose in zip(bodies, poses, strict=True):
-                entry.write((body.positions @ pose[:, :3].T + pose[:, 3]).astype("<f4").tobytes())
+        for _ in range(self._still_states):
+            entry.write(self._first_bodies)
+        if self._moved:
+            self._moved.seek(0)
+            shutil.copyfileobj(self._moved, entry, 1 << 20)
 
     def _body_triangles(self) -> Indices:
         triangles, start = [np.empty((0, 3), np.int32)], 0

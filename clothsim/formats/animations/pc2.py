@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from clothsim.formats.animations.obj import face_records, write_obj
 from clothsim.formats.animations.surface import Surface, Vectors
 from clothsim.formats.animations.writer import AnimationWriter
+from clothsim.formats.caches.pc2 import HEADER, SIGNATURE
 from clothsim.formats.inputs import is_among
 from clothsim.formats.output import check_writable, claim_partial, publish, safe_output
 
-# Signature, version, points, first frame, frames between samples, samples.
-_HEADER = struct.Struct("<12siiffi")
 _HEADING = b"# clothsim: the mesh of a PC2 cache; metres, Y up\n"
 
 
@@ -40,10 +38,10 @@ class Writer(AnimationWriter):
         points = positions[self._followed]
         if not index:
             self._start = points
-        self._file.seek(_HEADER.size + index * points.nbytes)
+        self._file.seek(HEADER.size + index * points.nbytes)
         self._file.write(points.data)
         self._file.seek(0)
-        self._file.write(_HEADER.pack(b"POINTCACHE2", 1, len(points), 0.0, 1.0, index + 1))
+        self._file.write(HEADER.pack(SIGNATURE, 1, len(points), 0.0, 1.0, index + 1))
         self._file.flush()
 
     def _finish(self) -> None:

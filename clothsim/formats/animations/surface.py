@@ -1,7 +1,8 @@
 """What stays the same from frame to frame of an animation."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 Indices = NDArray[np.int32]
 Vectors = NDArray[np.float32]
 Poses = NDArray[np.float64]  # (colliders, 3, 4): from the own frame of each to the world
+Postures = Mapping[int, Any]  # of the colliders that are not in their own shape, by number
 
 FRAME_RATE = 60
 
@@ -49,6 +51,7 @@ class Body:
     collider: int  # its place among all the colliders, and so in their poses
     positions: NDArray[np.float64]  # (vertices, 3)
     triangles: Indices  # (faces, 3)
+    shaped: Callable[[Any], NDArray[np.float64]]  # from a posture to its positions then
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Fitting:
     seams: Indices  # (pairs, 2) vertices
     bodies: tuple[Body, ...]
     poses: Poses  # at the start
+    postures: Postures = field(default_factory=dict)  # the same
 
 
 def split_by_uv(triangles: Indices, uvs: Vectors) -> tuple[Indices, Vectors, Indices]:

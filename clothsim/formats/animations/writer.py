@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.animations.surface import Fitting, Poses, Surface, Vectors
+from clothsim.formats.animations.surface import Fitting, Poses, Postures, Surface, Vectors
 from clothsim.formats.output import FrameWriter, check_writable, write_errors
 
 
@@ -59,8 +59,14 @@ class AnimationWriter(FrameWriter):
         check_room(path, states * vertices * cls.bytes_a_vertex)
         return path
 
-    def write(self, positions: Vectors, frame_ms: float = 0.0, poses: Poses | None = None) -> None:
-        """Append the positions after a step. Only `.npz` keeps its duration and the poses."""
+    def write(
+        self,
+        positions: Vectors,
+        frame_ms: float = 0.0,
+        poses: Poses | None = None,
+        postures: Postures | None = None,
+    ) -> None:
+        """Append the positions after a step. Only `.npz` keeps its duration and the bodies."""
         if not self._is_open:
             raise ValueError("the animation is closed")
         positions = _carried(self._surfaces, positions)

@@ -13,7 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.meshes.polygons import Integers, Polygons, check_count, cut_short
+from clothsim.formats.meshes.polygons import (
+    LARGEST_BYTES,
+    Integers,
+    Polygons,
+    check_count,
+    cut_short,
+)
 from clothsim.formats.meshes.textures import as_texture, material_pictures, read_beside
 from clothsim.formats.text import decode_text, plain_bytes
 
@@ -60,6 +66,15 @@ class _Block:
     def error(self, line: int, problem: str) -> ClothsimError:
         shown = self.text[self._starts[line] : self.ends[line]].strip().decode(errors="replace")
         return ClothsimError(f"line {self.first + line} ({shown[:60]!r}) {problem}")
+
+
+def read_positions(path: Path) -> NDArray[np.float64]:
+    """(vertices, 3) in the file's order, and nothing else: for one frame of a sequence."""
+    if path.stat().st_size > LARGEST_BYTES:
+        raise ClothsimError("the file is larger than the limit of 4 GiB; decimate the mesh")
+    text = _tidy(path.read_bytes())
+    found = [_numbers(block, block.find_numeric(b"v"), b"v", 3) for block in _blocks(text)]
+    return np.concatenate([np.empty((0, 3)), *found])
 
 
 def read(path: Path, limit: int) -> Polygons:

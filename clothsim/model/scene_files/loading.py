@@ -32,6 +32,7 @@ _OPTIONAL_KEYS = (
     "spacing",
     "animation",
     "attach",
+    "fps",
 )
 _LARGEST_SCENE_BYTES = 64 * 2**20
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.caches import CACHE_SUFFIXES, Cache, read_cache
 from clothsim.formats.inputs import noting_reads
 from clothsim.geometry.mesh import Mesh, MeshSource
 from clothsim.model.patterns.garmentcode import read_pattern
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files import stored_mesh
 from clothsim.model.scene_files.locating import locate
+from clothsim.model.scene_files.stored_cache import load_stored_cache
 from clothsim.model.scene_files.toml_text import BACKSLASH_CURE, has_escapes
 from clothsim.resources import ASSETS
 
@@ -33,6 +35,12 @@ def _load(path: Path) -> Mesh:
     return load_mesh(path)
 
 
+def load_cache(path: Path) -> Cache:
+    """A user's cache, or one stored with a scene."""
+    is_stored = path.suffix.lower() == stored_mesh.SUFFIX
+    return load_stored_cache(path) if is_stored else read_cache(path)
+
+
 def mesh_sources(scene: Scene) -> list[MeshSource]:
     """The files that the scene's cloths and colliders were read from."""
     return [mesh.source for mesh in _meshes(scene) if mesh.source is not None]
@@ -42,6 +50,8 @@ def input_files(scene: Scene, own_file: Path | None = None) -> list[Path]:
     """Every file that the scene is made from, which no output may replace."""
     files = [file for mesh in _meshes(scene) for file in mesh.files]
     files += (source.path for source in mesh_sources(scene))  # A snapshot's meshes have only this.
+    caches = [each.animation for each in scene.collider if isinstance(each.animation, Cache)]
+    files += (file for each in caches for file in each.files)
     files += (cloth.panels.file for cloth in scene.cloth if cloth.panels and cloth.panels.file)
     files += (Path(cloth.appearance.image) for cloth in scene.cloth if cloth.appearance.image)
     return list(dict.fromkeys([*files, own_file] if own_file else files))
@@ -62,6 +72,17 @@ def replace_meshes(data: dict[str, Any], replace: Callable[[Any], Any]) -> dict[
     return _replaced(data, ("cloth", "collider"), "mesh", replace)
 
 
+def replace_caches(data: dict[str, Any], replace: Callable[[Any], Any]) -> dict[str, Any]:
+    """The same for every `animation` that names a file, and not a clip."""
+
+    def if_file(value: Any) -> Any:
+        is_name = isinstance(value, str | Path)
+        is_file = is_name and str(value).lower().endswith((*CACHE_SUFFIXES, stored_mesh.SUFFIX))
+        return replace(value) if is_file else value
+
+    return _replaced(data, ["collider"], "animation", if_file)
+
+
 def _replaced(
     data: dict[str, Any], lists: Sequence[str], name: str, replace: Callable[[Any], Any]
 ) -> dict[str, Any]:
@@ -80,7 +101,7 @@ def _replaced(
 
 
 def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[str, Any]:
-    """Load each `mesh = "name"` and `panels = "name"` from the first of `folders` that has it."""
+    """Load each mesh, pattern and cache that is named from the first of `folders` that has it."""
 
     @cache
     def load(name: str, read: Callable[[Path], Any]) -> Any:
@@ -95,4 +116,4 @@ def with_meshes_loaded(data: dict[str, Any], folders: Sequence[Path]) -> dict[st
         return lambda value: load(str(value), read) if isinstance(value, str | Path) else value
 
     data = _replaced(data, ["cloth"], "panels", loader(read_pattern))
-    return replace_meshes(data, loader(read_mesh))
+    return replace_caches(replace_meshes(data, loader(read_mesh)), loader(load_cache))

@@ -11,13 +11,15 @@ from typing import Any
 import tomli_w
 
 from clothsim.errors import ClothsimError
+from clothsim.formats.caches import Cache
 from clothsim.formats.output import check_writable, safe_output
 from clothsim.formats.paths import checked_path
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.patterns.garmentcode import read_pattern
 from clothsim.model.patterns.pattern import Pattern
 from clothsim.model.scene import FORMAT_VERSION, Scene
-from clothsim.model.scene_files.references import input_files, is_built_in, read_mesh
+from clothsim.model.scene_files.references import input_files, is_built_in, load_cache, read_mesh
+from clothsim.model.scene_files.stored_cache import store_cache
 from clothsim.model.scene_files.stored_mesh import store_mesh
 from clothsim.model.schema import Section
 
@@ -28,8 +30,9 @@ _LIST_OF_NUMBERS = re.compile(r"\[\n((?: +[-+.\de]+,\n)+) *\]")
 def save_scene(scene: Scene, path: str | Path) -> None:
     """Write a `.toml` file that `load_scene` reads back as the same scene.
 
-    Mesh and pattern files are named relative to it. A mesh built from arrays, or whose file has
-    gone or changed, is stored beside it, and such a pattern's panels are written out.
+    Mesh, pattern and cache files are named relative to it. A mesh built from arrays is stored
+    beside it, as is a mesh or cache whose file has gone or changed. Such a pattern's panels are
+    written out.
     """
     if not isinstance(scene, Scene):
         raise ClothsimError(f"expected a scene and then a path, not {scene!r:.60}")
@@ -38,16 +41,22 @@ def save_scene(scene: Scene, path: str | Path) -> None:
     target = check_writable(path, input_files(scene))
 
     @cache
-    def name_of(mesh: Mesh, source: object) -> str:
+    def name_of_mesh(mesh: Mesh, source: object) -> str:
         return _name_of_source(mesh, target.parent) or store_mesh(mesh, target).name
 
-    text = scene_text(scene, target.parent, lambda mesh: name_of(mesh, mesh.source))
+    def name_of(value: Mesh | Cache) -> str:
+        if isinstance(value, Mesh):
+            return name_of_mesh(value, value.source)
+        name = value.path and _name_if_unchanged(value, value.path, load_cache, target.parent)
+        return name or store_cache(value, target).name
+
+    text = scene_text(scene, target.parent, name_of)
     with safe_output(target) as partial:
         partial.write_bytes(text.encode(errors="replace"))
 
 
 def scene_text(
-    scene: Scene, folder: Path, name_of: Callable[[Mesh], str], *, complete: bool = False
+    scene: Scene, folder: Path, name_of: Callable[[Mesh | Cache], str], *, complete: bool = False
 ) -> str:
     """TOML for a file in `folder`: the keys that are not at their default, or if `complete` all."""
 
@@ -59,7 +68,7 @@ def scene_text(
         return plain(value)
 
     def plain(value: Any) -> Any:
-        if isinstance(value, Mesh):
+        if isinstance(value, Mesh | Cache):
             return name_of(value)
         if isinstance(value, Pattern) and not complete and (name := _name_of_file(value, folder)):
             return name

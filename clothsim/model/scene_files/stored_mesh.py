@@ -118,13 +118,17 @@ def with_stand_ins(mesh: Mesh, arrays: Arrays) -> Mesh:
 
 
 def store_mesh(mesh: Mesh, scene_path: Path) -> Path:
-    """Write it beside a scene, named for its contents so that no other scene's mesh is replaced."""
-    arrays, digest = mesh_arrays(mesh), hashlib.sha256()
+    return store_beside(scene_path, "mesh", _VERSION, mesh_arrays(mesh))
+
+
+def store_beside(scene_path: Path, kind: str, version: int, arrays: Arrays) -> Path:
+    """Write an archive that is named for its contents, so that no other scene's is replaced."""
+    digest = hashlib.sha256()
     for name, values in arrays.items():
         digest.update(name.encode() + values.tobytes())
     stem = scene_path.stem.encode(errors="ignore")[:200].decode(errors="ignore")
     path = scene_path.with_name(f"{stem}.{digest.hexdigest()[:12]}{SUFFIX}")
-    write_archive(path, "mesh", _VERSION, arrays)
+    write_archive(path, kind, version, arrays)
     return path
 
 
