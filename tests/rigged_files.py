@@ -9,7 +9,7 @@ import trimesh
 from scipy.spatial.transform import Rotation, Slerp
 
 _CODES = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
-_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 
 
 class Figure:
@@ -17,6 +17,22 @@ class Figure:
 
     def __init__(self):
         self.tables, self._data, self._meant = {"asset": {"version": "2.0"}}, b"", []
+
+    @classmethod
+    def read(cls, path):
+        """From a GLB whose accessors are all plain and tightly packed."""
+        figure, content = cls(), path.read_bytes()
+        (length,) = struct.unpack_from("<I", content, 12)
+        figure.tables = tables = json.loads(content[20 : 20 + length])
+        kinds, widths = ({value: key for key, value in each.items()} for each in (_CODES, _TYPES))
+        for each in tables["accessors"]:
+            view, width = tables["bufferViews"][each["bufferView"]], widths[each["type"]]
+            start = 28 + length + view.get("byteOffset", 0) + each.get("byteOffset", 0)
+            rows = np.frombuffer(
+                content, kinds[each["componentType"]], each["count"] * width, start
+            )
+            figure._meant.append(rows.reshape(-1, width).astype(float))
+        return figure
 
     def add(self, table, **entry):
         self.tables.setdefault(table, []).append(entry)
@@ -91,31 +107,31 @@ class Figure:
         state, found = {}, []
         animation = {"channels": []} if clip is None else self.tables["animations"][clip]
         for channel in animation["channels"]:
-            node, path = channel["target"].values()
+            node, path = channel["target"]["node"], channel["target"]["path"]
             state[node, path] = self._sampled(animation["samplers"][channel["sampler"]], path, time)
         nodes = self.tables["nodes"]
         worlds = [self._world(index, state) for index in range(len(nodes))]
         for number, index in sorted((n["mesh"], k) for k, n in enumerate(nodes) if "mesh" in n):
             mesh, node = self.tables["meshes"][number], nodes[index]
-            (primitive,) = mesh["primitives"]
-            arrays = {name: self._meant[k] for name, k in primitive["attributes"].items()}
-            points = arrays["POSITION"].copy()
-            morphs = state.get((index, "weights"), node.get("weights", mesh.get("weights", [])))
-            for weight, target in zip(morphs, primitive.get("targets", []), strict=False):
-                points += weight * self._meant[target["POSITION"]]
-            for vertex, point in enumerate(points):
-                matrix = (
-                    self._skinning(node, arrays, vertex, worlds)
-                    if "skin" in node
-                    else worlds[index]
-                )
-                found.append((matrix @ (*point, 1))[:3])
+            for primitive in mesh["primitives"]:
+                arrays = {name: self._meant[k] for name, k in primitive["attributes"].items()}
+                points = arrays["POSITION"].copy()
+                morphs = state.get((index, "weights"), node.get("weights", mesh.get("weights", [])))
+                for weight, target in zip(morphs, primitive.get("targets", []), strict=False):
+                    points += weight * self._meant[target["POSITION"]]
+                for vertex, point in enumerate(points):
+                    matrix = (
+                        self._skinning(node, arrays, vertex, worlds)
+                        if "skin" in node
+                        else worlds[index]
+                    )
+                    found.append((matrix @ (*point, 1))[:3])
         return np.array(found)
 
     def _skinning(self, node, arrays, vertex, worlds):
         skin, matrix = self.tables["skins"][node["skin"]], np.zeros((4, 4))
         inverses = self._meant[skin["inverseBindMatrices"]].reshape(-1, 4, 4)
-        for number in range(len(arrays) // 2):
+        for number in range(sum(name.startswith("JOINTS") for name in arrays)):
             joints, weights = (arrays[f"{name}_{number}"][vertex] for name in ("JOINTS", "WEIGHTS"))
             for joint, weight in zip(joints.astype(int), weights, strict=True):
                 matrix += weight * worlds[skin["joints"][joint]] @ inverses[joint].T

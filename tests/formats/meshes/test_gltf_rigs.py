@@ -28,6 +28,14 @@ def test_every_kind_of_key_weight_and_target(tmp_path, seed):
         np.testing.assert_allclose(found, wanted, atol=1e-4)
 
 
+def test_a_real_figure_between_its_keys(shared):
+    path = shared / "bodies" / "figure.glb"
+    figure, mesh = Figure.read(path), load_mesh(path)
+    for name in ("Jog_Fwd_Loop", "Roll_RM"):
+        wanted = figure.vertices(mesh.clips.index(name), 11 / 60)
+        np.testing.assert_allclose(played(mesh, name, 11 / 60), wanted, atol=1e-5)
+
+
 def test_repair_keeps_the_rig_with_its_vertices(tmp_path):
     figure, (points, faces) = Figure(), box(0.2, 1, 0.2)
     faces[::3] = faces[::3, ::-1]
