@@ -83,10 +83,8 @@ class Collider(Moving, Placed):
 
     @model_validator(mode="after")
     def _check_animation_fits(self) -> Self:
-        if self.animation is None or self.clip:
+        if self.mesh is None or self.animation is None or self.clip:
             return self
-        if self.mesh is None:
-            raise ValueError('only shape = "mesh" can have an `animation`')
         if isinstance(self.animation, Cache):
             _check_cache(self.animation, self.mesh)
             return self
@@ -105,7 +103,7 @@ class Collider(Moving, Placed):
     @property
     def deforms(self) -> bool:
         """Whether it has an animation, or a mesh with clips that it could begin at any moment."""
-        return self.animation is not None or bool(self.mesh and self.mesh.rig)
+        return self.mesh is not None and (self.animation is not None or self.mesh.rig is not None)
 
     @property
     def clip(self) -> Clip | None:

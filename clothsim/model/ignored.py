@@ -117,7 +117,7 @@ def _in_collider(place: str, collider: Collider) -> Findings:
     takes = " and ".join(f"`{key}`" for key in used) or "`scale`"
     yield from _set(place, collider, unused, f"a {collider.shape} takes {takes}")
     if collider.mesh is None:
-        yield from _set(place, collider, ["soft"], 'it needs shape = "mesh"')
+        yield from _set(place, collider, ["animation", "soft"], 'it needs shape = "mesh"')
     if not collider.deforms:
         yield from _set(place, collider, ["lead_in"], "there is no `animation`")
     if not isinstance(collider.animation, Cache):

@@ -63,7 +63,7 @@ class Figures:
         """
         for number, collider in enumerate(scene.collider):
             now, playback = self.postures.get(number), self.playbacks.get(number)
-            if now is None and collider.animation is None:
+            if collider.mesh is None or (now is None and collider.animation is None):
                 continue
             if playback and playback.source:
                 held = playback.held if collider.animation is None else None

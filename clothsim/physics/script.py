@@ -27,6 +27,7 @@ class Script:
         self._colliders, self._nodes, self._starts = scene.collider, nodes, assembly.positions
         self.collider_count = len(scene.collider)
         self.moves_colliders = any(collider.moves for collider in scene.collider)
+        self._first_poses = np.reshape([each.pose() for each in scene.collider], (-1, 3, 4))
         self.balls = balls_of(scene.collider)  # They have nodes, but no script.
         self.ball_starts = ball_starts(scene)
         pins = [
@@ -109,21 +110,21 @@ class Script:
         if drags.seats is not None:
             drags.seats = self.riders.inherited(drags.seats, parents[self.riders.vertices])
 
-    def next_poses(self, frame: int, drags: Drags) -> Floats:
-        """`collider_poses` as they will be one step later."""
+    def next_pose(self, collider: int, frame: int, drags: Drags) -> Floats:
+        """(3, 4): one of `collider_poses` as it will be a step later."""
         ahead = copy.deepcopy(Drags(colliders=drags.colliders, reshapes=drags.reshapes))
         ahead.move()
         if ahead.reshapes is not None:
             ahead.reshape(self.collider_radii)
-        return self.collider_poses(frame + 1, ahead)
+        return np.asarray(self.collider_poses(frame + 1, ahead)[collider])
 
     def collider_poses(self, frame: int, drags: Drags) -> Floats:
         """(colliders, 3, 4) at the start of a frame."""
-        poses = [
-            each.pose(frame * FRAME_SECONDS, drags.displacement(number))
-            for number, each in enumerate(self._colliders)
-        ]
-        return np.reshape(poses, (-1, 3, 4))
+        poses = self._first_poses.copy()
+        for number, each in enumerate(self._colliders):
+            if each.moves or drags.colliders is not None:
+                poses[number] = each.pose(frame * FRAME_SECONDS, drags.displacement(number))
+        return poses
 
     def collider_positions(self, frame: int, drags: Drags) -> Floats:
         """(collider nodes, 3), m, at the start of a frame."""

@@ -259,6 +259,19 @@ class System:
         of_contact = self.contact.material_tables(scene) if self.contact else {}
         return of_contact | self.script.steering(drags)
 
+    def moved_tables(self, scene: Scene, drags: Drags, frame: int, clock: int) -> Arrays:
+        """Take `drags` one step on, to `frame`, and return the tables that this changes.
+
+        `clock` is the same frame, counted from the start of the run.
+        """
+        tables: Arrays = {}
+        drags.move()
+        if drags.figures.advance(clock):
+            tables["pin_starts"] = self.script.starts(drags)
+        if drags.reshapes is not None and drags.reshape(self.script.collider_radii):
+            tables |= self.dragged_tables(scene, drags)
+        return tables | {"pin_motions": self.script.motions(frame, drags)}
+
     def _limited(self, scene: Scene, substeps: int) -> _Materials:
         """The last is kept, because each cut starts from the whole system's."""
         last = self._materials

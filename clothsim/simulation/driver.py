@@ -10,10 +10,9 @@ from clothsim.backends import registry
 from clothsim.backends.admission import check_backend, check_memory
 from clothsim.errors import ClothsimError
 from clothsim.model.collider import Displacement
-from clothsim.model.cuts import checked_cuts, parents_of, with_severed
+from clothsim.model.cuts import checked_cuts, parents_of
 from clothsim.model.motion import untransformed
 from clothsim.model.scene import FRAME_SECONDS, Scene
-from clothsim.physics.cutting.severing import edges_overstrained, edges_under_stroke
 from clothsim.physics.drags import Drags
 from clothsim.physics.figures import Figures
 from clothsim.physics.pace import Bounds, Pace, pace_bounds
@@ -35,6 +34,8 @@ from clothsim.physics.tables.contact.colliders import ball_substeps
 from clothsim.physics.tables.grab import grab_table
 from clothsim.physics.tables.settings import set_pace
 from clothsim.physics.tables.stability import Floats
+from clothsim.simulation.cutting import severed, stroked_edges, torn_edges
+from clothsim.simulation.profiling import shared_out
 from clothsim.simulation.stepper import Stepper
 
 
@@ -76,7 +77,8 @@ class Driver:
     def step(self, with_positions: bool) -> None:
         self._run_frame(with_positions)
         if self._can_tear:
-            self._tear(self.stepper.positions if with_positions else self.read_positions())
+            positions = self.stepper.positions if with_positions else self.read_positions()
+            self._sever(torn_edges(self.scene, self.system, self.delivery, positions))
 
     def read_positions(self) -> Vectors:
         self.stepper.engine.fetch_positions()
@@ -135,10 +137,8 @@ class Driver:
         self._replan()
 
     def set_collider_vertices(self, index: int, positions: Floats) -> None:
-        pose = self.system.script.next_poses(self.frame, self._drags)[index]
-        self.figures.hold(
-            index, self.scene.collider[index], untransformed(positions, pose), self._clock
-        )
+        own = untransformed(positions, self.system.script.next_pose(index, self.frame, self._drags))
+        self.figures.hold(index, self.scene.collider[index], own, self._clock)
         self._replan()
 
     def set_fan(self, origin: Floats, axis: Floats, speed: float, radius: float) -> None:
@@ -146,8 +146,7 @@ class Driver:
         self._upload_settings()
 
     def cut(self, eye: Floats, stroke: Floats) -> bool:
-        mesh = self.read_positions(), self.system.assembly.triangles, self.system.facing
-        return self._sever(edges_under_stroke(*mesh, eye, stroke))
+        return self._sever(stroked_edges(self.system, self.read_positions(), eye, stroke))
 
     def snapshot(self) -> Snapshot:
         return snapshot_of(
@@ -186,12 +185,7 @@ class Driver:
         seconds = self.stepper.engine.time_launches(self.plan)
         self.restore(moment)
         self.stepper.contact_count = contacts
-        # Timing a launch alone adds to it, so these only share out the real frame's time.
-        parts: dict[str, float] = {}
-        for (launch, _), taken in zip(self.plan.launches(), seconds, strict=True):
-            part = self.plan.part_of(launch)
-            parts[part] = parts.get(part, 0) + 1000 * total * taken / sum(seconds)
-        return parts
+        return shared_out(total, self.plan, seconds)
 
     def _build(self, scene: Scene) -> None:
         check_backend(self._backend, scene)
@@ -204,7 +198,7 @@ class Driver:
         self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
         self._replan()
         if system.script.riders.groups or any(each.deforms for each in scene.collider):
-            start = system.assembly.positions
+            start = system.assembly.positions  # Bodies take their first posture, and pins hold on.
             self.restore(Snapshot(0, start, np.zeros_like(start)))
         self.compile_seconds += self.stepper.prepare(self.plan)
 
@@ -221,24 +215,10 @@ class Driver:
         self.topology_changes += 1
         self._replan()
 
-    def _tear(self, positions: Vectors) -> None:
-        system, mesh = self.system, self.system.assembly
-        strains = [cloth.fabric.breaking_strain or np.inf for cloth in self.scene.cloth]
-        # Softened cloth stretches further, and must still break under the same load.
-        limits = np.repeat(
-            strains, [part.triangles.stop - part.triangles.start for part in mesh.parts]
-        )
-        limits /= max(self.delivery.stiffness_share, 1e-9)
-        self._sever(edges_overstrained(positions, mesh, system.facing, system.whole.weave, limits))
-
     def _sever(self, edges: NDArray[np.int32]) -> bool:
-        if not len(edges):
-            return False
         earlier = self.system
-        cuts = with_severed(earlier.whole.assembly, earlier.cuts, earlier.facing, edges)
-        if np.array_equal(cuts, earlier.cuts):
+        if (later := severed(self.scene, earlier, edges)) is None:
             return False
-        later = System(self.scene, cuts, earlier)
         state = split_state(self.stepper.state(), earlier, later)
         parents = parents_of(later.assembly, earlier.assembly)
         later.script.hand_down(self._drags, parents)
@@ -314,19 +294,13 @@ class Driver:
         )
 
     def _begin_frame(self) -> None:
-        system, script, drags = self.system, self.system.script, self._drags
+        system, drags = self.system, self._drags
         tables = system.frame_tables(self.scene, self._clock, self._settings)
-        if self._colliders_move or script.moving_pins or drags.pins is not None:
-            drags.move()
-            if drags.reshapes is not None and drags.reshape(script.collider_radii):
-                tables |= system.dragged_tables(self.scene, drags)
-            if drags.figures.advance(self._clock + 1):
-                tables["pin_starts"] = script.starts(drags)
-            tables["pin_motions"] = script.motions(self.frame + 1, drags)
+        if self._colliders_move or system.script.moving_pins or drags.pins is not None:
+            tables |= system.moved_tables(self.scene, drags, self.frame + 1, self._clock + 1)
         self.stepper.upload(tables)
         if system.sewing:
-            seconds = (self._earlier_frames + self.frame) * FRAME_SECONDS
-            self._sew(system.sewing.at(self.scene.world, seconds))
+            self._sew(system.sewing.at(self.scene.world, self._clock * FRAME_SECONDS))
 
     def _sew(self, moment: Moment) -> None:
         last, self._sewn = self._sewn, moment

@@ -147,7 +147,7 @@ class Simulation:
         """(vertices, 3), m: where the vertices of a mesh collider are in the world."""
         mesh, posture = self._collider_mesh(index), self.collider_postures.get(index)
         own = posture.vertices(mesh) if posture else mesh.positions
-        return transformed(own, self.collider_poses[index])
+        return transformed(own, self.collider_poses[int(index)])
 
     def _collider_mesh(self, index: int) -> Mesh:
         if (mesh := self._collider(index).mesh) is None:

@@ -24,7 +24,8 @@ WRONG = [
 
 def patch(**world):
     cloth = sheet(2, size=0.3, pins=[{"vertices": [0]}])
-    return scene_of(cloth, colliders=[{"shape": "box", "position": (0, -1, 0)}], **world)
+    body = {"shape": "mesh", "mesh": clothsim.Mesh(np.eye(3) + 1, [(0, 1, 2)])}
+    return scene_of(cloth, colliders=[{"shape": "box", "position": (0, -1, 0)}, body], **world)
 
 
 def right_arguments(simulation):
@@ -52,6 +53,8 @@ def right_arguments(simulation):
         "drag": {"target": point},
         "move_pin": {"index": 0, "offset": point},
         "move_collider": {"index": 0, "offset": point, "rotate": point, "scale": 2},
+        "collider_vertices": {"index": 1},
+        "set_collider_vertices": {"index": 1, "positions": np.eye(3) + 1.01},
         "set_fan": {"origin": point, "direction": point, "speed": 1, "radius": 1},
         "cut": {"eye": point, "stroke": [point, (1, 2, 3)]},
         "restore": {"snapshot": moment},

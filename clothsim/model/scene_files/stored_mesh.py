@@ -80,9 +80,11 @@ def _rig_from_arrays(arrays: Arrays) -> Rig | None:
     has_order = (rig.parents < np.arange(len(rig.parents))).all() and rig.parents.min() >= -1
     if not (has_order and 0 <= rig.bones.min() <= rig.bones.max() < len(rig.binds)):
         raise ClothsimError("a mesh's rig is out of range")
-    for clip in clips:
-        Sampler(rig, clip).channels(0)
-    if skinned(rig, rig.rest + 1).shape != arrays["positions"].shape:
+    tried: list[Any] = [Sampler(rig, clip).channels(0) for clip in clips] + [
+        skinned(rig, rig.rest + 1)
+    ]
+    tried += [values for clip in clips for values in (clip.times, clip.values, clip.tangents)]
+    if len(rig.points) != len(arrays["positions"]) or not all(np.isfinite(x).all() for x in tried):
         raise ClothsimError("a mesh's rig does not fit it")
     return rig
 

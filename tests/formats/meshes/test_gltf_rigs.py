@@ -77,7 +77,7 @@ def test_clips_are_listed_if_none_or_a_wrong_one_is_chosen(tmp_path):
     (notice,) = load_with_report("drape", {}, [path])[1]
     assert notice.startswith("post.gltf stands still; to move it, set collider.2.animation")
     assert "'Walk', 'Bow', 'Veer'" in notice
-    assert not load_with_report("drape", {"collider.2.animation": "Bow"}, [path])[1]
+    assert not load_with_report("drape", {"collider.animation": "Bow"}, [path])[1]
     for wrong in ("Run", 5, -1):
         with pytest.raises(ClothsimError, match=rf"no clip '?{wrong}.* 0 to 4, .*'Walk', 'Bow'"):
             scene_with(path, animation=wrong)
