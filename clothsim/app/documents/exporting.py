@@ -25,8 +25,8 @@ class Export:
         self.stop()
         self._assembly = assembly = session.mesh.assembly
         self._bodies = [collider.mesh for collider in session.shown_scene.collider]
-        start, poses = session.frame.positions, session.frame.poses
-        self.writer = open_animation(path, session.shown_scene, assembly, start, poses=poses)
+        start, bodies = session.frame.positions, (session.frame.poses, session.frame.postures)
+        self.writer = open_animation(path, session.shown_scene, assembly, start, None, *bodies)
 
     def add_frame(self) -> None:
         writer, mesh, frame = self.writer, self._session.mesh, self._session.frame
@@ -49,7 +49,8 @@ class Export:
         is_as_started = bodies[: len(self._bodies)] == self._bodies
         try:
             if frame.simulation_seconds is not None:
-                writer.write(frame.positions, poses=frame.poses if is_as_started else None)
+                poses = frame.poses if is_as_started else None
+                writer.write(frame.positions, poses=poses, postures=frame.postures)
         except ClothsimError as error:
             self.writer = None
             writer.abort()
