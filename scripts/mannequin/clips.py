@@ -112,7 +112,7 @@ def _idle() -> Clip:
 
 def _twirl() -> Clip:
     """It winds up, turns once on the ball of its left foot, and stands while the skirt settles."""
-    phase = _phases(4.5)
+    phase = _phases(4.8)
 
     def spin(lag: float) -> Floats:
         return 360 * _ease(phase - lag, 0.2, 0.62)

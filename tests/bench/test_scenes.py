@@ -91,6 +91,16 @@ def test_a_crossing_that_heals_still_counts():
     assert row.crossings > 0
 
 
+def test_a_crossing_fails_the_shirt_too():
+    job = replace(HANG, scene="shirt", size=None)
+    pierced = at_rest(job)
+    assert runner.judge(job, measured(pierced)).status == "ok"
+    sleeve = np.flatnonzero(np.isclose(pierced[:, 2], 0.06))
+    pierced[sleeve[np.abs(pierced[sleeve, 0]).argmin()], 2] = 0.15  # Through the front.
+    pierced[sleeve, 0] *= 0.7
+    assert "pass through" in runner.judge(job, measured(pierced)).reason
+
+
 @pytest.mark.parametrize("fault", [np.nan, 1e3])
 def test_a_blow_up_fails_anyone(fault):
     positions = at_rest(DRAPE)

@@ -6,6 +6,7 @@ from scenes import VACUUM, WEIGHTLESS, run, sheet
 
 from clothsim import ClothsimError, Mesh, Simulation, load_scene
 from clothsim.geometry.measures import crossings, edge_strains
+from clothsim.model.editing import with_values
 from clothsim.model.validation import validate_scene
 
 
@@ -45,16 +46,19 @@ def test_a_meshs_own_seams_join_three_corners_in_one_point(target):
     assert np.ptp(end[::3], axis=0).max() < 1e-5
 
 
-def test_the_shirt_is_sewn_on_and_stays_on(fastest):
-    with Simulation(load_scene("shirt"), *fastest) as simulation:
-        simulation.substep_limit = 24
-        top = simulation.positions[:, 1].max()
-        for _ in range(150):
+@pytest.mark.parametrize(("name", "spacing"), [("shirt", 0.04), ("walk", 0.055)])
+def test_a_built_in_garment_is_sewn_on_and_stays_on(fastest, name, spacing):
+    with Simulation(
+        with_values(load_scene(name), {"cloth.spacing": spacing}), *fastest
+    ) as simulation:
+        for _ in range(170):
             simulation.step()
         positions, seams = simulation.positions, simulation.assembly.seams
         found = crossings(positions, simulation.triangles)
+        body = simulation.collider_vertices(0)
     assert np.linalg.norm(positions[seams[:, 0]] - positions[seams[:, 1]], axis=1).max() < 0.004
-    assert positions[:, 1].max() > top - 0.05
+    shoulders = positions[positions[:, 1] > positions[:, 1].max() - 0.05].mean(axis=0)
+    assert body[body[:, 1].argmax()] - shoulders == pytest.approx([0, 0.3, 0], abs=0.08)
     assert np.isin(found, seams).any(axis=1).all()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clothsim.bench.scenes.measure import Measurement, measure
 from clothsim.bench.scenes.plan import OURS, ROW_SECONDS, Job
@@ -17,7 +18,8 @@ from clothsim.bench.scenes.workloads import (
 )
 from clothsim.bench.timing import summarise
 from clothsim.geometry.measures import crossings, edge_strains
-from clothsim.model.assembly import assemble
+from clothsim.geometry.topology import components
+from clothsim.model.assembly import Assembly, assemble
 from clothsim.processes.isolation import CallFailed, IsolatedProcess
 
 _TORN = 10.0  # A strain past this is an explosion, whose crossings would take minutes to count.
@@ -86,7 +88,7 @@ def judge(job: Job, measurement: Measurement) -> SceneRow:
     if strains.max() > _TORN:
         return replace(row, status="failed", reason=f"an edge stretched by {strains.max():.0%}")
     if scene.world.self_collision:
-        row = replace(row, crossings=max(len(crossings(each, triangles)) for each in samples))
+        row = replace(row, crossings=max(_crossing_count(each, assembly) for each in samples))
     if job.scene == "hang" and row.frames >= WORKLOADS["hang"].frames:
         extension = hem_extension(rest, samples[-1])
         row = replace(row, extension=extension, stretch_error=extension / HANG_EXTENSION - 1)
@@ -94,11 +96,16 @@ def judge(job: Job, measurement: Measurement) -> SceneRow:
     return replace(row, status="failed", reason=fault) if fault else row
 
 
+def _crossing_count(positions: NDArray[np.float32], assembly: Assembly) -> int:
+    """Stitched vertices count as one, so the triangles on a seam's two sides are neighbours."""
+    found = components(len(positions), assembly.seams)[crossings(positions, assembly.triangles)]
+    return int((found[:, :2, None] != found[:, None, 2:]).all(axis=(1, 2)).sum())
+
+
 def _fault(row: SceneRow) -> str:
     if abs(row.stretch_error or 0) > STRETCH_TOLERANCE:
         return f"the stretch is {row.stretch_error:+.1%} off; the limit is {STRETCH_TOLERANCE:.0%}"
-    is_fault = row.crossings and row.scene != "shirt"  # The triangles along a seam may cross.
-    return f"{row.crossings} edges pass through the cloth" if is_fault else ""
+    return f"{row.crossings} edges pass through the cloth" if row.crossings else ""
 
 
 def _row(job: Job, reason: str) -> SceneRow:

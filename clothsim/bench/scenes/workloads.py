@@ -16,7 +16,7 @@ SMALLEST_SIZE, LARGEST_SIZE = 4, 1024
 
 class Workload(NamedTuple):
     frames: int
-    cpu_size: int | None  # None where the cloth is a mesh, which has only its own size
+    cpu_size: int | None  # None where the cloth is no grid, and keeps the size that its scene gives
     gpu_size: int | None
 
 
