@@ -15,6 +15,8 @@ from clothsim.geometry.arrays import numbers
 MAXIMUM_VERTICES = 2**23
 MAXIMUM_STAND_IN_VERTICES = 500_000
 LARGEST_COORDINATE = 1e12
+_MOST_STRAY_UVS = 0.4  # the share of the corners that may differ from another at their vertex
+_FEWEST_SCRAPS = 100  # faces; a mesh with fewer is mostly seams, however it is unwrapped
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +99,16 @@ class Mesh:
     def area(self) -> float:
         first, second, third = self.positions[self.triangles.T]
         return float(np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2)
+
+    @cached_property
+    def is_unwrapped(self) -> bool:
+        """Whether its UVs lay it out in whole pieces, and not in scraps as a light map's do."""
+        if self.uvs is None or not np.ptp(self.uvs, axis=(0, 1)).any():
+            return False
+        one = np.empty((len(self), 2), np.float32)
+        one[self.triangles] = self.uvs
+        strays = (one[self.triangles] != self.uvs).any(axis=2)
+        return bool(strays.mean() < _MOST_STRAY_UVS or len(self.triangles) < _FEWEST_SCRAPS)
 
     @property
     def clips(self) -> tuple[str, ...]:

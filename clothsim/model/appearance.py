@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from clothsim.model.scene_files.locating import locate
-from clothsim.model.schema import AnySpelling, Colour, Section, Share
+from clothsim.model.schema import AnySpelling, Colour, Coordinate, Section, Share
 
 Pattern = Literal["plain", "check", "stripes", "tartan", "dots"]
 Weave = Literal["plain", "twill", "satin", "knit", "grain", "smooth"]
@@ -18,8 +18,13 @@ class Appearance(Section):
 
     pattern: Annotated[Pattern, AnySpelling] | None = None
     pattern_color: Colour | None = None  # by default a pale tint of the cloth's own
-    repeats: float | None = Field(default=None, gt=0, le=1000)  # of the pattern or the image
+    repeats: float | None = Field(default=None, gt=0, le=1000)  # of the pattern
     image: str | None = None  # a picture file, printed on the front
+    # Its middle, right of and above the cloth's, in widths and heights of the cloth.
+    image_position: tuple[Coordinate, Coordinate] | None = None
+    image_size: float | None = Field(default=None, ge=1e-3, le=1e3)  # 1 is the largest that fits
+    image_rotate: Coordinate | None = None  # degrees, anticlockwise
+    image_tiled: bool | None = None  # whether it repeats all over the cloth
     weave: Annotated[Weave, AnySpelling] | None = None
     sheen: Share | None = None  # the glow of loose fibres, seen at a grazing angle
     gloss: Share | None = None

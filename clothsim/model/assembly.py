@@ -32,7 +32,7 @@ class Part:
 class Assembly:
     """The geometry of a scene at rest, cloths in scene order. A cut makes a new one."""
 
-    positions: NDArray[np.float32]  # (vertices, 3), m: the start, which is also the rest shape
+    positions: NDArray[np.float32]  # (vertices, 3), m: the rest shape, in its place
     triangles: NDArray[np.int32]  # (faces, 3)
     turned: NDArray[np.bool_]  # (faces,) those whose back is out, to agree across a seam
     uvs: NDArray[np.float32]  # (vertices, 2), in metres of cloth
@@ -42,11 +42,22 @@ class Assembly:
     seams: NDArray[np.int32]  # (stitches, 2) vertex indices
     hinged: NDArray[np.bool_]  # (stitches,) whether its seam folds freely
     origins: NDArray[np.int32]  # (vertices,) the vertex of the uncut scene that each one is
+    posed: NDArray[np.float32] | None = None  # (uncut vertices, 3), m, if any cloth has a `start`
+
+    @cached_property
+    def start(self) -> NDArray[np.float32]:
+        """(vertices, 3), m, at frame 0."""
+        return self.positions if self.posed is None else self.posed[self.origins]
 
     @cached_property
     def gaps(self) -> list[Gap]:
         """The vertices along seams that have no stitch, because the other side has fewer."""
         return Borders(self.positions, self.triangles, self.seams).gaps() if len(self.seams) else []
+
+    def starts_like(self, other: "Assembly") -> bool:
+        """Whether both have the same rest shape, and the same shape at frame 0."""
+        is_same = np.array_equal(self.positions, other.positions)
+        return is_same and np.array_equal(self.start, other.start)
 
     def fronted(self, corners: NDArray[Value], faces: slice = slice(None)) -> NDArray[Value]:
         """(faces, 3, ...) values at the corners of `faces`, anticlockwise as seen from outside."""
@@ -105,11 +116,26 @@ def assemble(scene: Scene) -> Assembly:
         seams=seams,
         hinged=hinged,
         origins=np.arange(vertex_start, dtype=np.int32),
+        posed=_posed(scene, positions),
     )
     if not len(whole.seams):
         return whole
     borders = Borders(whole.positions, whole.triangles, whole.seams)
     return replace(whole, turned=borders.turned_faces())
+
+
+def _posed(scene: Scene, at_rest: list[NDArray[np.float64]]) -> NDArray[np.float32] | None:
+    if not any(cloth.start for cloth in scene.cloth):
+        return None
+    starts = [
+        transformed(cloth.start.positions, cloth.placement()) if cloth.start else rest
+        for cloth, rest in zip(scene.cloth, at_rest, strict=True)
+    ]
+    if (farthest := max(np.abs(start).max() for start in starts)) > FARTHEST:
+        raise ClothsimError(
+            f"a cloth's `start` reaches {farthest:.3g} m from the origin; remove it"
+        )
+    return np.concatenate(starts, dtype=np.float32)
 
 
 def _line_up(seam: Seam, scene: Scene, values: list[NDArray[np.float64]]) -> None:

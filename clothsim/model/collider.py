@@ -24,6 +24,7 @@ from clothsim.model.motion import (
 from clothsim.model.schema import AnySpelling, Colour, Length, Triple
 
 Speed = Annotated[float, Field(ge=-100, le=100)]
+Shape = Literal["plane", "sphere", "capsule", "cylinder", "box", "mesh"]
 _OTHER_UNIT = 20.0  # a ratio of sizes that no pose explains
 _MOST_LISTED = 50  # clips in a message
 
@@ -52,10 +53,10 @@ class Displacement(NamedTuple):
 class Collider(Moving, Placed):
     """In its own frame a shape is centred on the origin, with a plane's normal along +Y."""
 
-    shape: Annotated[Literal["plane", "sphere", "capsule", "box", "mesh"], AnySpelling]
+    shape: Annotated[Shape, AnySpelling]
     normal: Triple = (0.0, 1.0, 0.0)  # of a plane, before `rotate`
-    radius: Length = 0.25  # m, of a sphere or a capsule
-    length: Length = 0.5  # m between the centres of a capsule's ends, along Y
+    radius: Length = 0.25  # m, of a sphere, a capsule or a cylinder
+    length: Length = 0.5  # m along Y: of a cylinder, or between the centres of a capsule's ends
     size: Annotated[tuple[Length, Length, Length], BeforeValidator(_three_from_number)] = (0.5,) * 3
     mesh: Mesh | None = None
     animation: Annotated[str | int | Cache | None, BeforeValidator(_check_animation)] = None
@@ -75,6 +76,8 @@ class Collider(Moving, Placed):
             raise ValueError("a plane's `normal` cannot be zero")
         if self.shape != "mesh" and any(key.scale != (1, 1, 1) for key in self.keyframes):
             raise ValueError("only a mesh can change size; remove `scale` from the keyframes")
+        if self.shape != "mesh" and self.proportions != (1, 1, 1):
+            raise ValueError(f"only a mesh has `proportions`; a {self.shape} has its own size keys")
         if self.mass and (self.shape != "sphere" or self.moves):
             raise ValueError("only a sphere without scripted motion can have a `mass`")
         if any(self.velocity) and not self.mass:
@@ -128,11 +131,12 @@ class Collider(Moving, Placed):
         """The farthest, m, that its surface is from its middle at the start."""
         if self.mesh is not None:
             distances = np.linalg.norm(self.mesh.positions - self.middle, axis=1)
-            return self.scale * float(distances.max())
+            return self.scale * max(self.proportions) * float(distances.max())
         reaches = {
             "plane": math.inf,
             "sphere": self.radius,
             "capsule": self.radius + self.length / 2,
+            "cylinder": math.hypot(self.radius, self.length / 2),
             "box": math.hypot(*self.size) / 2,
         }
         return self.scale * reaches[self.shape]

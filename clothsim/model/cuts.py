@@ -54,6 +54,7 @@ def cut_assembly(whole: Assembly, cuts: Indices) -> Assembly:
         positions=whole.positions.take(origins, axis=0),
         triangles=triangles,
         turned=whole.turned,
+        posed=whole.posed,
         uvs=whole.uvs.take(origins, axis=0),
         pinned=with_copies(whole.pinned),
         vertex_cloth=whole.vertex_cloth[origins],

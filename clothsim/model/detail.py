@@ -39,7 +39,7 @@ class Detail:
             if not (cloth.stand_in and _carries(cloth, part)):
                 pieces.append((assembly, part))
                 continue
-            cloths[number] = cloth.model_copy(update={"spacing": None, "pins": ()})
+            cloths[number] = cloth.model_copy(update={"spacing": None, "pins": (), "start": None})
             own = assemble(scene.model_copy(update={"cloth": (cloths[number],), "seam": ()}))
             turned = assembly.turned[part.triangles][cloth.stand_in.faces[own.triangles[:, 0]]]
             pieces.append((replace(own, turned=turned), own.parts[0]))

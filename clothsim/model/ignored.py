@@ -22,9 +22,11 @@ _DIMENSIONS = {
     "plane": ("normal",),
     "sphere": ("radius",),
     "capsule": ("radius", "length"),
+    "cylinder": ("radius", "length"),
     "box": ("size",),
     "mesh": (),
 }
+_OF_IMAGE = ("image_position", "image_size", "image_rotate", "image_tiled")
 _ALL_DIMENSIONS = ("normal", "radius", "length", "size")
 
 
@@ -78,6 +80,11 @@ def _in_cloth(place: str, cloth: Cloth) -> Findings:
         yield from _set(f"{place}.grid", cloth.grid, ["size"], "`spacing` sets the size")
     if (image := cloth.appearance.image) and has_escapes(image):
         yield f"{place}.appearance.image", BACKSLASH_CURE
+    looks = f"{place}.appearance", cloth.appearance
+    if not image:
+        yield from _set(*looks, _OF_IMAGE, "there is no `image`")
+    elif cloth.appearance.pattern is None:
+        yield from _set(*looks, ["repeats"], "a picture takes `image_size` and `image_tiled`")
     springs, fabric = (f"{place}.springs", cloth.springs), (f"{place}.fabric", cloth.fabric)
     if cloth.model == "shell":
         yield from _set(*springs, cloth.springs.defaults(), 'it needs model = "springs"')

@@ -48,14 +48,17 @@ def standing(up: str) -> NDArray[np.float64]:
 class Placed(Section):
     """Anything with a place in the world: stand it up, scale, rotate about X, Y, Z, then move."""
 
+    name: str = ""  # in the window's list
+    hidden: bool = False  # it is simulated, but not drawn
     up: Annotated[Literal["x", "y", "z"], AnySpelling] = "y"  # in its own coordinates
     scale: Length = 1.0
+    proportions: tuple[Length, Length, Length] = (1.0, 1.0, 1.0)  # a further scale on each axis
     rotate: Triple = (0.0, 0.0, 0.0)  # degrees
     position: Triple = (0.0, 0.0, 0.0)  # m
 
     def placement(self) -> NDArray[np.float64]:
         """The (3, 4) affine map from its own coordinates to the world, at the start."""
-        linear = euler_rotation(self.rotate) @ standing(self.up) * self.scale
+        linear = euler_rotation(self.rotate) * self.proportions @ standing(self.up) * self.scale
         return np.column_stack([linear, self.position])
 
 
@@ -65,9 +68,9 @@ def transformed(points: ArrayLike, affine: NDArray[np.float64]) -> NDArray[np.fl
     return moved
 
 
-def untransformed(points: NDArray[np.float64], affine: NDArray[np.float64]) -> NDArray[np.float64]:
+def untransformed(points: ArrayLike, affine: NDArray[np.float64]) -> NDArray[np.float64]:
     """The inverse of `transformed`."""
-    return np.asarray((points - affine[:, 3]) @ np.linalg.inv(affine[:, :3]).T)
+    return np.asarray((np.asarray(points) - affine[:, 3]) @ np.linalg.inv(affine[:, :3]).T)
 
 
 class Keyframe(Section):

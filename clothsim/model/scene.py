@@ -117,6 +117,7 @@ class Cloth(Placed):
     mesh: Mesh | None = None
     panels: Panels | None = None
     spacing: Length | None = None  # m between simulated vertices: of panels, or of a stand-in
+    start: Mesh | None = None  # the simulated vertices at frame 0, in its own frame, if not at rest
     layer: int = Field(default=0, ge=-100, le=100)  # a higher one is worn outside a lower one
     fabric: Fabric = Fabric()
     springs: Springs = Springs()
@@ -139,6 +140,13 @@ class Cloth(Placed):
             raise ValueError(
                 f"the stand-in would have about {count:,} vertices, more than the limit of "
                 f"{MAXIMUM_STAND_IN_VERTICES:,}; use a larger `spacing`, or a smaller `scale`"
+            )
+        if self.grid and self.proportions != (1, 1, 1):
+            raise ValueError("a grid has no `proportions`; give it a `size`")
+        if self.start and len(self.start) != self.vertex_count:
+            raise ValueError(
+                f"its `start` has {len(self.start):,} vertices, but it simulates "
+                f"{self.vertex_count:,}; keep its resolution, or set `start` to none"
             )
         for pin in self.pins:
             if pin.grid and self.grid is None:

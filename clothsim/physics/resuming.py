@@ -99,7 +99,7 @@ def _anchors(moment: Snapshot, old: Scene, new: Scene) -> Vectors | None:
         chosen = np.zeros(len(assembly.positions), bool)
         for number, ((_, pin), vertices) in enumerate(zip(_pins_of(scene), held, strict=True)):
             chosen[vertices] |= pin.moves and number not in left_out
-        return chosen, assembly.positions
+        return chosen, assembly.start
 
     (was_scripted, starts), (is_taken, _) = scripted(old, set()), scripted(new, set(kept))
     anchors = stored(moment, "pin_anchors", starts.shape, np.float32)

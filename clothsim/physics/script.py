@@ -24,7 +24,7 @@ class Script:
     def __init__(
         self, scene: Scene, assembly: Assembly, nodes: ColliderNodes, first_node: int
     ) -> None:
-        self._colliders, self._nodes, self._starts = scene.collider, nodes, assembly.positions
+        self._colliders, self._nodes, self._starts = scene.collider, nodes, assembly.start
         self.collider_count = len(scene.collider)
         self.moves_colliders = any(collider.moves for collider in scene.collider)
         self._first_poses = np.reshape([each.pose() for each in scene.collider], (-1, 3, 4))

@@ -3,8 +3,9 @@
 from clothsim.model.scene import Scene
 
 # Keys that a running system can take in; a change to any other needs new tables.
-_LIVE_CLOTH_KEYS = {"fabric", "springs", "color", "back_color", "appearance", "pressure"}
-_LIVE_COLLIDER_KEYS = {"friction", "color", "animation", "lead_in", "fps"}
+_LABELS = {"name", "hidden"}
+_LIVE_CLOTH_KEYS = _LABELS | {"fabric", "springs", "color", "back_color", "appearance", "pressure"}
+_LIVE_COLLIDER_KEYS = _LABELS | {"friction", "color", "animation", "lead_in", "fps"}
 
 
 def structure_of(scene: Scene) -> object:

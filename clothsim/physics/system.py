@@ -1,7 +1,7 @@
 """Turns a scene into the tables that stages work on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -90,7 +90,8 @@ class System:
             self.contact = Contact(scene, assembly, self._spare)
         self.sewing: Sewing | None = None
         if len(assembly.seams):
-            self.sewing = Sewing(scene, assembly, self._whole.sewing if self._whole else None)
+            at_start = replace(assembly, positions=assembly.start)
+            self.sewing = Sewing(scene, at_start, self._whole.sewing if self._whole else None)
         self._folds = Folds(assembly) if self.sewing else None
         colliders = self.contact.colliders if self.contact else collider_nodes((), 0)
         self.script: Script = Script(scene, assembly, colliders, self._vertices)
@@ -172,7 +173,7 @@ class System:
             "tether_anchors": np.zeros((layout.TETHERS, vertices), np.int32),
             "tether_lengths": np.zeros((layout.TETHERS, vertices), np.float32),
         }
-        places = np.pad(self.assembly.positions, ((0, self._spare), (0, 0)))
+        places = np.pad(self.assembly.start, ((0, self._spare), (0, 0)))
         start = State.at_rest(self.contact.start if self.contact else places)
         start.nodes[:, self.ball_nodes] = self.script.ball_starts.T
         tables |= start.tables(self.contact is not None)

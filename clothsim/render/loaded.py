@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from clothsim.errors import ClothsimError
 from clothsim.model.detail import Detail
 from clothsim.render.camera import Vector
-from clothsim.render.gpu.images import read_image
+from clothsim.render.gpu.images import Picture, read_image
 from clothsim.render.gpu.mesh import ClothMesh
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources
@@ -31,7 +31,7 @@ class LoadedScenery:
         self._scenery: Scenery | None = None
         self._fine: _FineMesh | None = None
         self._image_sources: set[str | bytes] = set()
-        self.images: dict[str | bytes, int] = {}
+        self.images: dict[str | bytes, Picture] = {}
 
     @property
     def scenery(self) -> Scenery:
@@ -54,7 +54,8 @@ class LoadedScenery:
             if scenery.carried or Smoothing.depth(scenery, self._smooth_vertices):
                 self._fine = _FineMesh(self._for_mesh, scenery, self._smooth_vertices)
         self._for_props.close()
-        self.props = PropSet(self._for_props, scenery.props, 16384 if self._exact else _SAMPLE // 2)
+        shown = tuple(prop for prop in scenery.props if not prop.hidden)
+        self.props = PropSet(self._for_props, shown, 16384 if self._exact else _SAMPLE // 2)
         self._outline = outline_indices(
             scenery.positions, len(scenery.positions) if self._exact else _SAMPLE
         )
@@ -124,7 +125,9 @@ class LoadedScenery:
         self._image_sources, self.images, problems = sources, {}, []
         for source in sources:
             try:
-                self.images[source] = self._for_images.picture(read_image(source), srgb=True)
+                pixels = read_image(source)
+                texture = self._for_images.picture(pixels, srgb=True)
+                self.images[source] = Picture(texture, pixels.shape[1] / pixels.shape[0])
             except ClothsimError as error:
                 problems.append(str(error))
         return problems
@@ -170,4 +173,5 @@ class _FineMesh:
 
 def _mesh_inputs(scenery: Scenery) -> object:
     """Surfaces compare by identity."""
-    return scenery.surfaces, [look.slack for look in scenery.looks], scenery.pinned.tobytes()
+    looks = [(look.slack, look.hidden) for look in scenery.looks]
+    return scenery.surfaces, looks, scenery.pinned.tobytes()

@@ -109,7 +109,7 @@ class Driver:
         self.topology_changes += 1
         new = self.system.assembly
         keeps_cuts = not cuts_in(moment).size or np.array_equal(old.triangles, new.triangles)
-        if keeps_cuts and np.array_equal(old.positions, new.positions):
+        if keeps_cuts and old.starts_like(new):
             self.restore(carried_over(moment, old_scene, scene))
 
     def grab(self, vertex: int) -> None:
@@ -198,7 +198,7 @@ class Driver:
         self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
         self._replan()
         if system.script.riders.groups or any(each.deforms for each in scene.collider):
-            start = system.assembly.positions  # Bodies take their first posture, and pins hold on.
+            start = system.assembly.start  # Bodies take their first posture, and pins hold on.
             self.restore(Snapshot(0, start, np.zeros_like(start)))
         self.compile_seconds += self.stepper.prepare(self.plan)
 

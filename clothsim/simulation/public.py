@@ -231,7 +231,7 @@ class Simulation:
     @_in_turn
     def reset(self) -> None:
         """Go back to frame 0, uncut, keeping the current settings."""
-        start = self._driver.system.whole.assembly.positions
+        start = self._driver.system.whole.assembly.start
         self.restore(Snapshot(0, start, np.zeros_like(start)))
         self.release()
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.formats.output import refuse_input
@@ -64,7 +62,7 @@ def open_source(
     if saved is not None and snapshot is not None:
         frame = snapshot.frame
         if scene is not saved:
-            if not _starts_alike(saved, scene):
+            if not assemble(saved).starts_like(assemble(scene)):
                 raise ClothsimError(
                     f"{source} cannot resume with the cloth's shape, place or resolution changed; "
                     "leave those as they were saved"
@@ -84,7 +82,3 @@ def spare_scene_file(path: Path, file: Path | None) -> None:
     """A scene or a snapshot may be saved over itself, but not lost to a file of another kind."""
     if file and file.suffix.lower() != path.suffix.lower():
         refuse_input(path, [file])
-
-
-def _starts_alike(one: Scene, other: Scene) -> bool:
-    return np.array_equal(assemble(one).positions, assemble(other).positions)

@@ -22,6 +22,7 @@ FRONT = Camera(np.array([0, 0.5, 0]), distance=3, azimuth=0, elevation=10)
 UPRIGHT = {"grid": {"vertices": 2}, "rotate": [90, 0, 0], "position": [0, 0.5, 0]}
 ASIDE = {"grid": {"vertices": 2}, "position": [0, 1.8, 0]}  # above the picture
 QUARTERS = {(-1, 1): "red", (1, 1): "lime", (-1, -1): "blue", (1, -1): "white"}
+LOGO = {"image": "print.png", "image_size": 0.4, "image_position": [0.25, 0.2], "image_rotate": 90}
 FABRICS = ("silk", "denim", "leather")
 
 
@@ -62,6 +63,8 @@ def scenes(folder):
         "body": (ASIDE, [{"shape": "mesh", "mesh": body}, floor]),
         "dyed body": (ASIDE, [{"shape": "mesh", "mesh": body, "color": "#ff8000"}, floor]),
         "print": (UPRIGHT | {"appearance": {"image": "print.png"}}, []),
+        "logo": (UPRIGHT | {"color": "#000000", "appearance": LOGO}, []),
+        "hidden": (UPRIGHT | {"hidden": True}, [ball | {"hidden": True}, floor]),
         "lost print": (UPRIGHT | {"appearance": {"image": "lost.png"}}, []),
         "textures": ({"mesh": seamed}, []),
         **{name: (UPRIGHT | folded | {"fabric": name}, []) for name in FABRICS},
@@ -181,6 +184,20 @@ def test_a_print_is_upright_and_not_mirrored(pictures):
     for (x, y), name in QUARTERS.items():
         lit = at(pictures["print"], (0.25 * x, 0.5 + 0.25 * y, 0))[:3] > 110
         assert tuple(255 * lit) == Image.new("RGB", (1, 1), name).getpixel((0, 0))
+
+
+def test_a_print_has_its_own_place_size_and_turn(pictures):
+    for (x, y), name in QUARTERS.items():
+        lit = at(pictures["logo"], (0.25 - 0.1 * y, 0.7 + 0.1 * x, 0))[:3] > 110
+        assert tuple(255 * lit) == Image.new("RGB", (1, 1), name).getpixel((0, 0))
+    for beside in ((-0.05, 0.7, 0), (0.25, 0.4, 0), (-0.3, 0.2, 0)):
+        assert at(pictures["logo"], beside)[:3].max() < 60
+
+
+def test_what_is_hidden_is_not_drawn_and_casts_no_shadow(pictures):
+    floor = pictures["hidden"][SIZE[1] // 2 :, :, :3]
+    assert not orange(pictures["hidden"]).any()
+    assert np.abs(np.diff(floor, axis=1)).max() < 12
 
 
 def test_each_face_has_its_own_texture_and_its_own_side_of_a_seam(pictures):

@@ -36,6 +36,14 @@ def test_a_capsule_fills_its_true_surface_from_inside(radius, length):
     assert 0.99 < volume(shape) / (np.pi * radius**2 * (length + 4 / 3 * radius)) < 1
 
 
+@given(lengths, lengths)
+def test_a_cylinder_fills_its_true_surface_from_inside(radius, length):
+    shape = shape_of(shape="cylinder", radius=radius, length=length)
+    assert 0.99 < volume(shape) / (np.pi * radius**2 * length) < 1
+    heights = (shape.positions * shape.normals).sum(axis=1)
+    np.testing.assert_allclose(heights, np.where(shape.normals[:, 1], length / 2, radius), 1e-5)
+
+
 def test_a_mesh_keeps_its_creases_and_smooths_the_rest():
     box = shape_of(shape="box", size=[1, 2, 3])
     assert volume(box) == pytest.approx(6)

@@ -33,6 +33,7 @@ _OPTIONAL_KEYS = (
     "animation",
     "attach",
     "fps",
+    "start",
 )
 _LARGEST_SCENE_BYTES = 64 * 2**20
 

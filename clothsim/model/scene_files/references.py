@@ -59,6 +59,7 @@ def input_files(scene: Scene, own_file: Path | None = None) -> list[Path]:
 
 def _meshes(scene: Scene) -> list[Mesh]:
     meshes = [cloth.mesh for cloth in scene.cloth] + [collider.mesh for collider in scene.collider]
+    meshes += [cloth.start for cloth in scene.cloth]
     return [mesh for mesh in meshes if mesh is not None]
 
 
@@ -68,7 +69,8 @@ def is_built_in(source: MeshSource) -> bool:
 
 
 def replace_meshes(data: dict[str, Any], replace: Callable[[Any], Any]) -> dict[str, Any]:
-    """A copy of a scene's data in which every plain table's `mesh` has gone through `replace`."""
+    """A copy of a scene's data in which every plain table's meshes have gone through `replace`."""
+    data = _replaced(data, ["cloth"], "start", replace)
     return _replaced(data, ("cloth", "collider"), "mesh", replace)
 
 

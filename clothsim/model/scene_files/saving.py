@@ -77,7 +77,7 @@ def scene_text(
         if not isinstance(value, Section):
             return value
         defaults = {} if complete else value.defaults()
-        leading = sorted(value, key=lambda pair: pair[0] not in ("shape", "mesh"))
+        leading = sorted(value, key=lambda pair: pair[0] not in ("name", "shape", "mesh"))
         return {
             key: entry(key, item)
             for key, item in leading

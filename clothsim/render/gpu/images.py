@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,13 @@ from PIL import Image, ImageOps
 from clothsim.errors import ClothsimError
 
 _LONGEST_SIDE = 4096
+
+
+class Picture(NamedTuple):
+    """One that is on the GPU."""
+
+    texture: int
+    aspect: float  # its width over its height
 
 
 def read_image(source: str | Path | bytes) -> NDArray[np.uint8]:

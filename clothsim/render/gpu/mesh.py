@@ -74,7 +74,7 @@ class ClothMesh:
         }
         rows = -(-len(scenery.positions) // NORMALS_A_ROW)
         self._normals = resources.texture_target(NORMALS_A_ROW, rows, gl.GL_RGBA16F)
-        self.whole = resources.indexed(scenery.triangles, (self._positions, 3))
+        self.whole = resources.indexed(_shown_triangles(scenery), (self._positions, 3))
         self.surfaces = {surface: SurfaceMesh(resources, surface) for surface in scenery.surfaces}
         self._is_stale = True
 
@@ -100,6 +100,13 @@ class ClothMesh:
             normals.run(self._normals, **MESH_UNITS, scenery_size=size)
             self._is_stale = False
         bind_texture(MESH_UNITS["normals"], self._normals.texture)
+
+
+def _shown_triangles(scenery: Scenery) -> NDArray[np.int32]:
+    is_shown = np.ones(len(scenery.positions), bool)
+    for surface in scenery.surfaces:
+        is_shown[surface.vertices] = not scenery.looks[surface.cloth].hidden
+    return scenery.triangles[is_shown[scenery.triangles[:, 0]]]
 
 
 def _in_patches(surface: Surface) -> tuple[NDArray[np.int32], NDArray[np.intp]]:

@@ -7,12 +7,14 @@ from numpy.typing import ArrayLike, NDArray
 from pyglet import gl
 
 from clothsim.model.appearance import Pattern, Weave
+from clothsim.render.gpu.images import Picture
 from clothsim.render.gpu.mesh import MESH_UNITS, NORMALS_A_ROW, ClothMesh
 from clothsim.render.gpu.pixels import PixelPass
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources, bind_texture
 from clothsim.render.quality import Quality
 from clothsim.render.scenery.parts import Colour, Look
+from clothsim.render.scenery.prints import is_tiled, print_map
 
 _UNITS = MESH_UNITS | {"image": 8, "fibres": 9}
 
@@ -44,7 +46,7 @@ class ClothPass:
         self,
         mesh: ClothMesh,
         looks: tuple[Look, ...],
-        images: dict[str | bytes, int],
+        images: dict[str | bytes, Picture],
         view: dict[str, ArrayLike],
         ramp: ArrayLike | None,
     ) -> None:
@@ -52,14 +54,20 @@ class ClothPass:
         bind_texture(_UNITS["fibres"], self._fibres)
         for surface, triangles in mesh.surfaces.items():
             look = looks[surface.cloth]
-            image = images.get(look.image or surface.texture or "", 0)
-            bind_texture(_UNITS["image"], image)
+            if look.hidden:
+                continue
+            image = images.get(look.image or surface.texture or "")
+            bind_texture(_UNITS["image"], image.texture if image else 0)
             if ramp is not None:
                 self._program(Look(look.front, look.back), False, True).use(
                     **view, **_UNITS, ramp=np.transpose(ramp)
                 )
             else:
-                self._program(look, bool(image), False).use(**view, **_UNITS, **_uniforms(look))
+                program = self._program(look, bool(image), False)
+                program.use(**view, **_UNITS, **_uniforms(look))
+                if image:
+                    to_image = print_map(look, surface, image.aspect)
+                    program.use(to_image=to_image, tiled=is_tiled(look, surface))
             triangles.draw(view["eye"])
 
     def draw_edges(self, mesh: ClothMesh, view: dict[str, ArrayLike], opacity: float) -> None:
@@ -93,6 +101,6 @@ def _uniforms(look: Look) -> dict[str, ArrayLike]:
         "front_color": linear(look.front),
         "back_color": linear(look.back),
         "pattern_color": (*linear(look.pattern_color or look.front), bool(look.pattern_color)),
-        "repeats": (look.repeats, look.repeats if look.image else 1.0),
+        "repeats": float(look.repeats),
         "finish": (look.sheen, look.gloss, look.translucency),
     }

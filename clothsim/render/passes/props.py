@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from pyglet import gl
 
 from clothsim.render.camera import Vector
+from clothsim.render.gpu.images import Picture
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources, Triangles, bind_texture, upload
 from clothsim.render.passes.cloth import linear
@@ -90,7 +91,7 @@ class PropPass:
     def draw(
         self,
         props: PropSet,
-        images: dict[str | bytes, int],
+        images: dict[str | bytes, Picture],
         view: dict[str, ArrayLike],
         selected: int | None,
         scenery: Scenery,
@@ -107,8 +108,8 @@ class PropPass:
             to_world = props.to_world(prop)
             (gl.glEnable if prop.one_sided else gl.glDisable)(gl.GL_CULL_FACE)
             for texture, triangles in pieces.items():
-                if image := images.get(texture or "", 0):
-                    bind_texture(_IMAGE_UNIT, image)
+                if image := images.get(texture or ""):
+                    bind_texture(_IMAGE_UNIT, image.texture)
                 program = self._program(prop.painted, bool(image))
                 if program not in ready:
                     program.use(**common)

@@ -154,8 +154,8 @@ def _with_colliders(
 
 def _reach(assembly: Assembly, gravity: Vector) -> Vector:
     """Where the cloth starts and where gravity will take it, (points, 3)."""
-    outline = outline_indices(assembly.positions)
-    start = assembly.positions[outline].astype(np.float64)
+    outline = outline_indices(assembly.start)
+    start = assembly.start[outline].astype(np.float64)
     strength = np.linalg.norm(gravity)
     if strength == 0:
         return start
@@ -163,7 +163,7 @@ def _reach(assembly: Assembly, gravity: Vector) -> Vector:
     places = [start]
     for cloth in np.unique(assembly.vertex_cloth[outline]):
         points = start[assembly.vertex_cloth[outline] == cloth]
-        pins = assembly.positions[assembly.pinned[assembly.vertex_cloth[assembly.pinned] == cloth]]
+        pins = assembly.start[assembly.pinned[assembly.vertex_cloth[assembly.pinned] == cloth]]
         if len(pins):
             places += _swing(points, pins, down)
         else:

@@ -53,10 +53,10 @@ def look_of(cloth: Cloth) -> Look:
             look = replace(look, back=cloth.color)  # The preset's back went with its own front.
     if cloth.back_color != _UNNAMED.back:
         look = replace(look, back=cloth.back_color)
-    if cloth.mesh is not None and (cloth.mesh.uvs is None or cloth.mesh.textures):
+    if cloth.mesh is not None and (not cloth.mesh.is_unwrapped or cloth.mesh.textures):
         look = replace(look, pattern="plain")  # It would smear, or spoil the mesh's own texture.
     if cloth.grid or cloth.panels:  # A mesh's creases may be meant.
         look = replace(look, slack=_SLACK * cloth.fabric.thickness)
     if cloth.appearance.image:
-        look = replace(look, pattern="plain", repeats=1.0)
-    return replace(look, **cloth.appearance.model_dump(exclude_none=True))
+        look = replace(look, pattern="plain")
+    return replace(look, hidden=cloth.hidden, **cloth.appearance.model_dump(exclude_none=True))

@@ -28,12 +28,27 @@ class Look:
     pattern_color: Colour | None = None
     repeats: float = 8.0
     image: str | None = None
+    image_position: tuple[float, float] = (0.0, 0.0)
+    image_size: float | None = None
+    image_rotate: float = 0.0
+    image_tiled: bool = False
     weave: str = "plain"
     sheen: float = 0.3
     gloss: float = 0.0
     translucency: float = 0.35
     slack: float = 0.0
     """How far, m, smoothing may move the cloth off its vertices. With 0 it is drawn as it is."""
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class PrintArea:
+    """The rectangle of a surface's UVs in which a picture is placed."""
+
+    centre: tuple[float, float] = (0.5, 0.5)
+    size: tuple[float, float] = (1.0, 1.0)
+    aspect: float | None = None
+    """Its width over its height on the cloth; None for the square of a mesh's own UVs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +66,7 @@ class Surface:
     """(points, 2) from the bottom left of a picture."""
     texture: bytes | None = None
     """The contents of a picture file."""
+    print_area: PrintArea = PrintArea()
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +96,7 @@ class Prop:
     """Whether the backs of its faces need no drawing."""
     painted: bool = False
     """Whether the paint of its skin shows."""
+    hidden: bool = False
 
     def points(self, shapes: Shapes) -> Floats:
         """(points, 3): its shape's positions as they are now, in its own frame."""

@@ -24,6 +24,8 @@ def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop
         shape = _mesh(collider.mesh)
     elif collider.shape == "box":
         shape = _box(collider.size)
+    elif collider.shape == "cylinder":
+        shape = _cylinder(collider.radius, collider.length)
     elif collider.shape == "plane":
         pose, low, high = collider.pose(), cloth.min(axis=0), cloth.max(axis=0)
         x, _, z = np.linalg.solve(pose[:, :3], (low + high) / 2 - pose[:, 3])
@@ -37,7 +39,8 @@ def prop_of(collider: Collider, number: int, cloth: NDArray[np.float32]) -> Prop
     endless = collider.shape == "plane"
     red, green, blue = (part * (_PLANE_SHADE if endless else 1) for part in collider.color)
     painted = has_own_paint(collider) and collider.color == PLAIN_COLOR
-    return Prop(number, shape, (red, green, blue), marked, endless, not collider.mesh, painted)
+    colour, one_sided = (red, green, blue), not collider.mesh
+    return Prop(number, shape, colour, marked, endless, one_sided, painted, collider.hidden)
 
 
 def has_own_paint(collider: Collider) -> bool:
@@ -64,7 +67,24 @@ def _capsule(radius: float, length: float) -> PropMesh:
     normals = np.stack(np.broadcast_arrays(*parts), axis=-1)
     positions = radius * normals
     positions[..., 1] += np.repeat([-length / 2, length / 2], len(half))[:, None]
-    here = np.arange((len(latitudes) - 1) * _SECTORS).reshape(-1, _SECTORS)
+    return _lathed(positions, normals)
+
+
+@lru_cache(maxsize=16)
+def _cylinder(radius: float, length: float) -> PropMesh:
+    angles = np.linspace(0, 2 * np.pi, _SECTORS, endpoint=False)
+    outwards, up = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)]), np.eye(3)[1]
+    # Each rim comes twice, for the end and for the side.
+    radii, heights, ends = np.reshape(
+        [(0, 1, 1, 1, 1, 0), (-1, -1, -1, 1, 1, 1), (1, 1, 0, 0, 1, 1)], (3, -1, 1, 1)
+    )
+    positions = radius * radii * outwards + length / 2 * heights * up
+    return _lathed(positions, np.where(ends, heights * up, outwards))
+
+
+def _lathed(positions: NDArray[np.float64], normals: NDArray[np.float64]) -> PropMesh:
+    """From (rings, sectors, 3) points, the lowest ring first."""
+    here = np.arange((len(positions) - 1) * _SECTORS).reshape(-1, _SECTORS)
     beside = np.roll(here, -1, axis=1)
     corners = here, beside, beside + _SECTORS, here, beside + _SECTORS, here + _SECTORS
     return _shape(positions, normals, np.stack(corners, axis=-1))

@@ -12,7 +12,7 @@
 #define GRAIN 4
 
 uniform vec4 pattern_color;  // with 0 in alpha, a tint of the dye is used instead
-uniform vec2 repeats;        // of the pattern, and of the image
+uniform float repeats;       // of the pattern
 uniform sampler2D fibres;    // four channels of white noise
 
 // The share of a pixel covered by stripes of `width`, one a unit. Integrated, so it never shimmers.
@@ -39,7 +39,7 @@ vec4 noise(vec2 at, vec2 cells) {
 
 vec3 patterned(vec3 dye, vec2 at) {
     vec3 ink = mix(0.55 * sqrt(dye) + 0.15, pattern_color.rgb, pattern_color.a);
-    at *= repeats.x;
+    at *= repeats;
 #if PATTERN == CHECK
     vec2 bands = stripes(at + 0.5, 0.5);
     vec2 lines = stripes(at, 0.03);

@@ -60,6 +60,11 @@ def box_distance(points):
     return np.abs(points).max(axis=-1) - 0.15
 
 
+def cylinder_distance(points):
+    beyond = np.stack([np.hypot(points[..., 1], points[..., 2]) - 0.15, abs(points[..., 0]) - 0.1])
+    return np.linalg.norm(beyond.clip(0), axis=0) + beyond.max(axis=0).clip(max=0)
+
+
 TARGETS = {
     "plane": (FLOOR, lambda points: points[..., 1]),
     "sphere": (
@@ -69,6 +74,10 @@ TARGETS = {
     "capsule": (
         {"shape": "capsule", "radius": 0.1, "length": 0.4, "rotate": (0, 0, 90)},
         capsule_distance,
+    ),
+    "cylinder": (
+        {"shape": "cylinder", "radius": 0.3, "length": 0.4, "scale": 0.5, "rotate": (0, 0, 90)},
+        cylinder_distance,
     ),
     "box": ({"shape": "box", "size": 0.3}, box_distance),
     "mesh": ({"shape": "mesh", "mesh": cube(0.3)}, box_distance),
@@ -93,13 +102,24 @@ def test_a_sheet_thrown_at_10_metres_a_second_stays_outside(target, shape):
     [
         {"shape": "capsule", "radius": 0.003, "length": 2, "rotate": (0, 0, 90)},
         {"shape": "box", "size": (2, 0.004, 0.004)},
+        {"shape": "cylinder", "radius": 0.003, "length": 2, "rotate": (0, 0, 90)},
     ],
-    ids=["wire", "blade"],
+    ids=["wire", "blade", "pole"],
 )
 def test_a_thin_collider_does_not_slip_between_vertices(fastest, collider):
     # No vertex comes within 5 cm of it as the cloth lands.
     scene = scene_of(sheet(6, size=0.6, position=(0, 0.05, 0)), colliders=[collider], drag=2)
     assert run(scene, fastest, 90)[-1, :, 1].max() > -0.06
+
+
+def test_cloth_lies_flat_on_a_cylinder_and_hangs_from_its_rim(fastest):
+    table = {"shape": "cylinder", "radius": 0.2, "length": 0.1, "position": (0, -0.05, 0)}
+    scene = scene_of(sheet(15, size=0.6, position=(0, 0.004, 0)), colliders=[table], drag=4)
+    start, *_, end = run(scene, fastest, 40)
+    radii = np.hypot(start[:, 0], start[:, 2])
+    assert end[radii < 0.12, 1] == pytest.approx(0.002, abs=1.5e-3)
+    # A box of that width would hold these up: they start within its corners.
+    assert end[(radii > 0.235) & (np.abs(start).max(axis=1) < 0.2), 1].max() < -0.01
 
 
 def test_a_point_does_not_poke_through_a_triangle(fastest):

@@ -46,7 +46,8 @@ SOLID_HIGH = 3  # m
 SOLID_RADIUS = 6  # m
 SOLID_GRIP = 7
 SOLID_IS_PLANE = 8  # 1 or 0
-SOLID_ROWS = 9
+SOLID_IS_CYLINDER = 9  # 1 or 0
+SOLID_ROWS = 10
 
 # `primitives`: triangles, and a solid's edges and corners, in the tree's order. Each vertex and
 # edge belongs to one primitive, so that each pair is found once.

@@ -1,4 +1,4 @@
-"""Planes, spheres, capsules and boxes, which meet each vertex exactly."""
+"""Planes, spheres, capsules, cylinders and boxes, which meet each vertex exactly."""
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.constraints import shortened
@@ -63,12 +63,18 @@ def locate(data: Data, solid: Index, position: Vector) -> tuple[Scalar, Vector, 
     local = vector(dot(offset, x), dot(offset, y), dot(offset, z))
     low = load_vector(data.solids, rows.SOLID_LOW, solid)
     high = load_vector(data.solids, rows.SOLID_HIGH, solid)
-    outside = local - lowest(highest(local, low), high)
+    point = local
+    if anywhere(load(data.solids, rows.SOLID_IS_CYLINDER, solid) > 0.0):
+        # In the plane of its axis and the point, a cylinder is a box.
+        radial = x * (local[0] + 1e-12) + z * local[2]
+        x = radial * inverse_root(dot(radial, radial) + 1e-36)
+        point = vector(dot(radial, x), local[1], 0.0)
+    outside = point - lowest(highest(point, low), high)
     squared = dot(outside, outside)
     normal = outside * inverse_root(squared + 1e-36)
     distance = dot(outside, normal)
     if anywhere(squared == 0.0):
-        depth, face = nearest_face(local - low, high - local)
+        depth, face = nearest_face(point - low, high - point)
         distance = where(squared == 0.0, -depth, distance)
         normal = where(squared == 0.0, face, normal)
     return distance - load(data.solids, rows.SOLID_RADIUS, solid), blend(normal, x, y, z), local

@@ -91,7 +91,7 @@ class Contact:
         self._assembly = assembly
         self._spare = slice(len(assembly.positions), len(assembly.positions) + spare)
         # (nodes, 3), m
-        self.start = np.vstack([assembly.positions, np.zeros((spare, 3)), self._collider_starts])
+        self.start = np.vstack([assembly.start, np.zeros((spare, 3)), self._collider_starts])
         owners = self.colliders.owners + len(assembly.parts)
         self._bodies = np.append(np.pad(assembly.vertex_cloth, (0, spare)), owners)
         self._corners = np.vstack(

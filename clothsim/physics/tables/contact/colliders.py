@@ -26,6 +26,7 @@ _ENDLESS = 1e9  # m
 _FALLING_SPEED = 4.0  # m/s that a ball is expected to gain
 _MOST_BALL_SUBSTEPS = 200
 
+_RIM_POINTS, _SIDE_LINES = 48, 8  # of a cylinder
 _BOX_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _BOX_EDGES = [(a, b, b) for a in range(8) for b in range(a) if (a ^ b).bit_count() == 1]
 
@@ -115,12 +116,14 @@ def solid_table(colliders: Sequence[Collider]) -> NDArray[np.float32]:
             "plane": np.full(3, _ENDLESS),
             "sphere": np.zeros(3),
             "capsule": np.array([0, solid.length, 0]) * solid.scale / 2,
+            "cylinder": np.array([solid.radius, solid.length / 2, _ENDLESS]) * solid.scale,
             "box": np.array(solid.size) * solid.scale / 2,
         }[solid.shape]
         column[rows.SOLID_LOW :][:3] = -half
         column[rows.SOLID_HIGH :][:3] = half * (1, solid.shape != "plane", 1)
         column[rows.SOLID_RADIUS] = _radius(solid)
         column[rows.SOLID_IS_PLANE] = solid.shape == "plane"
+        column[rows.SOLID_IS_CYLINDER] = solid.shape == "cylinder"
         column[rows.SOLID_GRIP] = solid.friction**0.5
     return table
 
@@ -134,7 +137,23 @@ def _surface(collider: Collider) -> tuple[NDArray[np.float64], NDArray[np.int32]
         return collider.mesh.positions, collider.mesh.triangles
     if collider.shape == "box":
         return _BOX_CORNERS * collider.size, np.array(_BOX_EDGES, np.int32)
+    if collider.shape == "cylinder":
+        return _rims(collider.radius, collider.length)
     if collider.shape == "capsule":
         return np.outer([-0.5, 0.5], [0, collider.length, 0]), np.array([[0, 1, 1]], np.int32)
     count = int(collider.shape == "sphere")
     return np.zeros((count, 3)), np.zeros((count, 3), np.int32)
+
+
+def _rims(radius: float, length: float) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    """The edges of a cylinder: its two rims, and a few lines along it in case it is thin."""
+    around = np.arange(_RIM_POINTS)
+    angles = 2 * np.pi * around / _RIM_POINTS
+    rim = radius * np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
+    ring, lines = (
+        np.column_stack([around, np.roll(around, -1)]),
+        around[:: _RIM_POINTS // _SIDE_LINES],
+    )
+    edges = np.vstack([ring, ring + _RIM_POINTS, lines[:, None] + (0, _RIM_POINTS)])
+    half = np.array([0, length / 2, 0])
+    return np.vstack([rim - half, rim + half]), edges[:, [0, 1, 1]].astype(np.int32)
