@@ -103,17 +103,19 @@ def assert_beyond(run):
     assert_same(on_device(run), run.collider_vertices(0))
 
 
+@pytest.mark.parametrize("soft", [False, True])
 @pytest.mark.parametrize("lead_in", [0, 0.25])
-def test_a_step_key_pushes_cloth_and_does_not_pass_it(post, fastest, lead_in):
-    with Simulation(wall_scene(body(post, "Hop", lead_in=lead_in)), *fastest) as run:
+def test_a_step_key_pushes_cloth_and_does_not_pass_it(post, fastest, lead_in, soft):
+    with Simulation(wall_scene(body(post, "Hop", lead_in=lead_in, soft=soft)), *fastest) as run:
         steps(run, 25 + int(60 * lead_in))
         assert_beyond(run)
 
 
+@pytest.mark.parametrize("soft", [False, True])
 @pytest.mark.parametrize("way", ["set_collider_vertices", "update", "one update"])
-def test_a_collider_that_a_program_deforms_pushes_cloth(fastest, way):
+def test_a_collider_that_a_program_deforms_pushes_cloth(fastest, way, soft):
     points, faces = box(0.2, 1, 0.2)
-    scene = wall_scene(body(Mesh(points, faces), position=(0, 0.5, 0)))
+    scene = wall_scene(body(Mesh(points, faces), position=(0, 0.5, 0), soft=soft))
     with Simulation(scene, *fastest) as run:
         run.step()
         for factor in [5] if way == "one update" else [1.5, 2, 2.5]:
