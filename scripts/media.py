@@ -11,13 +11,10 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 import clothsim
-from clothsim.model.assembly import assemble
-from clothsim.model.cuts import cut_assembly
-from clothsim.model.scene import FRAME_SECONDS
 from clothsim.model.scene_files.loading import builtin_scenes
-from clothsim.physics.state import cuts_in
 from clothsim.render.gpu.offscreen import offscreen_context
-from clothsim.render.scenery.building import build_scenery, scripted_poses
+from clothsim.render.scenery.building import build_scenery, shapes_of
+from clothsim.render.travel import Tracker
 from clothsim.storage.opening import open_source
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,7 +22,7 @@ MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
 MOST_BYTES = 3_000_000
 # The frame at which a scene shows best what it is about.
 FRAMES = {"default": 170, "layers": 36, "pile": 120, "shirt": 150, "table": 230, "twist": 200}
-FRAMES |= {"balloon": 60, "tear": 130}
+FRAMES |= {"balloon": 60, "tear": 130, "walk": 270}
 USUAL_FRAME = 80
 RESOLUTIONS = {"layers": 30}  # Enough for a thumbnail, and minutes quicker on a processor.
 CLIP = ["drape", "--set", "cloth.0.fabric=silk", "--frames", "130", "--size", "640x360"]
@@ -50,18 +47,21 @@ def snapshot_of(name: str, folder: Path) -> Path:
 def make_thumbnail(name: str, folder: Path) -> None:
     """Framed on the cloth as it then is, where a recording would keep its whole path in view."""
     scene, snapshot = clothsim.load_snapshot(snapshot_of(name, folder))
-    scenery, camera = build_scenery(scene, cut_assembly(assemble(scene), cuts_in(snapshot)))
+    with clothsim.Simulation(scene) as simulation:
+        simulation.restore(snapshot)
+        scenery, camera = build_scenery(scene, simulation.assembly)
+        poses, shapes = simulation.collider_poses, shapes_of(scene, simulation.collider_postures)
     shown = snapshot.positions
-    if name == "shirt":  # With its wearer's head.
-        shown = np.vstack([shown, scenery.reach[scenery.reach[:, 1].argmax()]])
+    for body in shapes.values():  # With its wearer's head.
+        shown = np.vstack([shown, body[body[:, 1].argmax()]])
+    travel = Tracker().follow(snapshot.frame, scenery, snapshot.positions, poses, shapes)
     camera.frame(shown, 1.6, fill=0.78)
     with offscreen_context():
         from clothsim.render.renderer import Renderer
 
         with Renderer(960, 600, "high") as renderer:
             renderer.set_scenery(scenery)
-            poses = scripted_poses(scene, snapshot.frame * FRAME_SECONDS)
-            renderer.set_positions(snapshot.positions, poses)
+            renderer.set_positions(snapshot.positions, poses, shapes, travel)
             renderer.draw(camera)
             picture = Image.fromarray(renderer.read_pixels()[..., :3])
     picture.save(folder / f"{name}.png")

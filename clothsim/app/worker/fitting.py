@@ -12,6 +12,7 @@ from clothsim.model.scene_files.references import is_built_in
 
 _MANY_CORES = 8
 _LEEWAY = 2.5  # times the vertices of the default scene
+_WORN_SHARE = 0.7  # of the vertices: on a moving body, contact is solved in every substep
 _NEAR = 1.25  # times the vertices that are wanted, up to which a mesh is left as it is
 _FEWEST = 300  # vertices that still make a garment
 _SLIVER = 0.1  # the height of a face, over the spacing that the mesh would have if it were even
@@ -54,6 +55,8 @@ def _spaced(scene: Scene, vertices: int) -> Scene:
         return scene
     if not meshes or any(len(mesh.seams) for mesh in meshes):  # Small panels need their own.
         vertices = int(_LEEWAY * vertices)
+    if any(collider.animation is not None for collider in scene.collider):
+        vertices = int(_WORN_SHARE * vertices)
     count = sum(cloth.vertex_count for cloth in scene.cloth)
     if count <= _NEAR * vertices and not any(map(_has_slivers, meshes)):
         return scene

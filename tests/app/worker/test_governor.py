@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from clothsim.app.timings import Timings
 from clothsim.app.worker.fitting import fitted_scene
 from clothsim.app.worker.governor import FLOOR, Governor
+from clothsim.model.editing import with_values
 from clothsim.model.scene_files.loading import builtin_scenes, load_scene
 
 BUDGET = 1 / 60
@@ -101,3 +102,10 @@ def test_only_a_built_in_scene_far_too_large_for_the_backend_is_made_coarser():
             assert (
                 500 < sum(cloth.vertex_count for cloth in fitted.cloth) < 900 or name == "default"
             )
+
+
+def test_a_garment_on_a_moving_body_gets_fewer_vertices_than_on_a_still_one():
+    walking = load_scene("walk")
+    still = with_values(walking, {"collider.0.animation": None})
+    counts = [fitted_scene(one, "taichi", "cpu").cloth[0].vertex_count for one in (walking, still)]
+    assert counts[0] < 0.85 * counts[1]
