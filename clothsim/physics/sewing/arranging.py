@@ -2,6 +2,7 @@
 
 - Panels that overlap at a seam are drawn apart, or the seam would catch the folds that it makes.
 - A sleeve that runs off its arm is turned to follow it, or its cuff would close beside the wrist.
+- Trousers are let down to where the thighs part, or their crotch would jam between them.
 - A panel that is sewn to itself is rolled towards the body, or it would roll up on either side.
 """
 
@@ -23,6 +24,8 @@ _MARGIN = 0.01  # m left between a seam and what it is moved clear of
 _ROLL = 0.7  # of a whole turn
 _SAMPLES = 8000  # points on a body, about 15 mm apart on an adult
 _SLICE = 0.012  # m on either side of a thread, within which they count
+_PASSAGE = 0.006  # m between two legs, through which trousers can be sewn
+_LONGEST_DROP = 0.1  # m; from any lower, they would close below the hips and fall
 _APART = 0.03  # m between two parts of a body
 
 
@@ -48,6 +51,7 @@ class Arrangement:
         led, aside = self._following(stitches[wraps], points)
         vertices, moves = np.append(parted, led), np.vstack([apart, aside])
         self._pivots, self._shifts, self._turns = self._fitted(vertices, moves)
+        self._shifts[:, 1] -= self._drops(stitches, stitches[wraps], points)
         self._across, self._towards, self._curvatures = self._rolls(stitches, points)
         self.is_moved: NDArray[np.bool_] = (self._shifts.any(axis=1) | (self._curvatures > 0))[
             self._panels
@@ -78,7 +82,7 @@ class Arrangement:
     def _following(self, stitches: Indices, points: Floats) -> tuple[Indices, Floats]:
         """The same, for the seams that start across a limb and end on the wrong side of it."""
         ends, threads = self._start[stitches], self._threads(stitches)[:, 0]
-        along = unit(np.cross(self._placing.outwards(stitches)[stitches].mean(axis=1), threads))
+        along = self._placing.routes(stitches).along
         ways = np.cross(unit(threads), along)
         widths = 2 * dot(ends - self._centres[self._panels[stitches]], ways[:, None]).max(axis=1)
         frames = np.stack([threads / (dot(threads, threads)[:, None] + 1e-30), along, ways], axis=2)
@@ -101,6 +105,20 @@ class Arrangement:
         sideways = np.cross(self._normals[panels], self._start[vertices] - pivots[panels])
         moments = self._means(panels, dot(sideways, moves))
         return pivots, shifts, moments / (self._means(panels, dot(sideways, sideways)) + _APART**2)
+
+    def _drops(self, stitches: Indices, wrapping: Indices, points: Floats) -> Floats:
+        """(panels,), m: how far a crotch, where two inseams meet, is above the gap between legs."""
+        inseams = wrapping[self._placing.routes(wrapping).is_inseam]
+        is_leg, drops = np.isin(self._panels, self._panels[inseams]), np.zeros(self._count)
+        groups = components(len(self._start), stitches)
+        for stitch in wrapping[np.bincount(groups, is_leg)[groups[wrapping[:, 0]]] >= 4]:
+            crotch, thread = groups == groups[stitch[0]], np.diff(self._start[stitch], axis=0)[0]
+            offsets = points - self._start[crotch].mean(axis=0)
+            is_in_way = np.abs(offsets @ unit(np.cross(thread, (0, 1, 0)))) < _PASSAGE / 2
+            is_in_way &= np.abs(offsets @ thread) < thread @ thread / 2
+            depths = np.sort(np.append(-offsets[is_in_way & (offsets[:, 1] < 0), 1], [0, np.inf]))
+            drops[self._panels[crotch]] = depths[(np.diff(depths) > _APART).argmax()]
+        return drops.clip(max=_LONGEST_DROP)
 
     def _rolls(self, stitches: Indices, points: Floats) -> tuple[Floats, Floats, Floats]:
         """For each panel: the way across it, the way to the body, and its curvature, 1/m."""

@@ -1,5 +1,7 @@
 """What the panels' starting places say of how they are to go round a body."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,15 @@ from clothsim.physics.tables.stability import Floats
 
 _STEEP = 0.4  # the sine of the angle to a panel, from which a thread leaves its plane
 _PARALLEL = 0.9  # a cosine
+_UPRIGHT = 0.85  # a cosine
+
+
+class Routes(NamedTuple):
+    """Of stitches that wrap."""
+
+    ways: Floats  # (stitches, 3): that in which their borders face
+    along: Floats  # (stitches, 3): that in which their seams run
+    is_inseam: NDArray[np.bool_]  # (stitches,): whether it is upright, and faces the middle
 
 
 class Placing:
@@ -52,9 +63,14 @@ class Placing:
         runs_along = (np.abs(np.vecdot(outwards, axes)) < 0.5).all(axis=1)
         return wraps, runs_along & (alignment >= _PARALLEL)
 
-    def outwards(self, stitches: Indices) -> Floats:
-        """(vertices, 3): as `facing`, from only the edges between these stitches."""
-        return self._mean(self._outwards * self._between(stitches))
+    def routes(self, wrapping: Indices) -> Routes:
+        ends = self.positions[wrapping]
+        ways = self._mean(self._outwards * self._between(wrapping))[wrapping].mean(axis=1)
+        along = unit(np.cross(ways, ends[:, 1] - ends[:, 0]))
+        sewn = self.positions[np.isin(self.panels, self.panels[wrapping])]
+        offsets = ends.mean(axis=1) - sewn.sum(axis=0) / max(len(sewn), 1)
+        faces_middle = np.vecdot(ways[:, ::2], offsets[:, ::2]) < 0
+        return Routes(ways, along, faces_middle & (np.abs(along[:, 1]) > _UPRIGHT))
 
     def neighbours(self, stitches: Indices) -> NDArray[np.intp]:
         """(pairs, 2): those of the stitches that an edge of the border joins."""

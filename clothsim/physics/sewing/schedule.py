@@ -87,8 +87,7 @@ class Sewing:
                 done = done | batch
                 threads = Threads(positions, stitches[done], stitches[batch])
                 if len(wrapping := stitches[batch & wraps]):
-                    middle = positions[np.isin(placing.panels, placing.panels[wrapping])].mean(0)
-                    threads.lead(positions, wrapping, placing.outwards(wrapping), middle)
+                    threads.lead(positions, wrapping, placing.routes(wrapping))
                 rounds.append(_Round(threads, threads.seconds))
             self._layers.append(_Layer(rounds, layers > layer))
         self.threads = self._layers[-1].rounds[-1].threads

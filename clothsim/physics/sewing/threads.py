@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, components
 from clothsim.geometry.vectors import sums_by, unit
+from clothsim.physics.sewing.placing import Routes
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays
 from clothsim.physics.tables.stability import Floats
@@ -15,7 +16,6 @@ _PATIENCE = 1.5  # times as long as the widest seam needs in a straight line
 _SPARE_SECONDS = 0.15
 _THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
 _AJAR = 1.5e-4  # m from its centre; a stitch can crush a fold of cloth to three times this
-_UPRIGHT = 0.85  # a cosine
 _LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it fades with the gap
 
 
@@ -44,27 +44,20 @@ class Threads:
 
         self._leads = self._holds = np.zeros((len(sewn), 3))
 
-    def lead(self, positions: Floats, wrapping: Indices, outwards: Floats, middle: Floats) -> None:
-        """Take the threads of some stitches round the body, the way that their borders face.
-
-        `middle` is the centre of their panels.
-        """
+    def lead(self, positions: Floats, wrapping: Indices, routes: Routes) -> None:
+        """Take the threads of some stitches round the body, the way that their borders face."""
         groups = np.zeros(len(positions), int)
         groups[self._members] = self._labels
         groups, threads = groups[wrapping[:, 0]], np.diff(positions[wrapping], axis=1)[:, 0]
-        ways = outwards[wrapping].mean(axis=1)
         # A group has one way. Where seams meet, it is that of its longest thread.
         order = np.lexsort((-np.linalg.norm(threads, axis=1), groups))
         chosen = order[np.unique(groups[order], return_index=True)[1]]
-        along = unit(np.cross(ways, threads))
-        # An inseam faces the middle. Thighs often touch, so it is led down to where they part.
-        places = positions[wrapping].mean(axis=1)
-        is_inseam = np.vecdot(ways[:, ::2], (places - middle)[:, ::2]) < 0
-        is_inseam &= np.abs(along[:, 1]) > _UPRIGHT
-        ways[is_inseam], along[is_inseam] = unit(ways[is_inseam] - (0, 2, 0)), 0
+        # Thighs often touch, so an inseam is led down to where they part.
+        is_inseam = routes.is_inseam[:, None]
+        ways = np.where(is_inseam, unit(routes.ways - (0, 2, 0)), routes.ways)
         leads, holds = np.zeros((2, self.group_count, 3))
         leads[groups[chosen]] = _LEAD * ways[chosen]
-        holds[groups[chosen]] = along[chosen]
+        holds[groups[chosen]] = (routes.along * ~is_inseam)[chosen]
         self._leads = leads[self._labels] * (self._reach / (self._reach**2 + 1e-6))[:, None]
         self._holds = holds[self._labels]
 
