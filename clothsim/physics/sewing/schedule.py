@@ -22,7 +22,9 @@ from clothsim.physics.tables.stability import Floats
 _ARRANGING_SECONDS = 0.1  # and as long as the farthest move takes at this speed, m/s:
 _ARRANGING_SPEED = 0.7
 _TOP_SPEED = 1.5  # m/s, for a panel that the body holds back
-_CALMING_DRAG = 8.0  # 1/s while sewing, so that the panels do not overshoot
+import os
+E=lambda k,d: float(os.environ.get(k,d))
+_CALMING_DRAG = E('D',8)  # 1/s while sewing, so that the panels do not overshoot
 _EASING_SECONDS = 0.25  # over which weight returns
 _WRAPPING_GRIP = 0.3  # of the friction, so that a tight panel stretches evenly
 _OVERDUE = (0.4, 1.0)  # s after the sewing, in which a seam may free itself of cloth that it caught
@@ -85,7 +87,7 @@ class Sewing:
             tubes = own & (wraps | lie_flat) if (own & wraps).any() else own
             for batch in [each for each in (tubes, own & ~tubes) if each.any()] or [own]:
                 done = done | batch
-                threads = Threads(positions, stitches[done], stitches[batch])
+                threads = Threads(positions, stitches[done], stitches[batch], batch is not tubes and E('J',1))
                 if len(wrapping := stitches[batch & wraps]):
                     threads.lead(positions, wrapping, placing.routes(wrapping))
                 rounds.append(_Round(threads, threads.seconds))

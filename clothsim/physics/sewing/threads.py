@@ -14,6 +14,8 @@ SEWING_SPEED = 0.4  # m/s at which the farthest member closes in
 _SLOWEST = 0.4  # of that, for the narrowest seams
 _PATIENCE = 1.5  # times as long as the widest seam needs in a straight line
 _SPARE_SECONDS = 0.15
+_URGENCY = 40.0  # 1/s: the speed that a member gains for each metre by which it is late
+_CREEP = 0.03  # m/s
 _THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
 _AJAR = 1.5e-4  # m from its centre; a stitch can crush a fold of cloth to three times this
 _LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it fades with the gap
@@ -22,7 +24,8 @@ _LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it 
 class Threads:
     """The `stitches` that hold, of which the `fresh` are yet to close."""
 
-    def __init__(self, positions: Floats, stitches: Indices, fresh: Indices) -> None:
+    def __init__(self, positions: Floats, stitches: Indices, fresh: Indices, joins: bool = False) -> None:
+        self._joins = joins
         sewn, ends = np.unique(stitches, return_inverse=True)
         labels = np.unique(components(len(sewn), ends.reshape(-1, 2)), return_inverse=True)[1]
         order = np.argsort(labels, kind="stable")
@@ -96,6 +99,11 @@ class Threads:
             left = max(1 - elapsed / (self.closing_seconds + 1e-9), 0)
             values[layout.SEAM_SPEED] = self._speeds
             values[layout.SEAM_DUE] = 2 * left * self._reach
+            values[layout.SEAM_URGENCY] = _URGENCY
+            if self._joins:
+                rate = 6 * (1 - left) / (left * (3 - 2 * left) * self.closing_seconds + 1e-9)
+                values[layout.SEAM_SPEED], values[layout.SEAM_DUE] = _CREEP, 0
+                values[layout.SEAM_URGENCY] = min(rate, _URGENCY)
             values[layout.SEAM_LEAD :][:3] = self._leads.T
             values[layout.SEAM_HOLD :][:3] = self._holds.T
         return {

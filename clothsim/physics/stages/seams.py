@@ -31,7 +31,6 @@ CLOSED = 0.001  # m from the centre, within which a stitch carries any load
 # this share of contact's last push. With all of it, whatever it caught would be crushed;
 FORESIGHT = 0.9
 EMPTY = 0.002  # but a stitch this near its centre, m, has caught nothing, and does allow for all.
-URGENCY = 40.0  # 1/s: the speed that a member gains for each metre by which it is late
 MOST_URGENCY = 1.5  # m/s
 LEAD_SPEED = 0.5  # m/s at most, round a body
 SPREADING = 0.005  # of a thread's strength: it keeps a panel from crumpling on its way in
@@ -64,7 +63,7 @@ def foreseen_velocity(data: Data, member: Index, foresight: Scalar) -> Vector:
 def closing_speed(data: Data, member: Index, distance: Scalar) -> Scalar:
     """m/s. Whatever holds a member back meets a force that grows as the member falls behind."""
     lateness = maximum(distance - load(data.seam_values, layout.SEAM_DUE, member), 0.0)
-    urgency = minimum(URGENCY * lateness, MOST_URGENCY)
+    urgency = minimum(load(data.seam_values, layout.SEAM_URGENCY, member) * lateness, MOST_URGENCY)
     return load(data.seam_values, layout.SEAM_SPEED, member) + urgency
 
 
