@@ -241,6 +241,14 @@ class System:
             tables["inverse_mass"] = mobility[None]
         return tables
 
+    def starched_tables(self, scene: Scene, substeps: int, moment: Moment) -> Arrays:
+        """The elements' materials, with the cloths that are being sewn stiffened."""
+        if not moment.starches or self._whole:
+            return self._limited(scene, substeps).tables
+        bodies = list(map(make_body, scene.cloth, self._shapes, moment.starches))
+        constants = [body.constants(FRAME_SECONDS / substeps) for body in bodies]
+        return self._elements.material_tables(bodies, constants, None)
+
     def _mobility(self, scene: Scene) -> Floats:
         """(nodes,), 1/kg."""
         pairs = zip(self._shapes, self.bodies(scene), strict=True)

@@ -307,6 +307,9 @@ class Driver:
         is_new_round = last is None or last.threads is not moment.threads
         if is_new_round or (last and last.elapsed != moment.elapsed):
             self.stepper.upload(self.system.sewing_tables(self.scene, moment))
+        if moment.starches != (last.starches if last else ()):
+            substeps = self.delivery.substeps
+            self.stepper.upload(self.system.starched_tables(self.scene, substeps, moment))
         if is_new_round:
             self._replan()
         if moment.steering and self.system.sewing:
@@ -315,10 +318,7 @@ class Driver:
         if self.system.contact and (
             is_new_round or moment.is_overdue or (last and last.is_overdue)
         ):
-            loose = moment.waiting
-            if moment.is_overdue:
-                loose = loose | moment.threads.still_open(self.read_positions())
-            self.stepper.relabel(self.system.contact.labels(loose))
+            self.stepper.relabel(self.system.contact.labels(moment.looseness(self.read_positions)))
 
     def _run_frame(self, with_positions: bool = False) -> None:
         self._begin_frame()

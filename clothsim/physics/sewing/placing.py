@@ -13,6 +13,7 @@ from clothsim.physics.tables.stability import Floats
 
 _STEEP = 0.4  # the sine of the angle to a panel, from which a thread leaves its plane
 _PARALLEL = 0.9  # a cosine
+_WRAPPING_SHARE = 0.2  # of a seam's stitches; in a flared skirt only those near the waist do
 _UPRIGHT = 0.85  # a cosine
 
 
@@ -55,13 +56,17 @@ class Placing:
         wraps = (np.abs(np.vecdot(threads, normals)) > _STEEP).all(axis=1)
         wraps &= np.vecdot(outwards[:, 0], outwards[:, 1]) > -0.5
         wraps &= alignment < _PARALLEL
+        # Each stitch goes with its seam: the corner of an armhole would pass for part of a tube.
+        seams = components(len(stitches), self.neighbours(stitches))
+        wraps = np.bincount(seams, wraps - _WRAPPING_SHARE)[seams] > 0
 
         panels, tangents = self.panels, self._tangents * self._between(stitches[wraps])
         spreads = tangents[:, :, None] * tangents[:, None]
         sizes, axes = np.linalg.eigh(sums_by(panels[self._ends[:, 0]], spreads, panels.max() + 1))
         axes = (axes[..., -1] * (sizes[:, -1:] > 0))[panels[stitches]]
         runs_along = (np.abs(np.vecdot(outwards, axes)) < 0.5).all(axis=1)
-        return wraps, runs_along & (alignment >= _PARALLEL)
+        lie_flat = runs_along & (alignment >= _PARALLEL)
+        return wraps, lie_flat & ~wraps & (np.bincount(seams, lie_flat - 0.5)[seams] > 0)
 
     def routes(self, wrapping: Indices) -> Routes:
         ends = self.positions[wrapping]
@@ -73,10 +78,14 @@ class Placing:
         return Routes(ways, along, faces_middle & (np.abs(along[:, 1]) > _UPRIGHT))
 
     def neighbours(self, stitches: Indices) -> NDArray[np.intp]:
-        """(pairs, 2): those of the stitches that an edge of the border joins."""
-        numbers = np.zeros(len(self.positions), np.intp)
-        numbers[stitches] = np.arange(len(stitches))[:, None]
-        return numbers[self._ends[self._between(stitches)[:, 0]]]
+        """(pairs, 2): stitches between the same two panels that an edge of the border joins."""
+        following = np.arange(len(self.positions))
+        following[self._ends[:, 0]] = self._ends[:, 1]
+        across = self.panels[stitches[:, ::-1]] * len(following)
+        keys, wanted = (across + stitches).ravel(), (across + following[stitches]).ravel()
+        order = np.argsort(keys)
+        found = order.take(keys[order].searchsorted(wanted), mode="clip")
+        return np.column_stack([np.arange(len(keys)), found])[keys[found] == wanted] // 2
 
     def _between(self, stitches: Indices) -> NDArray[np.bool_]:
         """(edges, 1): whether both ends are among them."""

@@ -5,6 +5,7 @@ closed into tubes round the body, at the height where their maker put them. Only
 joined to each other, since a skirt that pulled on an open bodice would drag it off the shoulders.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +17,16 @@ from clothsim.model.scene import FRAME_SECONDS, Scene, World
 from clothsim.physics.sewing.arranging import Arrangement
 from clothsim.physics.sewing.placing import Placing
 from clothsim.physics.sewing.threads import Threads
+from clothsim.physics.stages.contact.rows import LOOSE_IN_ANY_CLOTH, LOOSE_IN_OWN_CLOTH
 from clothsim.physics.stages.layout import POSITION, VELOCITY
 from clothsim.physics.tables.stability import Floats
 
 _ARRANGING_SECONDS = 0.1  # and as long as the farthest move takes at this speed, m/s:
 _ARRANGING_SPEED = 0.7
 _TOP_SPEED = 1.5  # m/s, for a panel that the body holds back
-import os
-E=lambda k,d: float(os.environ.get(k,d))
-_CALMING_DRAG = E('D',8)  # 1/s while sewing, so that the panels do not overshoot
+_CALMING_DRAG = 15.0  # 1/s while sewing, so that the panels do not overshoot
 _EASING_SECONDS = 0.25  # over which weight returns
+_STARCH = 0.005  # as for `ShellBody`; limp panels would crumple, and their seams catch the folds
 _WRAPPING_GRIP = 0.3  # of the friction, so that a tight panel stretches evenly
 _OVERDUE = (0.4, 1.0)  # s after the sewing, in which a seam may free itself of cloth that it caught
 _SETTLING_SECONDS = 0.75  # for which a layer hangs before the next is put on
@@ -44,6 +45,16 @@ class Moment(NamedTuple):
     grip: float = 1.0  # the share of friction
     is_overdue: bool = False  # whether stitches that are still open pass through cloth
     steering: Steering | None = None
+    starches: tuple[float, ...] = ()  # for each cloth, if any has some
+    is_lowest: bool = True  # whether no layer lies beneath this one
+
+    def looseness(self, positions: Callable[[], NDArray[np.float32]]) -> NDArray[np.int64]:
+        """(vertices,): LABEL_LOOSE. A stitch that passed through a lower layer would stay in it."""
+        looseness = self.waiting * LOOSE_IN_ANY_CLOTH
+        if self.is_overdue:
+            is_open = self.threads.still_open(positions())
+            looseness[is_open] = LOOSE_IN_ANY_CLOTH if self.is_lowest else LOOSE_IN_OWN_CLOTH
+        return looseness
 
 
 class _Round(NamedTuple):
@@ -55,6 +66,7 @@ class _Round(NamedTuple):
 class _Layer(NamedTuple):
     rounds: list[_Round]
     waiting: NDArray[np.bool_]
+    starches: tuple[float, ...]
 
     def seconds(self, world: World) -> float:
         own = sum(each.seconds for each in self.rounds)
@@ -87,11 +99,15 @@ class Sewing:
             tubes = own & (wraps | lie_flat) if (own & wraps).any() else own
             for batch in [each for each in (tubes, own & ~tubes) if each.any()] or [own]:
                 done = done | batch
-                threads = Threads(positions, stitches[done], stitches[batch], batch is not tubes and E('J',1))
+                threads = Threads(
+                    positions, stitches[done], stitches[batch], is_join=batch is not tubes
+                )
                 if len(wrapping := stitches[batch & wraps]):
                     threads.lead(positions, wrapping, placing.routes(wrapping))
                 rounds.append(_Round(threads, threads.seconds))
-            self._layers.append(_Layer(rounds, layers > layer))
+            is_sewn = np.isin(range(len(scene.cloth)), assembly.vertex_cloth[stitches[own]])
+            starches = tuple((_STARCH * is_sewn).tolist()) if bodies else ()
+            self._layers.append(_Layer(rounds, layers > layer, starches))
         self.threads = self._layers[-1].rounds[-1].threads
         """All of them."""
 
@@ -112,21 +128,22 @@ class Sewing:
                     if time < now.seconds:
                         break
                     time -= now.seconds
+                moment = Moment(now.threads, None, layer.waiting, 0.0, starches=layer.starches)
                 if now.arranged is not None:
                     share = min((time + haste * FRAME_SECONDS) / now.seconds, 1)
                     steering = Steering(now.arranged, share**2 * (3 - 2 * share))
-                    return Moment(now.threads, None, layer.waiting, 0.0, steering=steering)
+                    return moment._replace(steering=steering)
                 grip = _WRAPPING_GRIP if now.threads.is_led else 1.0
-                return Moment(now.threads, time, layer.waiting, 0.0, grip)
+                return moment._replace(elapsed=time, grip=grip)
             time -= seconds
             if layer is self._layers[-1] or time < _SETTLING_SECONDS * (seconds > 0):
                 break
             time -= _SETTLING_SECONDS * (seconds > 0)
         easing = min(_EASING_SECONDS, seconds)
         weight = min(time / easing, 1) if easing else 1.0
-        # A stitch that passed through a lower layer would stay tangled in it.
-        is_overdue = layer is self._layers[0] and seconds > 0 and _OVERDUE[0] <= time < _OVERDUE[1]
-        return Moment(layer.rounds[-1].threads, None, layer.waiting, weight, is_overdue=is_overdue)
+        is_overdue = seconds > 0 and _OVERDUE[0] <= time < _OVERDUE[1]
+        moment = Moment(layer.rounds[-1].threads, None, layer.waiting, weight)
+        return moment._replace(is_overdue=is_overdue, is_lowest=layer is self._layers[0])
 
     def steered(self, nodes: NDArray[np.float32], steering: Steering) -> NDArray[np.float32]:
         """The table `current`, with the velocities that take the panels to their next places."""

@@ -15,17 +15,23 @@ _SLOWEST = 0.4  # of that, for the narrowest seams
 _PATIENCE = 1.5  # times as long as the widest seam needs in a straight line
 _SPARE_SECONDS = 0.15
 _URGENCY = 40.0  # 1/s: the speed that a member gains for each metre by which it is late
-_CREEP = 0.03  # m/s
+_LAST_HOLD = 0.002  # of a thread's strength. A seam that was let go at once would snap back
+_CREEP = 0.03  # m/s at least, in a join
 _THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
 _AJAR = 1.5e-4  # m from its centre; a stitch can crush a fold of cloth to three times this
 _LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it fades with the gap
 
 
 class Threads:
-    """The `stitches` that hold, of which the `fresh` are yet to close."""
+    """The `stitches` that hold, of which the `fresh` are yet to close.
 
-    def __init__(self, positions: Floats, stitches: Indices, fresh: Indices, joins: bool = False) -> None:
-        self._joins = joins
+    `is_join` if an earlier round moves them first, so that `positions` are only a rough guide.
+    """
+
+    def __init__(
+        self, positions: Floats, stitches: Indices, fresh: Indices, *, is_join: bool = False
+    ) -> None:
+        self._is_join = is_join
         sewn, ends = np.unique(stitches, return_inverse=True)
         labels = np.unique(components(len(sewn), ends.reshape(-1, 2)), return_inverse=True)[1]
         order = np.argsort(labels, kind="stable")
@@ -97,15 +103,18 @@ class Threads:
         values[layout.SEAM_SPEED], values[layout.SEAM_DUE] = SEWING_SPEED, 1e9
         if elapsed is not None:
             left = max(1 - elapsed / (self.closing_seconds + 1e-9), 0)
-            values[layout.SEAM_SPEED] = self._speeds
-            values[layout.SEAM_DUE] = 2 * left * self._reach
-            values[layout.SEAM_URGENCY] = _URGENCY
-            if self._joins:
+            if self._is_join:
+                # Whatever its width, each gap shrinks by a smoothstep, whose rate of decay this is.
                 rate = 6 * (1 - left) / (left * (3 - 2 * left) * self.closing_seconds + 1e-9)
                 values[layout.SEAM_SPEED], values[layout.SEAM_DUE] = _CREEP, 0
                 values[layout.SEAM_URGENCY] = min(rate, _URGENCY)
+            else:
+                values[layout.SEAM_SPEED] = self._speeds
+                values[layout.SEAM_DUE] = 2 * left * self._reach
+                values[layout.SEAM_URGENCY] = _URGENCY
             values[layout.SEAM_LEAD :][:3] = self._leads.T
-            values[layout.SEAM_HOLD :][:3] = self._holds.T
+            spent = max(elapsed - self.closing_seconds, 0) / _SPARE_SECONDS
+            values[layout.SEAM_HOLD :][:3] = self._holds.T * _LAST_HOLD**spent
         return {
             "seam_groups": np.array([np.cumsum(self._counts) - self._counts, self._counts]),
             "seam_members": self._members[None],

@@ -159,7 +159,7 @@ SEAM_STRENGTH = 1  # m/s² that the thread can give it
 SEAM_SPEED = 2  # m/s, chosen so that seams close together
 SEAM_DUE = 3  # m from the centre, beyond which it is late
 SEAM_LEAD = 4  # 1/m: its group's outward pull, over the resistance and the distance to go
-SEAM_HOLD = 7  # the unit vector along which its group is held still, or zero
+SEAM_HOLD = 7  # the way along which its group is held still, times the share of its strength
 SEAM_URGENCY = 10  # 1/s: the speed that it gains for each metre by which it is late
 SEAM_ROWS = 11
 

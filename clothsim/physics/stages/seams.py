@@ -67,6 +67,15 @@ def closing_speed(data: Data, member: Index, distance: Scalar) -> Scalar:
     return load(data.seam_values, layout.SEAM_SPEED, member) + urgency
 
 
+def held(data: Data, member: Index, common: Vector) -> Vector:
+    """The change of its group's velocity, m/s, that keeps a seam from sliding along itself."""
+    hold = load_vector(data.seam_values, layout.SEAM_HOLD, member)
+    way = hold * inverse_root(dot(hold, hold) + 1e-30)
+    strength = dot(hold, way) * load(data.seam_values, layout.SEAM_STRENGTH, member)
+    limit = strength * setting(data.settings, layout.SUBSTEP_SECONDS)
+    return way * maximum(minimum(-dot(common, way), limit), -limit)
+
+
 def led(data: Data, member: Index, common: Vector, blocked: Scalar) -> Vector:
     """The change of its group's velocity, m/s, that takes a thread round the body."""
     lead = load_vector(data.seam_values, layout.SEAM_LEAD, member)
@@ -110,9 +119,8 @@ def pull_seams(group: Index, data: Data) -> None:
         widest = maximum(widest, distance)
         rate = minimum(rate, closing_speed(data, member, distance) / (distance + 1e-15))
     foresight = where(widest < EMPTY, 1.0, FORESIGHT)
-    hold = load_vector(data.seam_values, layout.SEAM_HOLD, first)
     common = common + pushed * foresight
-    common = common - hold * dot(hold, common)
+    common = common + held(data, first, common)
     share = 1.0 + 0.0 * rate
     blocked = 0.0 * rate  # m²/s: the speed that contact takes away, times the distance to go
     for rank in range(most(count)):

@@ -161,9 +161,9 @@ class SpringBody:
 
 
 class ShellBody:
-    """The `shell` model."""
+    """The `shell` model. `starch` is its least bending, over its stretch times a vertex's area."""
 
-    def __init__(self, cloth: Cloth, shape: RestShape) -> None:
+    def __init__(self, cloth: Cloth, shape: RestShape, starch: float = 0.0) -> None:
         self._shape, self._fabric = shape, cloth.fabric
         fabric, rest = cloth.fabric, shape.shell
         fabrics, faces = cloth.fabrics
@@ -175,7 +175,8 @@ class ShellBody:
             density[shape.triangles] = table[4, faces, None]
             table = table[:, faces[shape.cut_region.faces] if shape.cut_region else faces]
         # Warp, weft and shear, and bending: one column, or one for each triangle of `rest`.
-        self._moduli, self._bending = table[:3], table[3]
+        least = starch * self.stiffness * shape.area / cloth.vertex_count
+        self._moduli, self._bending = table[:3], np.maximum(table[3], least)
         self.masses: Floats = density * shape.vertex_areas
         mobility = (shape.free / self.masses)[rest.corners]
         stiffest = (self._moduli * [[1], [1], [2]]).max(axis=0)
@@ -232,5 +233,5 @@ class ShellBody:
 Body = SpringBody | ShellBody
 
 
-def make_body(cloth: Cloth, shape: RestShape) -> Body:
-    return (SpringBody if cloth.model == "springs" else ShellBody)(cloth, shape)
+def make_body(cloth: Cloth, shape: RestShape, starch: float = 0.0) -> Body:
+    return SpringBody(cloth, shape) if cloth.model == "springs" else ShellBody(cloth, shape, starch)

@@ -83,7 +83,13 @@ def any_of(
 
 def is_loose(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
     """Cloth lets by a layer that waits to be put on, and a stitch that has caught a fold."""
-    loose = any_of(data.node_labels, rows.LABEL_LOOSE, node0, node1, node2, node3)
+    first = load_index(data.node_labels, rows.LABEL_LOOSE, node0)
+    first = first | load_index(data.node_labels, rows.LABEL_LOOSE, node1)
+    second = load_index(data.node_labels, rows.LABEL_LOOSE, node2)
+    second = second | load_index(data.node_labels, rows.LABEL_LOOSE, node3)
+    body = load_index(data.node_labels, rows.LABEL_BODY, node0)
+    one_cloth = body == load_index(data.node_labels, rows.LABEL_BODY, node3)
+    loose = (first | second) >= where(one_cloth, rows.LOOSE_IN_OWN_CLOTH, rows.LOOSE_IN_ANY_CLOTH)
     return both(loose, both(node0 < data.mobile_count, node3 < data.mobile_count))
 
 

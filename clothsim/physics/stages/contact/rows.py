@@ -10,7 +10,9 @@ NODE_ROWS = 7
 
 # `node_labels`
 LABEL_BODY = 0  # which cloth or collider
-LABEL_LOOSE = 1  # 1 if it passes through cloth, otherwise 0
+LABEL_LOOSE = 1  # 0, or which cloth lets it by:
+LOOSE_IN_OWN_CLOTH = 1
+LOOSE_IN_ANY_CLOTH = 2
 LABEL_ORIGIN = 2  # shared by vertices that are sewn together, and by the copies that cuts make
 LABEL_ROWS = 3
 

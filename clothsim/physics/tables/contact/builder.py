@@ -157,11 +157,11 @@ class Contact:
             tables |= figures.plane_tables(self.start[:vertices], vertices + self.contents.balls)
         return tables | ((self._uncut or self)._tree[1] if self.contents.level_sizes else {})
 
-    def labels(self, loose: NDArray[np.bool_] | bool = False) -> Indices:
-        """The table `node_labels`, with these vertices loose."""
+    def labels(self, looseness: NDArray[np.integer] | int = 0) -> Indices:
+        """The table `node_labels`, with this LABEL_LOOSE for the vertices."""
         labels = np.zeros((rows.LABEL_ROWS, len(self.start)), np.int32)
         labels[rows.LABEL_BODY] = self._bodies
-        labels[rows.LABEL_LOOSE, : self._spare.start] = loose
+        labels[rows.LABEL_LOOSE, : self._spare.start] = looseness
         labels[rows.LABEL_ORIGIN] = np.arange(len(self.start))
         labels[rows.LABEL_ORIGIN, : self._spare.start] = self._welds[self._assembly.origins]
         return labels
