@@ -14,6 +14,7 @@ from clothsim.physics.tables.stability import Floats
 _STEEP = 0.4  # the sine of the angle to a panel, from which a thread leaves its plane
 _PARALLEL = 0.9  # a cosine
 _WRAPPING_SHARE = 0.2  # of a seam's stitches; in a flared skirt only those near the waist do
+_FLAT_SHARE = 0.4  # likewise; its ends and its curves do not
 _UPRIGHT = 0.85  # a cosine
 
 
@@ -66,7 +67,7 @@ class Placing:
         axes = (axes[..., -1] * (sizes[:, -1:] > 0))[panels[stitches]]
         runs_along = (np.abs(np.vecdot(outwards, axes)) < 0.5).all(axis=1)
         lie_flat = runs_along & (alignment >= _PARALLEL)
-        return wraps, lie_flat & ~wraps & (np.bincount(seams, lie_flat - 0.5)[seams] > 0)
+        return wraps, lie_flat & ~wraps & (np.bincount(seams, lie_flat - _FLAT_SHARE)[seams] > 0)
 
     def routes(self, wrapping: Indices) -> Routes:
         ends = self.positions[wrapping]
