@@ -12,7 +12,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from clothsim.cli.interrupts import INTERRUPTED, termination_as_interrupt
 from clothsim.errors import OUT_OF_MEMORY, ClothsimError
@@ -38,8 +38,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit code: 0, 2 for bad input, 130 when interrupted."""
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
-            stream.reconfigure(errors="backslashreplace")  # A name may hold any character.
+        _accept_any_character(stream)
     try:
         with termination_as_interrupt():
             code = _exit_code(list(sys.argv[1:] if argv is None else argv))
@@ -63,6 +62,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader (`| head`) has gone; without this Python complains again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
+
+
+def _accept_any_character(stream: TextIO) -> None:
+    """A name may hold any, and a pipe on Windows has only the 256 of its code page."""
+    if isinstance(stream, io.TextIOWrapper) and (
+        stream.errors == "strict" or stream.encoding != "utf-8"
+    ):
+        stream.reconfigure(errors="backslashreplace")
 
 
 def _exit_code(words: list[str]) -> int:

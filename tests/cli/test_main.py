@@ -92,7 +92,8 @@ def test_info_reports_every_backend_even_if_one_crashes(tmp_path):
 
 def test_a_pipe_in_a_narrow_code_page_takes_any_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", "surrogateescape")  # As Windows opens one.
+    monkeypatch.setattr(sys, "stdout", pipe)
     words = ["run", "--backend", "numpy", "--resolution", "4", "--frames", "1", "--out", "布é.npz"]
     assert main(words) == 0
     assert rb"\u5e03" + b"\xe9.npz" in pipe.buffer.getvalue()
