@@ -59,6 +59,10 @@ def test_a_failure_in_a_frame_ends_the_loop_and_keeps_the_video(launch, sheet):
     app = open_sheet(launch, sheet, small=True)
     app.press("v")
     app.until("capture.recorded_seconds > 0")
+    # Windows and macOS take the focus from a closing window, and by then ImGui is destroyed.
+    listens = "any('on_deactivate' in handlers for handlers in window._event_stack)"
+    assert app.ask(listens)
+    app.ask(f"setattr(window, 'close', lambda: {listens} and __import__('os')._exit(9))")
     app.ask("setattr(workspace, 'poll', lambda: 1 / 0)")
     assert app.process.wait(PATIENCE) == 1
     assert "Saved sheet-001.mp4" in app.log and "ZeroDivisionError" in app.log

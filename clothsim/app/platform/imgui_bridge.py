@@ -85,6 +85,8 @@ class ImguiBridge:
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
 
     def close(self) -> None:
+        # Windows and macOS send events as the window closes, which would write to freed memory.
+        self._window.remove_handlers(self)
         imgui.backends.opengl3_shutdown()
         implot.destroy_context()
         imgui.destroy_context()
