@@ -14,6 +14,7 @@ from pathlib import Path
 
 import av
 import psutil
+from PIL import ImageGrab
 
 PATIENCE = 240
 """Seconds. Only a failing test waits this long; a cold compile on a busy machine comes near."""
@@ -119,6 +120,12 @@ class App:
 
     def simulate(self, frames):
         self.until(f"session.frame.number >= {self.ask('session.frame.number') + frames}")
+
+    def picture(self):
+        """What the user sees of the window, panels and all."""
+        left, top, width, height = self.ask("window.get_location() + window.get_size()")
+        box = (left, top, left + width, top + height)
+        return ImageGrab.grab(box, xdisplay=self._environment["DISPLAY"])
 
     def xdotool(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=self._environment, check=True)

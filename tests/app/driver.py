@@ -29,6 +29,7 @@ def main():
 
 def observe():
     from imgui_bundle import imgui
+    from pyglet import gl
 
     from clothsim.app.tools.tool import Pointer
     from clothsim.app.window import MainWindow
@@ -37,7 +38,7 @@ def observe():
     for name in BACKENDS.keys() - set(sys.argv[2].split(",")):
         del BACKENDS[name]
     connection = getattr(connections, "PipeConnection", connections.Connection)(int(sys.argv[1]))
-    widgets, texts, history = {}, [], set()
+    widgets, texts, history, flipped = {}, [], set(), []
 
     def locating(function):
         def wrapper(label, *arguments, **keywords):
@@ -70,6 +71,18 @@ def observe():
         pointer = Pointer(None, workspace.view.camera, workspace.view.size)
         return {(each.kind, each.axis): each.line for each in workspace.tools[-1].handles(pointer)}
 
+    def read_next_flip(window):
+        def flip():
+            del window.flip
+            width, height = window.get_framebuffer_size()
+            pixels = (gl.GLubyte * (4 * width * height))()
+            gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
+            gl.glReadPixels(0, 0, width, height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
+            flipped.append(((width, height), bytes(pixels)))
+            window.flip()
+
+        window.flip = flip
+
     tick = MainWindow.tick
 
     def observed_tick(self):
@@ -88,6 +101,8 @@ def observe():
                 "was_shown": lambda words: any(words in text for text in history),
                 "imgui": imgui,
                 "handles": lambda: handles(self.workspace),
+                "read_next_flip": lambda: read_next_flip(self.window),
+                "flipped": flipped,
             }
             connection.send(eval(connection.recv(), names))
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 from app.steps import on_screen
-from PIL import ImageGrab
 
 _RED = (0xD9, 0x48, 0x4F)
 
 
-def test_crossings_are_told_counted_and_marked_but_not_recorded(launch, display, crossed):
+def test_crossings_are_told_counted_and_marked_but_not_recorded(launch, crossed):
     app = launch(str(crossed), "--backend", "numpy")
     app.until("session.frame is not None and session.frame.crossing_count == 0")
     assert app.ask("session.frame.crossings") is None
@@ -23,6 +22,5 @@ def test_crossings_are_told_counted_and_marked_but_not_recorded(launch, display,
     assert f"starts with {len(places)} crossings" in app.log
     assert f"{len(places)} crossings\nat the red dots" in app.ask("text")
     x, y = on_screen(app, "session.frame.crossings[0]").astype(int)
-    left, top = app.ask("window.get_location()")
-    assert ImageGrab.grab(xdisplay=display).getpixel((left + x, top + y)) == _RED
+    assert app.picture().getpixel((x, y)) == _RED
     assert tuple(app.ask("view.picture(view.size)")[y, x, :3]) != _RED

@@ -8,6 +8,7 @@ from ctypes import wintypes
 
 import pytest
 from app.desktop import App, stalled
+from PIL import Image
 
 user32 = ctypes.WinDLL("user32")
 _KEYS = {"ctrl": 0x11, "shift": 0x10, "super": 0x5B, "space": 0x20, "period": 0xBE, "comma": 0xBC}
@@ -28,6 +29,12 @@ class WindowsApp(App):
         os.set_handle_inheritable(handle, True)
         startup = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
         return {"startupinfo": startup, "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+
+    def picture(self):
+        """From OpenGL, since the screen stays black under Wine."""
+        self.ask("read_next_flip()")
+        size, pixels = self.ask("flipped.pop()")
+        return Image.frombytes("RGBA", size, pixels, "raw", "RGBA", 0, -1).convert("RGB")
 
     def xdotool(self, *words):
         """Carries out those of xdotool's commands that the tests use."""

@@ -131,11 +131,13 @@ def test_saving_exporting_and_opening(launch, sheet):
     app.click("looks")
     app.click("medium")
     app.until("view.quality == 'medium'")
+    size = app.ask("[round(side * 96 / window.dpi) for side in window.get_size()]")
+    assert size == [840, 720] or os.name == "nt"  # There the desktop is not the test's own.
     app.press("ctrl+q")
     assert app.process.wait(PATIENCE) == 0
     assert "Traceback" not in app.log
     kept = json.loads((app.folder / "config/clothsim/window.json").read_text())
-    assert kept["window_size"] == [840, 720]
+    assert kept["window_size"] == size
 
     # So does the command line, in a window that is as the last one was left.
     app = launch("now.snapshot", "--backend", "numpy")
