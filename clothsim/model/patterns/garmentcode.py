@@ -109,10 +109,12 @@ def _described(error: ValidationError, *outer: str) -> str:
     match (*outer, *first["loc"]):
         case "pattern", "panels", name, "edges" | "outline", edge, *keys:
             place = f"panel {name!r}, edge {edge}"
+        case "pattern", "panels", name, "vertices", vertex, *_:
+            return f"panel {name!r}, vertex {vertex}: it should be two finite numbers, [x, y]"
         case "pattern", "panels", name, *keys:
             place = f"panel {name!r}"
-        case "pattern", "stitches", number, *keys:
-            place = f"stitch {number}"
+        case "pattern", "stitches", number, *_:
+            return f'stitch {number}: it should list two sides, each with a "panel" and an "edge"'
         case [*keys]:
             place = ""
     problem = "should be an object" if first["type"] == "model_type" else first["msg"]

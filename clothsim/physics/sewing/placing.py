@@ -86,7 +86,8 @@ class Placing:
         keys, wanted = (across + stitches).ravel(), (across + following[stitches]).ravel()
         order = np.argsort(keys)
         found = order.take(keys[order].searchsorted(wanted), mode="clip")
-        return np.column_stack([np.arange(len(keys)), found])[keys[found] == wanted] // 2
+        ends = np.flatnonzero(keys[found] == wanted)
+        return np.column_stack([ends // 2, found[ends] // 2])
 
     def _between(self, stitches: Indices) -> NDArray[np.bool_]:
         """(edges, 1): whether both ends are among them."""
