@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,10 @@ settings.load_profile("quick")
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # The other workers have the other cores.
     os.environ.setdefault("CLOTHSIM_THREADS", "1")
+
+# The tests keep their timings of this machine apart from the user's.
+_STATE = tempfile.TemporaryDirectory(prefix="clothsim-state-")
+os.environ["XDG_STATE_HOME"] = _STATE.name
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # The optional backends have no contact and are slow; tests/backends/test_frameworks.py covers them.

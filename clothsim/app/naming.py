@@ -24,7 +24,11 @@ def describe(target: Target) -> str:
     """Such as "Warp on CUDA"."""
     if target.backend not in BACKENDS or target.device == "auto":
         return "the simulation"
-    return f"{BACKENDS[target.backend].label} on {device_label(target.device)}"
+    return target_label(target.backend, target.device)
+
+
+def target_label(backend: str, device: str) -> str:
+    return f"{BACKENDS[backend].label} on {device_label(device)}"
 
 
 def printable(text: object) -> str:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from clothsim.app.naming import describe
+from clothsim.app.naming import describe, target_label
 from clothsim.app.notices import Notices
 from clothsim.app.worker import messages
 from clothsim.app.worker.client import Worker
-from clothsim.app.worker.fitting import fitted_scene
+from clothsim.app.worker.contest import Contest
+from clothsim.app.worker.fitting import UNTIMED, fitted_scene, needs_fitting
 from clothsim.app.worker.ring import SLOTS
 from clothsim.errors import ClothsimError
 from clothsim.model.cuts import cuts_of
@@ -68,8 +69,9 @@ class Session:
         """Of the worker that runs the scene, or last did."""
         self._notices = notices
         self._leaving: list[Worker] = []
-        self._unfitted = scene if fit else None
-        """A scene that waits to hear which backend "auto" is."""
+        self._unfitted = (scene, scene) if fit else None
+        """A scene that waits for the device to be timed, and what stands in for it meanwhile."""
+        self._contest: Contest | None = None
         self._accepted_scene = scene
         self.previous_frame: messages.Frame | None = None
         """The one that a step turned into `frame`, if a step made it."""
@@ -92,6 +94,12 @@ class Session:
         if self._editing_since and now - self._editing_since > _SLOW_EDIT_SECONDS:
             return "Applying the change", now - self._editing_since
         return None
+
+    @property
+    def live_resolution(self) -> int | None:
+        """That of the chosen device, once it has been timed."""
+        target = self.incoming or self.worker
+        return target.live_resolution if target else None
 
     @property
     def paused(self) -> bool:
@@ -121,11 +129,13 @@ class Session:
 
     def open(self, scene: Scene, *, fit: bool = False, start: Snapshot | None = None) -> None:
         """Run a scene that has no edits; with `fit`, at a resolution for the chosen backend."""
-        target = self.incoming or self
-        if fit and "auto" in (target.backend, target.device):
-            self._unfitted = scene
-        elif fit:
-            scene = self._fitted(scene)
+        target = self.incoming or self.worker
+        if fit and self.live_resolution:
+            scene = self._fitted(scene, self.live_resolution)
+        elif fit and needs_fitting(scene):
+            self._unfitted = scene, (scene := fitted_scene(scene, UNTIMED))
+            if target:
+                target.send(messages.Measure())
         self.mark_saved(scene)
         self.edit(scene, restart=True, start=start)
 
@@ -191,11 +201,15 @@ class Session:
             if worker is self.worker and worker.failure:
                 self._recover(worker)
         self._poll_incoming()
+        self._fit_once_timed()
+        self._poll_contest()
         for leaver in [leaver for leaver in self._leaving if leaver.gone]:
             self._leaving.remove(leaver)
             leaver.close()
 
     def close(self) -> None:
+        if self._contest:
+            self._contest.close()
         if self.incoming:
             self.incoming.close()
             self.incoming = None
@@ -211,9 +225,25 @@ class Session:
         self.worker.send(command)
         return True
 
-    def _fitted(self, scene: Scene) -> Scene:
+    def _fit_once_timed(self) -> None:
+        if self._unfitted and (resolution := self.live_resolution):
+            (scene, meanwhile), self._unfitted = self._unfitted, None
+            if self.scene is meanwhile:
+                self.edit(self._fitted(scene, resolution))
+                self.mark_saved(self.scene)
+
+    def _poll_contest(self) -> None:
+        """It waits for the cloth to be on screen, and for this device's own figure."""
+        worker = self.worker
+        if not self._contest and worker and worker.is_provisional and self.frame:
+            self._contest = Contest() if worker.live_resolution else None
+        winner = self._contest.poll() if self._contest else None
+        if winner and winner != (self.backend, self.device):
+            self._notices.tell(f"{target_label(*winner)} is faster here. The next start uses it.")
+
+    def _fitted(self, scene: Scene, resolution: int) -> Scene:
         target = self.incoming or self
-        fitted = fitted_scene(scene, target.backend, target.device)
+        fitted = fitted_scene(scene, resolution)
         if fitted is not scene and (spacing := (cloth := fitted.cloth[0]).spacing):
             subject = "a stand-in of" if cloth.mesh else "the panels with"
             self._notices.tell(
@@ -274,11 +304,7 @@ class Session:
         for message in incoming.receive():
             if isinstance(message, messages.PassedOver):
                 self._notices.warn(message.reason)
-        if incoming.resolved and (unfitted := self._unfitted):
-            self._unfitted = None
-            if self.scene is unfitted:
-                self.edit(self._fitted(unfitted))
-                self.mark_saved(self.scene)
+        self._fit_once_timed()
         if failure := incoming.failure:
             self.incoming = None
             incoming.close()

@@ -16,6 +16,7 @@ from clothsim.errors import ClothsimError
 
 _OWN_GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # cgroups 2 and 1
+_spare_cores = 0
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,29 @@ def _group_limits() -> Iterator[int]:
                     yield int((_GROUP_ROOT / controller / folder / file).read_text())
 
 
+def leave_a_core_for_drawing() -> None:
+    """From now on in this process, unless `CLOTHSIM_THREADS` is set."""
+    global _spare_cores
+    _spare_cores = 1
+
+
 def simulation_threads() -> int:
     """The most threads that a simulation may use on the CPU: `CLOTHSIM_THREADS`, or every core."""
+    return _threads(usable_cores() - _spare_cores)
+
+
+def compiler_threads() -> int:
+    """The same, with the core that is left for drawing: nothing moves meanwhile."""
+    return _threads(usable_cores())
+
+
+def _threads(cores: int) -> int:
     given = os.environ.get("CLOTHSIM_THREADS", "")
     if given and not (given.isdecimal() and 1 <= int(given) <= 64):
         raise ClothsimError(
             f"CLOTHSIM_THREADS is {given!r}; give a number from 1 to 64, or unset it"
         )
-    return int(given) if given else min(usable_cores(), 16)
+    return int(given) if given else min(max(cores, 1), 16)
 
 
 def usable_cores() -> int:

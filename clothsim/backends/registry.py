@@ -27,6 +27,7 @@ __all__ = [
     "probe",
     "refusal",
     "resolve",
+    "rival_of",
 ]
 
 
@@ -65,8 +66,8 @@ BACKENDS = {
 }
 DEVICES = ("cpu", "cuda", "metal", "vulkan")
 
-# What "auto" tries, fastest first. Warp's vectorised CPU path comes before Vulkan and Metal:
-# Taichi's launches there cost more than a substep of a scene of ordinary size.
+# What "auto" tries, in order. `simulation/speeds.py` then times the first that works against its
+# rival. Warp's CPU comes before Vulkan and Metal because it compiles sooner.
 _PREFERENCE = (
     ("warp", "cuda"),
     ("taichi", "cuda"),
@@ -137,8 +138,18 @@ def passed_over(backend: str = "auto", device: str = "auto") -> list[str]:
     return []  # Nothing runs, and `resolve` says why.
 
 
+def rival_of(pair: tuple[str, str]) -> tuple[str, str] | None:
+    """The first that works after it: on a real GPU if it is on the CPU, else on the CPU."""
+    for other in _PREFERENCE[_PREFERENCE.index(pair) + 1 :]:
+        if (other[1] == "cpu") != (pair[1] == "cpu"):
+            found = availability(*other)
+            if found.available and (found.accelerated or other[1] == "cpu"):
+                return other
+    return None
+
+
 def resolve(backend: str = "auto", device: str = "auto") -> tuple[str, str]:
-    """The fastest working pair that agrees with what was asked for."""
+    """The first working pair that agrees with what was asked for."""
     from clothsim.model.validation import suggest  # Parsing a command line needs no schema.
 
     if backend != "auto" and backend not in BACKENDS:

@@ -22,12 +22,12 @@ def run(arguments: argparse.Namespace) -> int:
     from rich.table import Table
     from rich.text import Text
 
-    from clothsim.backends.registry import BACKENDS, probe, resolve
+    from clothsim.backends.registry import BACKENDS, probe
     from clothsim.model.scene_files.loading import builtin_scenes
     from clothsim.processes.isolation import CallFailed, call_apart
 
     checks: dict[str, Callable[[], Any]] = {name: partial(probe, name) for name in BACKENDS}
-    checks |= {"auto": partial(resolve, "auto", "auto"), "GL": _renderer, "video": _video_formats}
+    checks |= {"auto": _choice, "GL": _renderer, "video": _video_formats}
     with Console(stderr=True).status("Checking the machine"):
         outcomes = call_apart(checks, _PATIENCE_SECONDS)  # A driver is free to crash.
     failures = {name: str(each) for name, each in outcomes.items() if isinstance(each, CallFailed)}
@@ -52,7 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
     facts.add_column(style="bold")
     facts.add_column(overflow="fold")
     for label, value in (
-        ("auto picks", " on ".join(answers["auto"]) if "auto" in answers else outcome("auto")),
+        ("auto picks", outcome("auto")),
+        ("Timings kept in", _timings_folder()),
         ("GL renderer", outcome("GL")),
         ("Display", _display()),
         ("Video", outcome("video")),
@@ -67,6 +68,25 @@ def run(arguments: argparse.Namespace) -> int:
         console.print(devices, "", facts)
     print("\n".join(line.rstrip() for line in report.get().splitlines()))
     return 0
+
+
+def _choice() -> str:
+    from clothsim.backends.registry import resolve, rival_of
+    from clothsim.simulation.speeds import chosen
+
+    pair = chosen()
+    rival = None if pair else rival_of(resolve())
+    doubt = f", or {' on '.join(rival)} if that proves faster" if rival else ""
+    return " on ".join(pair or resolve()) + doubt
+
+
+def _timings_folder() -> str:
+    from clothsim.simulation.speeds import folder
+
+    try:
+        return str(folder())
+    except OSError as error:
+        return f"nowhere: {error}"
 
 
 def _renderer() -> str:

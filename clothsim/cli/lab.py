@@ -42,12 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from clothsim.app.naming import unused_path
-    from clothsim.backends.registry import resolve
     from clothsim.formats.output import check_writable, safe_output
     from clothsim.lab.experiments import Lab, first_fabric, open_fabric
     from clothsim.lab.plot import save_cantilever_plot
     from clothsim.model.scene_files.loading import parse_assignment
     from clothsim.model.scene_files.references import input_files
+    from clothsim.simulation.speeds import choose
 
     opened = open_fabric(arguments.fabric)
     name, inputs = opened.scene.name, input_files(opened.scene, opened.file)
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ClothsimError(f"cannot plot to {path}; name a .png, .svg or .pdf file")
     report_passed_over(arguments.backend, arguments.device)
-    lab = Lab(fabric, *resolve(arguments.backend, arguments.device))
+    lab = Lab(fabric, *choose(arguments.backend, arguments.device))
     print(
         f"{name}: {fabric.density * 1e3:g} g/m², stretch {fabric.stretch[0]:g} and "
         f"{fabric.stretch[1]:g} N/m, shear {fabric.shear:g} N/m, bending {fabric.bending * 1e6:g} "

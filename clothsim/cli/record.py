@@ -118,7 +118,6 @@ def record(
     style: Style = Style(),
 ) -> int:
     """Record `frames` pictures 1/60 s apart, the start state first; return the exit code."""
-    from clothsim.backends.registry import resolve
     from clothsim.cli.filming import filming
     from clothsim.cli.headless import start_simulation, write_frames
     from clothsim.formats.video import VideoWriter, check_video
@@ -128,6 +127,7 @@ def record(
     from clothsim.render.maps import MAPS, StrainGauge
     from clothsim.render.scenery.building import build_scenery, recut_scenery
     from clothsim.render.travel import Tracker
+    from clothsim.simulation.speeds import choose
 
     suffix = Path(path).suffix.lower()
     width, height = size or (_GIF_SIZE if suffix == ".gif" else _SIZE)
@@ -135,7 +135,7 @@ def record(
     if style.transparent and path.suffix.lower() != ".png":
         raise ClothsimError(f"{path.name} cannot be transparent; record to NAME.png instead")
     report_passed_over(backend, device)
-    backend, device = resolve(backend, device)
+    backend, device = choose(backend, device)
     if suffix == ".mp4" and (width % 2 or height % 2):
         print(
             f"clothsim: MP4 needs even sides, so the video is {width + width % 2}x"

@@ -23,6 +23,7 @@ from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.physics.resuming import jumps, with_clock_restarted
 from clothsim.physics.state import Snapshot, Vectors, checked_frame, checked_snapshot
 from clothsim.physics.system import Delivery
+from clothsim.simulation import speeds
 from clothsim.simulation.arguments import expect, is_index, number, point, points
 from clothsim.simulation.driver import Driver
 
@@ -57,7 +58,7 @@ class Simulation:
             raise ClothsimError('give the backend and the device by name, or as "auto"')
         backend, device = backend.lower(), device.lower()
         check_backend(backend, scene)
-        self.backend, self.device = registry.resolve(backend, device)
+        self.backend, self.device = speeds.choose(backend, device)
         self.device_name = registry.availability(self.backend, self.device).description
         self._lock = threading.RLock()
         self._driver = Driver(scene, self.backend, self.device)

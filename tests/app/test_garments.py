@@ -13,14 +13,12 @@ from clothsim.model.editing import with_values
 
 def test_only_a_mesh_that_is_large_or_has_slivers_is_given_a_spacing():
     def spacing(mesh):
-        return (
-            fitted_scene(load_scene({"cloth": [{"mesh": mesh}]}), "numpy", "cpu").cloth[0].spacing
-        )
+        return fitted_scene(load_scene({"cloth": [{"mesh": mesh}]}), 10).cloth[0].spacing
 
     assert spacing(sheet(12, 9)) is None
     for mesh in (sheet(), sheet(90, 3, seed=0)):
         assert spacing(mesh) == pytest.approx(0.048, abs=1e-3)
-    assert fitted_scene(balloon := load_scene("balloon"), "numpy", "cpu") is balloon
+    assert fitted_scene(balloon := load_scene("balloon"), 10) is balloon
 
 
 def test_a_pin_on_a_stand_in_keeps_its_place_at_another_spacing():

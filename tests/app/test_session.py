@@ -147,13 +147,13 @@ def test_a_snapshot_saves_the_edits_made_before_it(falling, tmp_path):
     assert not falling.unsaved
 
 
-def test_a_scene_is_fitted_once_and_only_when_the_backend_is_known():
+def test_a_scene_is_fitted_once_and_only_when_the_device_has_been_timed():
     notices = Notices()
     session = Session(load_scene(), "numpy", "auto", notices, fit=True)
     try:
         session.set_paused(True)
         session.open(load_scene("drape"), fit=True)
-        assert session.scene.resolution == 48
+        assert session.scene.resolution == 48 and session.live_resolution is None
         until(session, lambda: session.frame)
         assert len(session.frame.positions) == 15 * 15
         assert session.scene.resolution == session.shown_scene.resolution == 15
@@ -169,6 +169,21 @@ def test_a_scene_is_fitted_once_and_only_when_the_backend_is_known():
         psutil.Process(session.worker.pid).kill()
         until(session, lambda: session.incoming and session.incoming.resolved)
         assert session.scene.resolution == 6 and session.unsaved
+    finally:
+        session.close()
+
+
+def test_a_running_worker_is_timed_when_a_scene_first_needs_it(sheet, tmp_path, monkeypatch):
+    for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    session = Session(load_scene(sheet), "numpy", "cpu", Notices())
+    try:
+        session.set_paused(True)
+        until(session, lambda: session.frame)
+        session.open(load_scene(), fit=True)
+        assert session.scene.resolution == 32
+        until(session, lambda: session.shown_scene.resolution == 10)
+        assert session.live_resolution == 10 and not session.unsaved
     finally:
         session.close()
 

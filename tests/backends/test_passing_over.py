@@ -8,6 +8,7 @@ import pytest
 from clothsim import ClothsimError, cli, load_scene
 from clothsim.app.worker import messages, server
 from clothsim.backends import registry
+from clothsim.simulation import speeds
 
 wp = pytest.importorskip("warp")
 
@@ -19,6 +20,7 @@ def machine(monkeypatch):
     pairs = tuple(pair for pair in registry._PREFERENCE if pair[0] != "taichi")
     monkeypatch.setattr(registry, "_PREFERENCE", pairs)
     monkeypatch.setattr(registry, "availability", cache(registry.availability.__wrapped__))
+    monkeypatch.setattr(speeds, "chosen", registry.resolve)
     monkeypatch.setattr(wp, "get_cuda_toolkit_version", lambda: (13, 4))
     monkeypatch.setattr(wp, "get_cuda_supported_archs", lambda: [75, 80, 90])
 

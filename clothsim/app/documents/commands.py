@@ -15,7 +15,7 @@ from clothsim.app.documents.preferences import Preferences
 from clothsim.app.naming import printable
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
-from clothsim.app.worker.fitting import fitted_scene
+from clothsim.app.worker.fitting import UNTIMED, fitted_scene
 from clothsim.app.worker.messages import SaveSnapshot
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
@@ -85,9 +85,9 @@ class Documents:
 
         def read() -> Callable[[], None]:
             opened = open_source(path.absolute())
-            if opened.is_bare and "auto" not in (self._session.backend, self._session.device):
+            if opened.is_bare:
                 # The mesh keeps its stand-in, so the window need not stop to build one.
-                fitted_scene(opened.scene, self._session.backend, self._session.device)
+                fitted_scene(opened.scene, self._session.live_resolution or UNTIMED)
 
             def show() -> None:
                 self._session.open(opened.scene, fit=opened.is_bare, start=opened.snapshot)

@@ -20,7 +20,8 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
     session, capture, files = workspace.session, workspace.capture, workspace.files
     activity, notices = files.activity or session.activity, workspace.notices.current()
     if activity and session.frame is None:
-        with widgets.card("starting", area, (0.5, 0.5), inert=True):
+        above = widgets.Area(area.left, area.top, area.width, area.height - em(_ABOVE_TOOLBAR))
+        with widgets.card("starting", above, (0.5, 1), inert=True):
             widgets.activity(*activity)
             _draw_compiled(session)
             imgui.text_disabled("The first run compiles kernels; later ones reuse them.")

@@ -12,6 +12,7 @@ from clothsim.app.documents.preferences import Preferences
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
 from clothsim.app.viewport.canvas import AutomaticQuality, Canvas, Moment
+from clothsim.app.viewport.still import still_of
 from clothsim.app.worker import messages
 from clothsim.model.motion import transformed
 from clothsim.model.scene import FRAME_SECONDS, Scene
@@ -65,6 +66,7 @@ class View:
         """A scenery, and the same with its floor as a prop."""
         self._arrived = 0.0
         self._moment: tuple[messages.Frame, object, Moment] | None = None
+        self._still: tuple[Scene, Moment | None] | None = None
 
     @property
     def selected(self) -> int | None:
@@ -151,13 +153,22 @@ class View:
             self.camera.frame(self.outline(), self.size[0] / self.size[1], fill=0.75)
 
     def prepare(self) -> None:
-        """Set up the renderer, while there is nothing to draw yet."""
+        """Set up the renderer and a still of the scene, while there is no frame yet."""
         self._canvas(self.quality)
+        scene = self._session.scene
+        if self._still is None or self._still[0] is not scene:
+            moment, camera = still_of(scene, self.size[0] / self.size[1]) or (None, self.camera)
+            self._still, self.camera = (scene, moment), camera
 
     def show(self) -> None:
         """Put the picture in the bottom left corner of the window."""
         if self.scenery is None:
+            if still := self._still and self._still[1]:
+                canvas = self._canvas(self.quality)
+                canvas.draw(still, self.camera, self.size, self.wireframe, None, None)
+                canvas.renderer.blit()
             return
+        self._still = None
         pace, share = self._session.pace, 1.0
         if pace.running and pace.speed < 1:
             share = min((time.perf_counter() - self._arrived) * pace.speed / FRAME_SECONDS, 1.0)

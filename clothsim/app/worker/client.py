@@ -23,6 +23,8 @@ class Worker:
         self.started = time.monotonic()
         self.resolved = False
         """Whether the backend and device are known to exist, and neither is "auto" any more."""
+        self.is_provisional = False
+        self.live_resolution: int | None = None
         self.compiled: float | None = None
         """The share of its kernels that is done, if it has said."""
         self.ready = False
@@ -47,10 +49,13 @@ class Worker:
         received: list[object] = []
         for message in self._process.receive():
             match message:
-                case messages.Resolved(backend, device):
+                case messages.Resolved(backend, device, is_provisional):
                     self.backend, self.device, self.resolved = backend, device, True
+                    self.is_provisional = is_provisional
+                case messages.Measured(resolution):
+                    self.live_resolution = resolution
                 case messages.Compiled(share):
-                    self.compiled = share
+                    self.compiled = max(share, self.compiled or 0)
                 case messages.Ready(device_name):
                     self.device_name, self.ready = device_name, True
                 case messages.Refused(reason):

@@ -4,7 +4,7 @@ import statistics
 import time
 from dataclasses import dataclass
 
-from clothsim.app.worker.fitting import leave_a_core_for_drawing
+from clothsim.backends.hardware import leave_a_core_for_drawing
 from clothsim.model.scene import Scene
 from clothsim.processes.isolation import Call, CallFailed
 from clothsim.simulation import Simulation, Snapshot

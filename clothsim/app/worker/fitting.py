@@ -1,16 +1,13 @@
-"""Fits the work to the machine before anything is timed."""
-
-import os
+"""Gives a scene a resolution that suits the machine."""
 
 import numpy as np
 
-from clothsim.backends.hardware import simulation_threads, usable_cores
 from clothsim.geometry.mesh import Mesh
 from clothsim.model.editing import with_resolution
 from clothsim.model.scene import AREA_A_VERTEX, Scene
 from clothsim.model.scene_files.references import is_built_in
 
-_MANY_CORES = 8
+UNTIMED = 32  # the resolution that is assumed for a device until it has been timed
 _LEEWAY = 2.5  # times the vertices of the default scene
 _WORN_SHARE = 0.7  # of the vertices: on a moving body, contact is solved in every substep
 _NEAR = 1.25  # times the vertices that are wanted, up to which a mesh is left as it is
@@ -18,29 +15,22 @@ _FEWEST = 300  # vertices that still make a garment
 _SLIVER = 0.1  # the height of a face, over the spacing that the mesh would have if it were even
 
 
-def leave_a_core_for_drawing() -> None:
-    if "CLOTHSIM_THREADS" not in os.environ:
-        os.environ["CLOTHSIM_THREADS"] = str(min(max(usable_cores() - 1, 1), simulation_threads()))
+def needs_fitting(scene: Scene) -> bool:
+    """A grid with a spacing would shrink, and stitches that are listed would move."""
+    is_spaced = any(cloth.grid and cloth.grid.spacing for cloth in scene.cloth)
+    return not (is_spaced or scene.lists_grid_stitches)
 
 
-def fitted_scene(scene: Scene, backend: str, device: str) -> Scene:
-    """A built-in scene, or a bare mesh or pattern, at a resolution that suits this backend.
+def fitted_scene(scene: Scene, resolution: int) -> Scene:
+    """A built-in scene, or a bare mesh or pattern, for a device with this `live_resolution`.
 
-    The default gets about what holds real time. The others only come down, if they are far larger.
+    The default gets that one. The others only come down, if they are far larger.
     """
-    if backend == "warp":
-        resolution = 96 if device == "cuda" else 44 if usable_cores() >= _MANY_CORES else 32
-    elif backend == "taichi":
-        resolution = 18 if device == "cpu" else 32
-    else:
-        resolution = 10
-    if scene.lists_grid_stitches:
+    if not needs_fitting(scene):
         return scene
     if not any(cloth.grid for cloth in scene.cloth):
         return _spaced(scene, max(resolution**2 // 2, _FEWEST))  # Garments lie in heaps.
     assert scene.resolution is not None
-    if any(cloth.grid and cloth.grid.spacing for cloth in scene.cloth):  # It would shrink.
-        return scene
     if scene.name != "default":
         vertices = sum(cloth.vertex_count for cloth in scene.cloth)
         share = min(_LEEWAY * resolution**2 / vertices, 1)

@@ -123,6 +123,11 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """Answered by `Measured`."""
+
+
+@dataclass(frozen=True)
 class SaveSnapshot:
     """Answered by `Saved`."""
 
@@ -153,6 +158,15 @@ class Resolved:
 
     backend: str
     device: str
+    is_provisional: bool = False
+    """Whether "auto" has yet to time it against another device."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """It comes before `Ready`, if the scene needs it or the device has been timed before."""
+
+    live_resolution: int
 
 
 @dataclass(frozen=True)

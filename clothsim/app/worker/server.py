@@ -9,16 +9,17 @@ from multiprocessing.connection import Connection
 
 from clothsim.app.platform.garbage import Sweeper, resume_collection
 from clothsim.app.worker import messages
-from clothsim.app.worker.fitting import fitted_scene, leave_a_core_for_drawing
+from clothsim.app.worker.fitting import fitted_scene, needs_fitting
 from clothsim.app.worker.governor import FLOOR, STRUCK_FLOOR, Governor
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
+from clothsim.backends.hardware import leave_a_core_for_drawing
 from clothsim.backends.progress import watching_compiles
 from clothsim.backends.registry import passed_over, resolve
 from clothsim.errors import OUT_OF_MEMORY, ClothsimError
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.state import contact_kinds
-from clothsim.simulation import Simulation, Snapshot
+from clothsim.simulation import Simulation, Snapshot, speeds
 from clothsim.storage.snapshots import save_snapshot
 
 _CALIBRATION_SECONDS = 0.5
@@ -32,10 +33,16 @@ def serve(connection: Connection) -> None:
     leave_a_core_for_drawing()
     start: messages.Start = connection.recv()
     try:
-        backend, device = resolve(start.backend, start.device)
-        connection.send(messages.Resolved(backend, device))
-        scene = fitted_scene(start.scene, backend, device) if start.fit else start.scene
+        chosen = speeds.chosen(start.backend, start.device)
+        backend, device = chosen or resolve(start.backend, start.device)
+        connection.send(messages.Resolved(backend, device, is_provisional=not chosen))
         with watching_compiles(lambda share: connection.send(messages.Compiled(share))):
+            scene, resolution = start.scene, speeds.known_resolution(backend, device)
+            if start.fit and needs_fitting(scene):
+                resolution = speeds.live_resolution(backend, device)
+                scene = fitted_scene(scene, resolution)
+            if resolution:
+                connection.send(messages.Measured(resolution))
             simulation = Simulation(scene, backend, device)
         resume_collection()
         for reason in passed_over(start.backend, start.device):
@@ -153,6 +160,9 @@ class _Server:
                 self._changed, self._single_steps = True, 0
             case messages.Profile():
                 self._connection.send(messages.Profiled(simulation.profile()))
+            case messages.Measure():
+                resolution = speeds.live_resolution(simulation.backend, simulation.device)
+                self._connection.send(messages.Measured(resolution))
             case messages.SaveSnapshot(path):
                 try:
                     save_snapshot(simulation.scene, simulation.snapshot(), path)

@@ -8,7 +8,7 @@ import numpy as np
 import warp as wp
 from numpy.typing import NDArray
 
-from clothsim.backends.hardware import simulation_threads
+from clothsim.backends.hardware import compiler_threads
 from clothsim.backends.protocol import recall
 from clothsim.backends.warp import fused_shell, kernels, tiled_grid, vocabulary
 from clothsim.backends.warp.overlap import overlap_launches
@@ -63,7 +63,7 @@ class CudaEngine:
         modules = {
             kernels.cuda_kernel(each.stage, each.gate != UNGATED).module for each in plan.kinds
         }
-        wp.force_load(self._device, list(modules), _BLOCK, max_workers=simulation_threads())
+        wp.force_load(self._device, list(modules), _BLOCK, max_workers=compiler_threads())
         self.fetch_positions()
         for with_positions in (False, True):
             self._graph(plan, with_positions)

@@ -10,7 +10,6 @@ from clothsim.backends.registry import (
     Availability,
     availability,
     refusal,
-    resolve,
 )
 from clothsim.bench.scenes.peers import PEERS
 from clothsim.bench.scenes.workloads import WORKLOADS, Workload, build_scene
@@ -18,10 +17,11 @@ from clothsim.bench.survey import refuse_unknown, survey
 from clothsim.errors import ClothsimError
 from clothsim.extras import install_command
 from clothsim.processes.isolation import CallFailed, IsolatedProcess
+from clothsim.simulation.speeds import choose
 
 OURS = "clothsim"
 ROW_SECONDS = 60.0
-_PROBE_SECONDS = 180
+_PROBE_SECONDS = 900  # "auto" may have to time the devices
 
 
 @dataclass(frozen=True)
@@ -123,4 +123,4 @@ def _lack(backend: str) -> str:
 
 
 def _fastest(backend: str, device: str) -> Availability:
-    return availability(*resolve(backend, device))
+    return availability(*choose(backend, device))

@@ -94,11 +94,11 @@ def test_only_a_built_in_scene_far_too_large_for_the_backend_is_made_coarser():
     for name in builtin_scenes():
         scene = load_scene(name)
         if name != "default":
-            assert fitted_scene(scene, "warp", "cuda") is scene
+            assert fitted_scene(scene, 96) is scene
         if name == "benchmark":  # Its size goes with its resolution.
-            assert fitted_scene(scene, "numpy", "cpu") is scene
+            assert fitted_scene(scene, 10) is scene
         elif scene.resolution:
-            fitted = fitted_scene(scene, "taichi", "cpu")
+            fitted = fitted_scene(scene, 18)
             assert (
                 500 < sum(cloth.vertex_count for cloth in fitted.cloth) < 900 or name == "default"
             )
@@ -107,5 +107,5 @@ def test_only_a_built_in_scene_far_too_large_for_the_backend_is_made_coarser():
 def test_a_garment_on_a_moving_body_gets_fewer_vertices_than_on_a_still_one():
     walking = load_scene("walk")
     still = with_values(walking, {"collider.0.animation": None})
-    counts = [fitted_scene(one, "taichi", "cpu").cloth[0].vertex_count for one in (walking, still)]
+    counts = [fitted_scene(one, 18).cloth[0].vertex_count for one in (walking, still)]
     assert counts[0] < 0.85 * counts[1]
