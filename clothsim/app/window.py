@@ -24,6 +24,8 @@ from clothsim.app.workspace import Workspace
 from clothsim.model.scene import FRAME_SECONDS
 
 _IDLE_SECONDS = 1 / 20
+_WAITING_SECONDS = 1 / 6
+_WARM_START = 2.0  # s
 
 
 class MainWindow:
@@ -47,7 +49,8 @@ class MainWindow:
             # processor to the compiler or the battery.
             session = self.workspace.session
             lively = (session.worker and not session.paused) or self._bridge.recently_used
-            return FRAME_SECONDS if lively else _IDLE_SECONDS
+            is_compiling = not session.frame and (session.activity or ("", 0))[1] > _WARM_START
+            return FRAME_SECONDS if lively else _WAITING_SECONDS if is_compiling else _IDLE_SECONDS
 
         run_frames(frame)
 

@@ -1,9 +1,12 @@
-"""What the window's start imports, which is most of the time that it takes."""
+"""The window's start: what it imports, which takes most of the time, and what it shows."""
 
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from app.desktop import stalled, wait_for
+from PIL import ImageGrab
 
 _NEVER = "av matplotlib rich taichi torch trimesh"
 _STAGES = {
@@ -34,3 +37,17 @@ def test_the_default_scene_starts_without_slow_imports(stage):
     imported = set(subprocess.check_output(command, text=True).split())
     assert "clothsim" in imported
     assert not imported & set(unwanted.split())
+
+
+def test_the_scene_is_on_show_while_its_kernels_compile(launch, display, tmp_path, monkeypatch):
+    pytest.importorskip("warp")
+    monkeypatch.setenv("WARP_CACHE_PATH", str(tmp_path / "kernels"))
+    app = launch("drape", "--backend", "warp", "--set", "cloth.color=#ff0000", backends=["warp"])
+
+    def red_pixels():
+        red, green, _ = np.array(ImageGrab.grab(xdisplay=display), int).T
+        return np.count_nonzero(red > green + 80) > 5000
+
+    with stalled(app.ask("session.incoming.pid")):
+        wait_for(red_pixels, "the cloth")
+        assert app.ask("session.frame") is None

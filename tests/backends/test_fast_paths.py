@@ -114,9 +114,9 @@ def eight_lanes(monkeypatch):
     flags = kernels._FLAGS.replace("-march=native", "-target-cpu x86-64-v3")
     assert flags != kernels._FLAGS
     monkeypatch.setattr(kernels, "_FLAGS", flags)
-    kernels._addresses.cache_clear()
+    kernels._unit.cache_clear()
     yield
-    kernels._addresses.cache_clear()
+    kernels._unit.cache_clear()
 
 
 def test_eight_lanes_match_numpy(eight_lanes):

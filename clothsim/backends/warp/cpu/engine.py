@@ -14,7 +14,6 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import simulation_threads
-from clothsim.backends.progress import with_progress
 from clothsim.backends.protocol import FIELDS, recall, time_calls
 from clothsim.backends.warp.cpu import kernels
 from clothsim.physics.plan import UNGATED, Launch, Plan
@@ -69,8 +68,7 @@ class CpuEngine:
         return np.array([values[row // 3, :, row % 3] for row in range(self._heights[name])])
 
     def prepare(self, plan: Plan) -> None:
-        for launch in with_progress(plan.kinds):
-            kernels.loop_address(launch.stage, self._in_quads)
+        kernels.compile_loops((launch.stage for launch in plan.kinds), self._in_quads)
         self._frame(plan)
 
     def run(self, plan: Plan, with_positions: bool) -> None:

@@ -1,11 +1,16 @@
 """Compiles the stages of each source file into a loop apiece, and the kernel that calls them."""
 
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import warp as wp
 
+from clothsim.backends.hardware import compiler_threads
+from clothsim.backends.progress import with_progress
 from clothsim.backends.protocol import FIELDS
 from clothsim.backends.warp.cpu.printer import name_of, source_of
 from clothsim.physics.stages import dialect
@@ -14,6 +19,8 @@ from clothsim.physics.stages.language.checker import check
 
 # The code is vectors already; the compiler's own attempts would only bring back gathers.
 _FLAGS = "-march=native -fno-vectorize -fno-slp-vectorize -Wno-parentheses-equality"
+_FLAGS += " -fpch-instantiate-templates"  # once for Warp's headers, and not for each file of ours
+_MOST_COMPILERS = 6
 _LOOP = """
 static void loop_{name}(const void* directory, int first, int end) {{
     Data data;  // A copy, which the compiler knows that no store can change.
@@ -25,15 +32,58 @@ static void loop_{name}(const void* directory, int first, int end) {{
 """
 
 
+def compile_loops(stages: Iterable[Stage], in_quads: frozenset[str]) -> None:
+    """Compile these stages and `frame_kernel`, or load them from the cache, on several threads."""
+    units = dict.fromkeys(_unit(*_place_of(stage), in_quads) for stage in stages)
+    # The longest go first, so that the threads end together.
+    wanted = [unit.kernel for unit in sorted(units, key=lambda unit: -unit.length)]
+    jobs = [
+        _compilers(os.getpid()).submit(wp.load_module, kernel.module, "cpu")
+        for kernel in (*wanted, frame_kernel())
+    ]
+    finished = as_completed(jobs)
+    try:
+        for _ in with_progress(jobs):
+            next(finished).result()
+    finally:
+        for job in jobs:
+            job.cancel()
+
+
 def loop_address(stage: Stage, in_quads: frozenset[str]) -> int:
     """Of a C function that takes a directory of the tables, a first item and an end."""
-    check(stage)
-    return _addresses(stage.__module__, MARKED[stage].fuses, in_quads)[stage]
+    return _addresses(_unit(*_place_of(stage), in_quads))[stage]
+
+
+class _Unit(NamedTuple):
+    """Stages that compile together, and the kernel that gives their loops' addresses."""
+
+    stages: tuple[Stage, ...]
+    kernel: Any
+    length: int  # of the source
 
 
 @cache
-def _addresses(module: str, fuses: bool, in_quads: frozenset[str]) -> dict[Stage, int]:
+def _compilers(process: int) -> ThreadPoolExecutor:
+    """They last, since each starts by spending two seconds on Warp's headers."""
+    return ThreadPoolExecutor(min(compiler_threads(), _MOST_COMPILERS), "clothsim-compiler")
+
+
+def _place_of(stage: Stage) -> tuple[str, bool]:
     """Fusing is an option of the whole compilation, so a file's stages may need two."""
+    check(stage)
+    return stage.__module__, MARKED[stage].fuses
+
+
+@cache
+def _addresses(unit: _Unit) -> dict[Stage, int]:
+    found = wp.zeros(len(unit.stages), dtype=wp.int64, device="cpu")
+    wp.launch(unit.kernel, 1, [found], device="cpu")
+    return dict(zip(unit.stages, found.numpy().tolist(), strict=True))
+
+
+@cache
+def _unit(module: str, fuses: bool, in_quads: frozenset[str]) -> _Unit:
     stages = [each for each in MARKED if (each.__module__, MARKED[each].fuses) == (module, fuses)]
     source = _source(stages, in_quads, fuses)
     exports = "".join(
@@ -48,9 +98,7 @@ def _addresses(module: str, fuses: bool, in_quads: frozenset[str]) -> dict[Stage
         export(addresses)
 
     kernel = _kernel(export_loops, module.rpartition(".")[2], source, fuse_fp=fuses)
-    found = wp.zeros(len(stages), dtype=wp.int64, device="cpu")
-    wp.launch(kernel, 1, [found], device="cpu")
-    return dict(zip(stages, found.numpy().tolist(), strict=True))
+    return _Unit(tuple(stages), kernel, len(source))
 
 
 def _source(stages: list[Stage], in_quads: frozenset[str], fuses: bool) -> str:
