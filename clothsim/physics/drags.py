@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clothsim.model.collider import Displacement
 from clothsim.model.motion import euler_angles, euler_rotation, rotation_about
@@ -30,6 +31,7 @@ class Drags:
     reshapes: Floats | None = None  # (2, colliders, 4): degrees about X, Y, Z, then the scale
     anchors: Vectors | None = None  # (vertices, 3), m: where pinned vertices' paths start
     seats: Floats | None = None  # of the pinned vertices that ride on colliders; see `riders.py`
+    ajar: NDArray[np.intp] | None = None  # the vertices of stitches that are overdue and open
     figures: Figures = field(default_factory=Figures)  # the colliders that change shape
 
     @property

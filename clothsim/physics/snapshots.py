@@ -25,6 +25,7 @@ def snapshot_of(
         "pin_drags": drags.pins,
         "pin_anchors": drags.anchors,
         "pin_seats": drags.seats,
+        "stitches_ajar": drags.ajar,
         "balls": state.nodes[:, system.ball_nodes].T if script.balls else None,
         "cuts": system.cuts if len(system.cuts) else None,
         "earlier_frames": np.array(earlier_frames) if earlier_frames else None,
@@ -44,6 +45,7 @@ def drags_of(snapshot: Snapshot, system: System, scene: Scene) -> Drags:
     reshapes = stored(snapshot, "collider_reshapes", (2, script.collider_count, 4), np.float64)
     if drags.colliders is not None and reshapes is not None and (reshapes[..., 3] > 0).all():
         drags.reshapes = reshapes
+    drags.ajar = (snapshot.hidden or {}).get("stitches_ajar")
     drags.figures = Figures.of(snapshot, scene, system.dressed_frame(scene))
     count = len(np.atleast_1d((snapshot.hidden or {}).get("pin_seats", ())))
     drags.seats = stored(snapshot, "pin_seats", (count, SEAT_COLUMNS), np.float64)

@@ -318,7 +318,15 @@ class Driver:
         if self.system.contact and (
             is_new_round or moment.is_overdue or (last and last.is_overdue)
         ):
-            self.stepper.relabel(self.system.contact.labels(moment.looseness(self.read_positions)))
+            self._drags.ajar = self._ajar(moment) if moment.is_overdue else None
+            self.stepper.relabel(self.system.contact.labels(moment.looseness(self._drags.ajar)))
+
+    def _ajar(self, moment: Moment) -> NDArray[np.intp]:
+        """The vertices of open stitches, but for those that a moving body has only jolted."""
+        ajar = np.flatnonzero(moment.threads.still_open(self.read_positions()))
+        if self._drags.ajar is None or not self._colliders_move:
+            return ajar
+        return ajar[np.isin(ajar, self._drags.ajar)]
 
     def _run_frame(self, with_positions: bool = False) -> None:
         self._begin_frame()

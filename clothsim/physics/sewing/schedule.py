@@ -5,7 +5,6 @@ closed into tubes round the body, at the height where their maker put them. Only
 joined to each other, since a skirt that pulled on an open bodice would drag it off the shoulders.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -48,12 +47,11 @@ class Moment(NamedTuple):
     starches: tuple[float, ...] = ()  # for each cloth, if any has some
     is_lowest: bool = True  # whether no layer lies beneath this one
 
-    def looseness(self, positions: Callable[[], NDArray[np.float32]]) -> NDArray[np.int64]:
+    def looseness(self, ajar: NDArray[np.intp] | None) -> NDArray[np.int64]:
         """(vertices,): LABEL_LOOSE. A stitch that passed through a lower layer would stay in it."""
         looseness = self.waiting * LOOSE_IN_ANY_CLOTH
-        if self.is_overdue:
-            is_open = self.threads.still_open(positions())
-            looseness[is_open] = LOOSE_IN_ANY_CLOTH if self.is_lowest else LOOSE_IN_OWN_CLOTH
+        if ajar is not None:
+            looseness[ajar] = LOOSE_IN_ANY_CLOTH if self.is_lowest else LOOSE_IN_OWN_CLOTH
         return looseness
 
 

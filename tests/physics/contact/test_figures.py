@@ -21,7 +21,7 @@ def soft(shape, position, *moves, **keys):
 
 
 def ball(radius):
-    return trimesh.creation.icosphere(2, radius)
+    return trimesh.creation.icosphere(2 if radius < 0.1 else 4, radius)
 
 
 def slab():
@@ -111,3 +111,14 @@ def test_a_soft_mesh_without_an_inside_repels_from_both_sides(fastest):
     plate = trimesh.Trimesh([(-1, 0, -1), (1, 0, -1), (0, 0, 1)], [(0, 1, 2)])  # It faces down.
     scene = scene_of(sheet(3, size=0.1, position=(0, 0.01, 0)), colliders=[soft(plate, (0, 0, 0))])
     assert run(scene, fastest, 20)[-1, :, 1].min() > 0
+
+
+def test_pinched_layers_lie_on_the_skin_of_the_larger_body(fastest):
+    layers = [
+        sheet(11, size=0.1, position=(0, y, 0), rotate=(0, y * 2e3, 0)) for y in (0.008, 0.016)
+    ]
+    scene = pinch(0.03, 0.08, *layers, self_collision=True)
+    cloth = run(scene, fastest, 15)[-1]
+    pinched = cloth[np.linalg.norm(cloth[:, ::2], axis=1) < 0.03]
+    assert len(pinched) > 40
+    assert np.abs(np.linalg.norm(pinched - (0, -0.15, 0), axis=1) - 0.15).max() < SKIN

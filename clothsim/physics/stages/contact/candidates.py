@@ -123,7 +123,8 @@ def is_released(
         | load_index(data.releases, rows.RELEASE_OTHER, node3)
     )
     buried = any_of(data.releases, rows.RELEASE_BURIED, node0, node1, node2, node3)
-    is_solid = node_product(data, rows.NODE_SKIN_SHARE, node0, node3) < 1.0
+    last = where(node0 > node3, node0, node3)
+    is_solid = both(last >= data.mobile_count, load(data.nodes, rows.NODE_SKIN_SHARE, last) < 1.0)
     yields = either(both(buried, is_solid), is_overloaded(data, node0, node1, node2, node3))
     return either((first & second) != 0, yields)
 

@@ -4,7 +4,7 @@
 NODE_REST = 0  # m
 NODE_SKIN = 3  # m: half the cloth's thickness; 0 on a collider
 NODE_RADIUS = 4  # m of solid around the node: a sphere is one node and a capsule two
-NODE_SKIN_SHARE = 5  # of the other side's skin, that pairs with this node keep
+NODE_SKIN_SHARE = 5  # of their thickness, that pairs with this node keep; less while it is pinched
 NODE_GRIP = 6  # √μ, so that a contact's μ is a product
 NODE_ROWS = 7
 
@@ -162,8 +162,8 @@ FACE_ROWS = 18
 
 # `face_traits`
 TRAIT_PADDINGS = 0  # m that cloth keeps clear of each corner, on top of its half-thickness
-TRAIT_BULKS = 3  # at each corner: near 1 on a torso, and near 0 on a finger
-TRAIT_ROWS = 6
+TRAIT_RANK = 3  # m: of the two jaws of a pinch, the one with less yields
+TRAIT_ROWS = 4
 
 # `face_boxes`: BOX_LOW and BOX_HIGH at the start of the frame, then the same for the velocities.
 BOX_VELOCITIES = 6
@@ -176,7 +176,7 @@ PLANE_RISE = 4  # m/s at which that grows
 PLANE_VELOCITY = 5  # m/s of the surface
 PLANE_STRENGTH = 8  # m/s² at most
 PLANE_GRIP = 9  # μ
-PLANE_YIELDING = 10  # its share of the giving way, in a pinch
+PLANE_GIVE = 10  # the share of other cloth's pressure that it gives way to
 PLANE_ROWS = 11
 PLANES = 2
 PLANE_CLOCK = PLANES * PLANE_ROWS  # s since the start of the frame

@@ -184,9 +184,9 @@ class Contact:
 
     @cached_property
     def _figures(self) -> Arrays:
-        return figures.figure_tables(
-            self._collider_starts, self.colliders.faces, self._height * 2 / 3
-        )
+        circumradius = 0.8 * self._height  # with a fifth of stretch
+        owners, faces = self.colliders.owners, self.colliders.faces
+        return figures.figure_tables(self._collider_starts, owners, faces, circumradius)
 
     @cached_property
     def _tree(self) -> tuple[NDArray[np.intp], Arrays, Indices]:

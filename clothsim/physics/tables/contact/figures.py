@@ -11,30 +11,28 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays
 from clothsim.physics.tables.contact import primitives
 
-_BULK_SHARE = 0.1  # of the square root of the area: the scale at which limbs differ from a trunk
-
 
 def face_levels(faces: int) -> tuple[int, ...]:
     """The sizes of the levels of the figures' tree. The last is one box round them all."""
     return (*primitives.level_sizes(faces), 1) if faces else ()
 
 
-def figure_tables(points: Floats, corners: Indices, circumradius: float) -> Arrays:
-    """For (faces, 3) `corners` among (nodes, 3) `points`, m. `face_nodes` is counted as they are.
+def figure_tables(points: Floats, owners: Indices, corners: Indices, circumradius: float) -> Arrays:
+    """For (faces, 3) `corners` among (nodes, 3) `points`, m, of the colliders `owners` (nodes,).
 
+    `face_nodes` is counted as the points are.
     Only vertices meet a figure, so it is padded by as much as it could bulge between those of a
     triangle with this circumradius, m.
     """
     corners = corners[primitives.spatial_order(points[corners].mean(axis=1), 0 * corners[:, 0])]
     areas = area_normals(points[corners])
-    span = _BULK_SHARE * float(np.linalg.norm(areas, axis=1).sum()) ** 0.5
     # On a sphere of radius r the flatness is 1 - R²/4r², and the bulge R²/2r.
     paddings = circumradius * np.sqrt(1 - _flatness(points, corners, areas, circumradius))
-    bulks = _flatness(points, corners, areas, span / 2)
+    ranks = _ranks(points[corners].mean(axis=1), areas, owners[corners[:, 0]])
     tree = primitives.tree_tables(face_levels(len(corners)))
     return {
         "face_nodes": corners.T,
-        "face_traits": np.vstack([paddings.T, bulks.T]),
+        "face_traits": np.vstack([paddings.T, ranks]),
         "faces": np.zeros((rows.FACE_ROWS, len(corners)), np.float32),
         "face_boxes": np.zeros((rows.FACE_BOX_ROWS, tree["boxes"].shape[1]), np.float32),
         "face_children": tree["box_children"],
@@ -57,6 +55,17 @@ def hold_table(holds: Indices | None, vertices: int, faces: int) -> Indices:
     if holds is not None:
         table[: rows.PLANES, : holds.shape[1]] = np.where(holds < faces, holds, -1)
     return table
+
+
+def _ranks(centres: Floats, areas: Floats, owners: Indices) -> Floats:
+    """(faces,), m: greater on a larger figure, and falling from its middle to its extremities."""
+    sizes = np.linalg.norm(areas, axis=1) + 1e-30
+    ranks = np.zeros(len(centres))
+    for owner in np.unique(owners):
+        own = owners == owner
+        distances = np.linalg.norm(centres[own] - np.average(centres[own], 0, sizes[own]), axis=1)
+        ranks[own] = 2 * np.average(distances, weights=sizes[own]) - distances
+    return ranks
 
 
 def _flatness(points: Floats, corners: Indices, areas: Floats, radius: float) -> Floats:
