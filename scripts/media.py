@@ -11,9 +11,10 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 import clothsim
+from clothsim.model.playback import shapes_of
 from clothsim.model.scene_files.loading import builtin_scenes
 from clothsim.render.gpu.offscreen import offscreen_context
-from clothsim.render.scenery.building import build_scenery, shapes_of
+from clothsim.render.scenery.building import build_scenery
 from clothsim.render.travel import Tracker
 from clothsim.storage.opening import open_source
 
@@ -50,7 +51,10 @@ def make_thumbnail(name: str, folder: Path) -> None:
     with clothsim.Simulation(scene) as simulation:
         simulation.restore(snapshot)
         scenery, camera = build_scenery(scene, simulation.assembly)
-        poses, shapes = simulation.collider_poses, shapes_of(scene, simulation.collider_postures)
+        poses, shapes = (
+            simulation.collider_poses,
+            shapes_of(scene.collider, simulation.collider_postures),
+        )
     shown = snapshot.positions
     for body in shapes.values():  # With its wearer's head.
         shown = np.vstack([shown, body[body[:, 1].argmax()]])

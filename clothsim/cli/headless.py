@@ -1,24 +1,21 @@
 """What `run` and `record` share: starting the simulation, the frame loop and its progress."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from rich.console import Console
 from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
     Progress,
+    ProgressColumn,
+    TaskProgressColumn,
     TextColumn,
     TimeRemainingColumn,
 )
 
 from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
-from clothsim.formats.output import FrameWriter
-from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.filming.production import Production
+from clothsim.model.scene import Scene
 from clothsim.simulation import Simulation, Snapshot
-from clothsim.simulation.wording import crossings_named, starts_crossed
-
-Writer = TypeVar("Writer", bound=FrameWriter)
+from clothsim.simulation.wording import starts_crossed
 
 
 def _console() -> Console:
@@ -46,62 +43,27 @@ def start_simulation(
     return simulation
 
 
-class CrossingTally:
-    """What became of the crossings over a run."""
-
-    def __init__(self, simulation: Simulation) -> None:
-        self._start = simulation.frame
-        self._count = self._most = self._worst_frame = self._last_crossed = 0
-        self.note(simulation.frame, simulation.crossing_count)
-
-    def note(self, frame: int, count: int) -> None:
-        self._frame, self._count = frame, count
-        if count:
-            self._last_crossed = frame
-        if count > self._most:
-            self._most, self._worst_frame = count, frame
-
-    def summary(self) -> str | None:
-        """None if there is nothing to add to what was said at the start."""
-        if not self._most or self._frame == self._start:
-            return None
-        most = f"the most was {self._most:,}, in frame {self._worst_frame:,}"
-        if self._count:
-            return f"the cloth ends with {crossings_named(self._count)}; {most}"
-        return f"all crossings came apart by frame {self._last_crossed + 1:,}; {most}"
-
-
-def write_frames(
-    simulation: Simulation,
-    frames: int,
-    open_writer: Callable[[], Writer],
-    write_frame: Callable[[Writer], tuple[int, int]],
-) -> int:
-    """Call `write_frame` `frames` times, or until Ctrl-C; finish the file; return the exit code.
-
-    It returns the number of the frame that it wrote, and the crossings in it.
-    """
-    console, tally = _console(), CrossingTally(simulation)
-    progress = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TextColumn("frames"),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+def produce(production: Production, simulation: Simulation) -> int:
+    """Write all of its frames, or until Ctrl-C; finish the file; return the exit code."""
+    console, take = _console(), production.take
+    for notice in take.notices:
+        console.print(f"clothsim: {notice}")
     where = f"{simulation.backend} on {simulation.device}"
     with deferred_interrupt() as interrupted:
-        writer = open_writer()
+        with _progress(console, TaskProgressColumn()) as progress:
+            task = progress.add_task(f"Simulating ahead ({where})", total=1)
+            for share in production.prepare():
+                if interrupted():
+                    raise KeyboardInterrupt
+                progress.update(task, completed=share)
+        writer, frames = production.open(), take.frames
         try:
-            with progress, writer:
+            with _progress(console, MofNCompleteColumn(), TextColumn("frames")) as progress, writer:
                 if console.is_terminal and writer.live_path.name != writer.path.name:
                     console.print(f"Writing to {writer.live_path} until it is finished")
                 task = progress.add_task(f"{writer.path.name} ({where})", total=frames)
                 while writer.frames < frames and not interrupted():
-                    tally.note(*write_frame(writer))
+                    production.write()
                     progress.advance(task)
                 if frames and not writer.frames:
                     writer.abort()
@@ -110,11 +72,25 @@ def write_frames(
             if writer.frames and writer.keeps_frames:
                 console.print(f"clothsim: the frames so far are in {writer.live_path}")
             raise
-    if summary := tally.summary():
+    if summary := take.tally.summary():
         console.print(f"clothsim: {summary}")
     complete = writer.frames == frames
     count = f"{frames:,}" if complete else f"interrupted after {writer.frames:,} of {frames:,}"
-    noun = "frame" if frames == 1 else "frames"
-    names = " and ".join(str(path) for path in (writer.path, writer.companion) if path)
-    print(f"Wrote {names}: {count} {noun}, {writer.frames * FRAME_SECONDS:.2f} s, {where}")
+    length = f"{count} {'frame' if frames == 1 else 'frames'}, {writer.frames / take.fps:.2f} s"
+    if production.is_still:
+        length = f"the state at {take.clocks(0)[0][0]:.2f} s"
+    names = " and ".join(map(str, (writer.path, *writer.companions)))
+    print(f"Wrote {names}: {length}, {where}")
     return 0 if complete else INTERRUPTED
+
+
+def _progress(console: Console, *columns: ProgressColumn) -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        *columns,
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )

@@ -102,7 +102,7 @@ def _renderer() -> str:
 def _video_formats() -> str:
     import av
 
-    codecs = {"mp4": "libx264", "webm": "libvpx-vp9"}
+    codecs = {"mp4": "libx264", "webm": "libvpx-vp9", "mov": "prores_ks"}
     formats = [
         name if codec in av.codecs_available else f"no {name} (PyAV was built without {codec})"
         for name, codec in codecs.items()

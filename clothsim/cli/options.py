@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from clothsim.filming.options import FASTEST_RATE, RATES, SIZES, USUAL_SECONDS, Timing
 
 if TYPE_CHECKING:
     from clothsim.storage.opening import Opened
 
 # Over four hours of cloth: more is a slip of the keyboard.
 _MOST_FRAMES = 1_000_000
+_LONGEST_SETTLING = 3600  # s
 
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
@@ -99,22 +105,58 @@ def report_passed_over(backend: str, device: str) -> None:
         print(f"clothsim: {line}", file=sys.stderr)
 
 
-def add_frames_option(parser: argparse.ArgumentParser, default: int, minimum: int) -> None:
-    """Add --frames."""
+def add_timing_options(parser: argparse.ArgumentParser, fewest_frames: int) -> None:
+    """Add --frames, --fps, --settle and --loop."""
+    group = parser.add_argument_group("timing")
+    group.add_argument(
+        "--frames",
+        type=_whole_number_in(fewest_frames, _MOST_FRAMES),
+        metavar="N",
+        help=f"how many, at the rate of --fps (default: {USUAL_SECONDS} s of them)",
+    )
+    group.add_argument(
+        "--fps",
+        type=_whole_number_in(1, FASTEST_RATE),
+        default=Timing.fps,
+        metavar="N",
+        help=f"frames a second, such as {', '.join(map(str, RATES))} (default: {Timing.fps})",
+    )
+    group.add_argument(
+        "--settle",
+        type=_seconds,
+        metavar="SECONDS",
+        help="simulate this long before the first frame",
+    )
+    group.add_argument("--loop", action="store_true", help="make the end meet the start")
 
-    def frames(text: str) -> int:
-        count = _whole_number(text)
-        if not minimum <= count <= _MOST_FRAMES:
-            raise argparse.ArgumentTypeError(f"{count} is not from {minimum} to {_MOST_FRAMES:,}")
+
+def timing_from(arguments: argparse.Namespace) -> Timing:
+    return Timing(arguments.frames, arguments.fps, arguments.settle, arguments.loop)
+
+
+def picture_size(text: str) -> tuple[int, int]:
+    if preset := SIZES.get(text.strip().lower()):
+        return preset
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)
+    if not (match and int(match[1]) and int(match[2])):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 1280x720 or 1080p")
+    return int(match[1]), int(match[2])
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (seconds := float(text.strip().removesuffix("s"))) <= _LONGEST_SETTLING:
+            return seconds
+    raise argparse.ArgumentTypeError(f"'{text}' is not from 0 to {_LONGEST_SETTLING:,} seconds")
+
+
+def _whole_number_in(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= (count := _whole_number(text)) <= most:
+            raise argparse.ArgumentTypeError(f"{count} is not from {least} to {most:,}")
         return count
 
-    parser.add_argument(
-        "--frames",
-        type=frames,
-        default=default,
-        metavar="N",
-        help=f"how many frames of 1/60 s (default: {default})",
-    )
+    return number
 
 
 def _whole_number(text: str) -> int:

@@ -7,6 +7,7 @@ import sys
 from clothsim.cli.interrupts import INTERRUPTED, deferred_interrupt
 from clothsim.cli.options import add_scene_options, opened_from
 from clothsim.errors import ClothsimError
+from clothsim.filming.options import Style, Timing
 
 # Whoever sets these has the scene's own vertices in mind, so its resolution must stay.
 _BOUND_TO_VERTICES = ("grid", "mesh", "pins", "seam", "spacing")
@@ -49,7 +50,7 @@ def _without_display(arguments: argparse.Namespace, reason: str) -> int:
     from clothsim.backends.registry import resolve
     from clothsim.cli.record import record
 
-    scene = opened_from(arguments).scene
+    opened = opened_from(arguments)
     defaults = argparse.ArgumentParser()
     add_arguments(defaults)
     if arguments != defaults.parse_args([]):
@@ -59,9 +60,9 @@ def _without_display(arguments: argparse.Namespace, reason: str) -> int:
             f"there is no display for a window ({reason}). For a video instead, give the same "
             "scene and options to `clothsim record --out clip.mp4`"
         )
-    path = unused_path(scene.name, ".mp4")
+    path = unused_path(opened.scene.name, ".mp4")
     print(
         f"clothsim: there is no display ({reason}), so the default scene is recorded to {path}",
         file=sys.stderr,
     )
-    return record(scene, path)
+    return record(opened, path, Timing(), Style())

@@ -1,24 +1,18 @@
 """`clothsim run`: simulate without a window and save the animation or the last state."""
 
-from __future__ import annotations
-
 import argparse
-import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from clothsim.cli.options import (
-    add_frames_option,
     add_scene_options,
+    add_timing_options,
     opened_from,
+    picture_size,
     report_passed_over,
+    timing_from,
 )
 from clothsim.errors import ClothsimError
-from clothsim.formats.output import FrameWriter
-
-if TYPE_CHECKING:
-    from clothsim.formats.animations.surface import Poses, Postures
-    from clothsim.simulation import Simulation
+from clothsim.filming.options import EXTRAS, Contents, Style
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,33 +26,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--snapshot", metavar="FILE.snapshot", help="also save the last frame, to resume from"
     )
-    add_frames_option(parser, default=300, minimum=0)
+    parser.add_argument(
+        "--include",
+        type=_extras,
+        action="append",
+        default=[],
+        metavar="A,B",
+        help=f"any of {', '.join(EXTRAS)}, or all that the format can hold (default: none)",
+    )
+    parser.add_argument(
+        "--size",
+        type=picture_size,
+        default=Style.size,
+        metavar="WxH",
+        help="of the picture that the camera frames, as for record",
+    )
+    parser.add_argument(
+        "--still", action="store_true", help="write only the last frame, as one static mesh"
+    )
+    add_timing_options(parser, fewest_frames=0)
     add_scene_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from clothsim.cli.headless import start_simulation, write_frames
+    from clothsim.cli.headless import produce, start_simulation
     from clothsim.cli.interrupts import deferred_interrupt
+    from clothsim.filming.exporting import check_export, exporting
+    from clothsim.filming.last_frame import LastFrame
     from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX
-    from clothsim.storage.exporting import (
-        AnimationWriter,
-        check_animation,
-        open_animation,
-        surfaces_of,
-    )
     from clothsim.storage.opening import spare_scene_file
     from clothsim.storage.snapshots import check_snapshot_path, save_snapshot
 
-    opened = opened_from(arguments)
+    opened, timing = opened_from(arguments), timing_from(arguments)
+    width, height = arguments.size
+    contents = Contents(frozenset().union(*arguments.include), width / height, arguments.still)
 
     def snapshot_path(name: str) -> Path:
+        if timing.loop:
+            raise ClothsimError("a loop has no last frame to resume from; leave out --loop")
         path = check_snapshot_path(name, opened.scene)
         spare_scene_file(path, opened.file)
         return path
 
     is_animation = Path(arguments.out).suffix.lower() != SNAPSHOT_SUFFIX
     if is_animation:
-        path = check_animation(arguments.out, opened.scene, arguments.frames, opened.file)
+        path = check_export(arguments.out, opened.scene, timing, contents, opened.file)
     elif arguments.snapshot is None:
         path = snapshot_path(arguments.out)
     else:
@@ -69,29 +81,9 @@ def run(arguments: argparse.Namespace) -> int:
         opened.scene, arguments.backend, arguments.device, opened.snapshot
     ) as simulation:
         if not is_animation:
-            return write_frames(
-                simulation, arguments.frames, lambda: _LastFrame(path, simulation), _LastFrame.step
-            )
-
-        def bodies() -> tuple[Poses, Postures]:
-            return simulation.collider_poses, simulation.collider_postures
-
-        def open_writer() -> AnimationWriter:
-            start = simulation.read_positions()
-            return open_animation(
-                path, simulation.scene, simulation.assembly, start, arguments.frames, *bodies()
-            )
-
-        def write_frame(writer: AnimationWriter) -> tuple[int, int]:
-            mesh, started = simulation.assembly, time.perf_counter()
-            simulation.step()
-            elapsed = time.perf_counter() - started
-            if simulation.assembly is not mesh:
-                writer.change_surfaces(surfaces_of(simulation.scene, simulation.assembly))
-            writer.write(simulation.read_positions(), 1000 * elapsed, *bodies())
-            return simulation.frame, simulation.crossing_count
-
-        code = write_frames(simulation, arguments.frames, open_writer, write_frame)
+            return produce(LastFrame(simulation, path, timing), simulation)
+        with exporting(simulation, path, timing, contents) as production:
+            code = produce(production, simulation)
         if last is not None:
             with deferred_interrupt():
                 save_snapshot(simulation.scene, simulation.snapshot(), last)
@@ -99,30 +91,8 @@ def run(arguments: argparse.Namespace) -> int:
         return code
 
 
-class _LastFrame(FrameWriter):
-    """Counts the frames, and saves a snapshot when they end."""
-
-    keeps_frames = False
-
-    def __init__(self, path: Path, simulation: Simulation) -> None:
-        self.path = self.live_path = path
-        self._simulation, self._is_open = simulation, True
-
-    def step(self) -> tuple[int, int]:
-        try:
-            self._simulation.step()
-        except KeyboardInterrupt:  # Half a step is not a state to resume from.
-            self.abort()
-            raise
-        self.frames += 1
-        return self._simulation.frame, self._simulation.crossing_count
-
-    def close(self) -> None:
-        from clothsim.storage.snapshots import save_snapshot
-
-        if self._is_open:
-            self._is_open = False
-            save_snapshot(self._simulation.scene, self._simulation.snapshot(), self.path)
-
-    def abort(self) -> None:
-        self._is_open = False
+def _extras(text: str) -> set[str]:
+    names = set(text.lower().replace(",", " ").split())
+    if unknown := names - {*EXTRAS, "all"}:
+        raise argparse.ArgumentTypeError(f"'{min(unknown)}' is none of {', '.join(EXTRAS)}, all")
+    return names

@@ -9,6 +9,7 @@ from typing import Protocol
 import av
 import numpy as np
 from av.container import OutputContainer
+from av.stream import Stream
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from clothsim.formats.output import safe_output
 
 # FFmpeg's numbers for BT.709 and the sRGB curve. Untagged video is guessed at.
 _BT709, _SRGB_CURVE = 1, 13
+_LAMBDAS_A_STEP = 118  # FFmpeg's unit of quality
 
 
 class Encoder(Protocol):
@@ -40,14 +42,20 @@ def _picture(pixels: NDArray[np.uint8]) -> av.VideoFrame:
 
 
 class _Compressed:
-    """What MP4 and WebM share: 4:2:0 video in BT.709 at a constant rate."""
+    """What MP4, ProRes and WebM share: video in BT.709 at a constant rate."""
 
     def __init__(
-        self, container: OutputContainer, stream: VideoStream, width: int, height: int, rate: int
+        self,
+        container: OutputContainer,
+        stream: Stream,
+        size: tuple[int, int],
+        rate: int,
+        layout: str,
     ) -> None:
+        assert isinstance(stream, VideoStream)
         self._container, self._stream, self._tick = container, stream, Fraction(1, rate)
-        self._reformatter = VideoReformatter()
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        self._reformatter, self._layout = VideoReformatter(), layout
+        (stream.width, stream.height), stream.pix_fmt = size, layout
         codec = stream.codec_context
         codec.gop_size = rate
         codec.colorspace = codec.color_primaries = _BT709
@@ -56,7 +64,7 @@ class _Compressed:
     def write(self, pixels: NDArray[np.uint8], index: int) -> None:
         frame = self._reformatter.reformat(
             _picture(pixels),
-            format="yuv420p",
+            format=self._layout,
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
         )
@@ -69,25 +77,12 @@ class _Compressed:
                 self._container.mux(self._stream.encode(None))
 
 
-class _Mp4(_Compressed):
-    """H.264. An odd side grows by a pixel: the profiles that play everywhere have no odd sizes."""
+class _Fragmented(_Compressed):
+    """A plain MP4 or QuickTime file has no index until it is closed; each fragment has its own."""
 
-    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
-        # A plain MP4 has no index until it is closed; each fragment carries its own.
-        container = _open(
-            path, "mp4", movflags="empty_moov+default_base_moof", frag_duration="100000"
-        )
-        options = {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
-        stream = container.add_stream("libx264", rate, options)
-        assert isinstance(stream, VideoStream)
-        super().__init__(container, stream, width + width % 2, height + height % 2, rate)
-        self._path = path
-        self._padding = ((0, height % 2), (0, width % 2), (0, 0))
-
-    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
-        if any(after for _, after in self._padding):
-            pixels = np.pad(pixels, self._padding, mode="edge")
-        super().write(pixels, index)
+    def _begin(self, path: Path, kind: str) -> OutputContainer:
+        self._path, self._kind = path, kind
+        return _open(path, kind, movflags="empty_moov+default_base_moof", frag_duration="100000")
 
     def close(self, frames: int) -> None:
         super().close(frames)
@@ -96,23 +91,53 @@ class _Mp4(_Compressed):
                 self._join_fragments()
 
     def _join_fragments(self) -> None:
-        """Rewrite the file as a plain MP4, which editors seek in and know the length of."""
+        """Rewrite the file as a plain one, which editors seek in and know the length of."""
         with (
             safe_output(self._path) as joined,
             av.open(str(self._path.absolute())) as source,
-            _open(joined, "mp4", movflags="faststart", flush_packets="0") as target,
+            _open(joined, self._kind, movflags="faststart", flush_packets="0") as target,
         ):
-            stream = target.add_stream_from_template(source.streams.video[0])
+            stream = target.add_stream_from_template(source.streams.video[0], opaque=True)
+            stream.codec_tag = source.streams.video[0].codec_tag  # It names ProRes's profile.
             for packet in source.demux():
                 if packet.dts is not None:
                     packet.stream = stream
                     target.mux(packet)
 
 
+class _Mp4(_Fragmented):
+    """H.264. An odd side grows by a pixel: the profiles that play everywhere have no odd sizes."""
+
+    def __init__(self, path: Path, width: int, height: int, rate: int, alpha: bool) -> None:
+        container = self._begin(path, "mp4")
+        options = {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
+        stream = container.add_stream("libx264", rate, options)
+        size = width + width % 2, height + height % 2
+        super().__init__(container, stream, size, rate, "yuv420p")
+        self._padding = ((0, height % 2), (0, width % 2), (0, 0))
+
+    def write(self, pixels: NDArray[np.uint8], index: int) -> None:
+        if any(after for _, after in self._padding):
+            pixels = np.pad(pixels, self._padding, mode="edge")
+        super().write(pixels, index)
+
+
+class _ProRes(_Fragmented):
+    """ProRes 4444, which video editors take with its alpha."""
+
+    def __init__(self, path: Path, width: int, height: int, rate: int, alpha: bool) -> None:
+        container = self._begin(path, "mov")
+        # Profile 4 is 4444. A fixed quantiser spares the slow search for a bit rate.
+        options = {"profile": "4", "vendor": "apl0", "global_quality": str(4 * _LAMBDAS_A_STEP)}
+        stream = container.add_stream("prores_ks", rate, options)
+        layout = "yuva444p10le" if alpha else "yuv444p10le"
+        super().__init__(container, stream, (width, height), rate, layout)
+
+
 class _WebM(_Compressed):
     """VP9, with no look-ahead to lose in a kill."""
 
-    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+    def __init__(self, path: Path, width: int, height: int, rate: int, alpha: bool) -> None:
         container = _open(path, "webm", cluster_time_limit="100")
         options = {
             "crf": "24",
@@ -123,8 +148,8 @@ class _WebM(_Compressed):
             "row-mt": "1",
         }
         stream = container.add_stream("libvpx-vp9", rate, options)
-        assert isinstance(stream, VideoStream)
-        super().__init__(container, stream, width, height, rate)
+        layout = "yuva420p" if alpha else "yuv420p"
+        super().__init__(container, stream, (width, height), rate, layout)
 
 
 def trim_video(path: Path, whole_bytes: int) -> bool:
@@ -140,8 +165,9 @@ def trim_video(path: Path, whole_bytes: int) -> bool:
     return False
 
 
-ENCODERS: dict[str, Callable[[Path, int, int, int], Encoder]] = {
+ENCODERS: dict[str, Callable[[Path, int, int, int, bool], Encoder]] = {
     ".mp4": _Mp4,
     ".webm": _WebM,
+    ".mov": _ProRes,
     ".gif": GifEncoder,
 }

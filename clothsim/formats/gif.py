@@ -25,7 +25,7 @@ TRAILER = b";"
 class GifEncoder:
     """A GIF counts in centiseconds, so 60 frames a second become 30, shown for 3, 4, 3, ... cs."""
 
-    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+    def __init__(self, path: Path, width: int, height: int, rate: int, alpha: bool = False) -> None:
         self._rate, self._stride = rate, -(-rate // _FASTEST_RATE)
         self._shown = np.full((height, width, 3), -256, np.int16)
         self._file = path.open("wb")

@@ -142,8 +142,8 @@ class FrameWriter(ABC):
     """How many frames have been written."""
     keeps_frames: bool = True
     """Whether a failed run leaves anything at `live_path`."""
-    companion: Path | None = None
-    """A second file that is written with the first."""
+    companions: tuple[Path, ...] = ()
+    """Further files that are written with the first."""
 
     @abstractmethod
     def close(self) -> None:

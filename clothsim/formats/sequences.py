@@ -34,6 +34,11 @@ def _numbered(pattern: Path, index: int) -> Path:
     )
 
 
+def without_number(pattern: Path) -> str:
+    """`shot` for `shot_%04d.png`: a stem for the files that go with the whole sequence."""
+    return re.sub(f"[_.-]?{_NUMBER_FIELD.pattern}", "", pattern.stem) or "cloth"
+
+
 def _members(pattern: Path) -> dict[int, Path]:
     """The sequence's files that exist, by number."""
     before, _, after = _NUMBER_FIELD.split(pattern.name, maxsplit=1)

@@ -1,4 +1,4 @@
-"""Video export: MP4, WebM, GIF or numbered PNGs, chosen by the file name."""
+"""Video export: MP4, WebM, ProRes, GIF or numbered PNGs, chosen by the file name."""
 
 import os
 from collections.abc import Sequence
@@ -22,6 +22,7 @@ from clothsim.formats.pictures import PictureSequence
 from clothsim.formats.sequences import check_sequence
 
 SUFFIXES = (*ENCODERS, ".png")
+TRANSPARENT_SUFFIXES = (".webm", ".mov", ".png")
 SMALLEST_SIDE = 16
 LARGEST_SIDE = 8192
 
@@ -32,6 +33,8 @@ def check_video(
     height: int,
     inputs: Sequence[Path] = (),
     frames: int | None = None,
+    *,
+    alpha: bool = False,
 ) -> Path:
     """Refuse a name or size that `VideoWriter` would refuse, or that would cost one of `inputs`."""
     if not SMALLEST_SIDE <= min(width, height) <= max(width, height) <= LARGEST_SIDE:
@@ -47,6 +50,10 @@ def check_video(
         raise ClothsimError(
             f"cannot tell the video format of {path}: end the name in {', '.join(SUFFIXES)}"
         )
+    if alpha and path.suffix.lower() not in TRANSPARENT_SUFFIXES:
+        raise ClothsimError(
+            f"{path.name} cannot be transparent; record to NAME.webm, NAME.mov or NAME.png instead"
+        )
     if path.suffix.lower() == ".png":
         return check_sequence(path, inputs, frames)
     return check_writable(path, inputs)
@@ -55,7 +62,7 @@ def check_video(
 class _Movie:
     """One video file, written in place if it is new and beside the old one otherwise."""
 
-    def __init__(self, path: Path, width: int, height: int, rate: int) -> None:
+    def __init__(self, path: Path, width: int, height: int, rate: int, alpha: bool) -> None:
         self.path = path
         self._target = path.resolve()
         self._whole_bytes, self._is_torn = 0, False
@@ -66,7 +73,7 @@ class _Movie:
             self.live_path = claim_partial(self._target)
         try:
             self._encoder: Encoder = ENCODERS[path.suffix.lower()](
-                self.live_path, width, height, rate
+                self.live_path, width, height, rate, alpha
             )
         except BaseException:
             self.live_path.unlink()
@@ -103,15 +110,15 @@ class VideoWriter(FrameWriter):
     def __init__(
         self, path: str | Path, width: int, height: int, rate: int = 60, *, alpha: bool = False
     ) -> None:
-        """With `alpha`, PNGs keep their transparency."""
-        path = check_video(path, width, height)
+        """With `alpha`, the pictures keep their transparency."""
+        path = check_video(path, width, height, alpha=alpha)
         self.width, self.height, self.rate = width, height, rate
         self._open = True
         with write_errors(path):
             self._sink = (
                 PictureSequence(path, alpha)
                 if path.suffix.lower() == ".png"
-                else _Movie(path, width, height, rate)
+                else _Movie(path, width, height, rate, alpha)
             )
         self.path, self.live_path = self._sink.path, self._sink.live_path
         self._encoding = ThreadPoolExecutor(1, "video")

@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from clothsim.model.schema import AnySpelling, Length, Section, Triple
 
@@ -73,6 +73,24 @@ def untransformed(points: ArrayLike, affine: NDArray[np.float64]) -> NDArray[np.
     return np.asarray((np.asarray(points) - affine[:, 3]) @ np.linalg.inv(affine[:, :3]).T)
 
 
+def poses_between(
+    first: NDArray[np.float64], second: NDArray[np.float64], share: float
+) -> NDArray[np.float64]:
+    """(poses, 3, 4) part of the way between two sets. What turns keeps its size and shape."""
+    poses = first + share * (second - first)
+    if (turning := (first != second)[:, :, :3].any(axis=(1, 2))).any():
+        from scipy.spatial.transform import Rotation  # Slow to import, and few scenes need it.
+
+        ends = np.array([first[turning, :, :3], second[turning, :, :3]])
+        left, _, right = np.linalg.svd(ends)  # The polar decomposition.
+        turns = left @ right
+        stretches = turns.swapaxes(2, 3) @ ends
+        arcs = Rotation.from_matrix(turns[1] @ turns[0].swapaxes(1, 2)).as_rotvec()
+        turned = Rotation.from_rotvec(share * arcs).as_matrix() @ turns[0]
+        poses[turning, :, :3] = turned @ (stretches[0] + share * (stretches[1] - stretches[0]))
+    return poses
+
+
 class Keyframe(Section):
     """A pose relative to the starting one: scale, then rotate about the pivot, then move."""
 
@@ -85,21 +103,20 @@ class Keyframe(Section):
 _START = Keyframe.model_construct(time=0.0)
 
 
+def in_order_of_time(keyframes: tuple[Any, ...]) -> tuple[Any, ...]:
+    if any(later.time <= earlier.time for earlier, later in pairwise(keyframes)):
+        raise ValueError("list the keyframes in order of time, each time once")
+    return keyframes
+
+
 class Moving(Section):
     """Anything that a scene can animate."""
 
-    keyframes: tuple[Keyframe, ...] = ()
+    keyframes: Annotated[tuple[Keyframe, ...], AfterValidator(in_order_of_time)] = ()
     ease: bool = False  # start and stop gently at each keyframe
     loop: bool = False  # start over after the last keyframe
     spin: Triple = (0.0, 0.0, 0.0)  # angular velocity, degrees/s
     pivot: Triple | None = None  # m, world space; the thing's own centre by default
-
-    @field_validator("keyframes")
-    @classmethod
-    def _check_order(cls, keyframes: tuple[Keyframe, ...]) -> tuple[Keyframe, ...]:
-        if any(later.time <= earlier.time for earlier, later in pairwise(keyframes)):
-            raise ValueError("list the keyframes in order of time, each time once")
-        return keyframes
 
     @property
     def moves(self) -> bool:

@@ -1,7 +1,7 @@
 """How a collider's animation plays: the lead-in, loops, root motion and changes of clip."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -174,6 +174,15 @@ class Playback:
         )
         seconds = max(player.collider.lead_in, JUMP_SECONDS)
         return replace(self, start=frame, seconds=seconds, source=source, place=place, held=None)
+
+
+def shapes_of(colliders: Sequence[Collider], postures: Mapping[int, Posture]) -> dict[int, Floats]:
+    """The (vertices, 3), in their own frames, of those that a simulation has given postures."""
+    return {
+        number: postures[number].vertices(collider.mesh)
+        for number, collider in enumerate(colliders)
+        if collider.mesh and number in postures
+    }
 
 
 def smooth(share: float) -> float:

@@ -14,6 +14,7 @@ from clothsim.model.fabrics import Fabric, Stiffness
 from clothsim.model.motion import Moving, Placed
 from clothsim.model.patterns.pattern import DEFAULT_SPACING, Panels
 from clothsim.model.schema import AnySpelling, Colour, Length, OneOrTwo, Section, Share, Triple
+from clothsim.model.studio import Camera, Studio
 
 FORMAT_VERSION = 1
 FRAME_SECONDS = 1 / 60
@@ -262,13 +263,6 @@ class Seam(Section):
         return self
 
 
-class Camera(Section):
-    azimuth: float = 30.0  # degrees; 0 looks from +Z
-    elevation: float = Field(default=15.0, ge=-89, le=89)
-    target: Triple | None = None  # m; by default the view frames the cloth
-    distance: Length | None = None
-
-
 class Scene(Section):
     """Everything that defines a simulation. Immutable."""
 
@@ -277,6 +271,7 @@ class Scene(Section):
     description: str = ""
     world: World = World()
     camera: Camera = Camera()
+    studio: Studio = Studio()
     cloth: tuple[Cloth, ...]
     collider: tuple[Collider, ...] = ()
     seam: tuple[Seam, ...] = ()

@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from clothsim.render.camera import Camera
-from clothsim.render.scenery.parts import Scenery, outline_indices
+from clothsim.render.camera import Camera, Vector
 
-_FILL = 0.9
+_FILL = 0.93
 _HARD_FILL = 0.98
 # Shares a frame of 1/60 s: the camera eases over about a third of a second. It follows an
 # aim that follows the goal, so that it starts as gently as it stops.
@@ -16,46 +14,29 @@ _EASING = 0.1
 _LOOK_AHEAD_FRAMES = 12
 
 
-def centre_turntable(camera: Camera, scenery: Scenery, aspect: float) -> None:
-    """Aim at the middle of the scenery, from far enough to see all of it from every side."""
-    camera.target = (scenery.reach.min(axis=0) + scenery.reach.max(axis=0)) / 2
-    sides = (replace(camera, azimuth=azimuth) for azimuth in range(0, 360, 15))
-    camera.distance = max(side.distance_to_see(scenery.reach, aspect) for side in sides)
-
-
 class Follower:
-    """Eases a camera back and across when the cloth nears the picture's edge, and only then."""
+    """Eases a camera back and across when its subject nears the picture's edge, and only then."""
 
-    def __init__(self, scenery: Scenery, camera: Camera, aspect: float) -> None:
-        self._camera, self._aspect = camera, aspect
-        self._count, self._outline = len(scenery.positions), outline_indices(scenery.positions)
-        self._previous = scenery.positions[self._outline].astype(np.float64)
-        self._goal = Camera(camera.target, camera.distance, camera.azimuth, camera.elevation)
-        self._goal.field_of_view = camera.field_of_view
-        self._aim = replace(self._goal)
+    def __init__(self, camera: Camera, aspect: float, frames: float = 1.0) -> None:
+        """It is called once in so many `frames` of 1/60 s."""
+        self._camera, self._aspect, self._frames = camera, aspect, frames
+        self._goal, self._aim = replace(camera), replace(camera)
+        self._middle: Vector | None = None
 
-    def follow(self, positions: NDArray[np.float32]) -> None:
-        """Move the camera for the next frame's (vertices, 3) positions."""
-        is_recut = len(positions) != self._count
-        if is_recut:
-            self._count, self._outline = len(positions), outline_indices(positions)
-        points = positions.take(self._outline, axis=0).astype(np.float64, order="F")
-        if is_recut:
-            self._previous = points
-        if not np.isfinite(points).all():
-            return
-        camera, goal = self._camera, self._goal
-        goal.azimuth = camera.azimuth
+    def follow(self, points: Vector, azimuth: float) -> None:
+        """Move the camera for the next picture's (N, 3) points, which it sees from this side."""
+        camera, goal, middle = self._camera, self._goal, points.mean(axis=0)
+        goal.azimuth = azimuth
         # Only the cloth's drift as a whole is extrapolated; a whipping hem would overshoot.
-        drift = _LOOK_AHEAD_FRAMES * (points - self._previous).mean(axis=0)
-        self._previous = points
+        step = middle - (middle if self._middle is None else self._middle)
+        self._middle, drift = middle, _LOOK_AHEAD_FRAMES / self._frames * step
         if goal.distance_to_see(points, self._aspect, _FILL) > goal.distance:
             distance = goal.distance
             goal.frame(np.concatenate([points, points + drift]), self._aspect, 0.9 * _FILL)
             goal.distance = max(goal.distance, distance)
+        share = 1 - (1 - _EASING) ** self._frames
         for follower, leader in ((self._aim, goal), (camera, self._aim)):
-            follower.target = follower.target + _EASING * (leader.target - follower.target)
-            follower.distance += _EASING * (leader.distance - follower.distance)
-        camera.distance = max(
-            camera.distance, camera.distance_to_see(points, self._aspect, _HARD_FILL)
-        )
+            follower.target = follower.target + share * (leader.target - follower.target)
+            follower.distance += share * (leader.distance - follower.distance)
+        least = replace(camera, azimuth=azimuth).distance_to_see(points, self._aspect, _HARD_FILL)
+        camera.distance = max(camera.distance, least)

@@ -11,10 +11,11 @@ from pyglet import gl
 from clothsim.errors import ClothsimError
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.gpu.context import describe_context, in_software
-from clothsim.render.gpu.resources import Resources, Target, copy_picture, integer
+from clothsim.render.gpu.resources import Resources, Target, copy_picture, integer, read_picture
 from clothsim.render.loaded import LoadedScenery
 from clothsim.render.maps import ColourMap
 from clothsim.render.passes.cloth import ClothPass
+from clothsim.render.passes.exposure import Exposure
 from clothsim.render.passes.layer import Box, Layer
 from clothsim.render.passes.legend import LegendPass
 from clothsim.render.passes.markers import MarkerPass
@@ -72,6 +73,7 @@ class Renderer:
             raise ClothsimError(f"{self.name} draws at most {largest} pixels a side; use fewer")
         self._sized.close()
         self._picture = self._sized.texture_target(width, height)
+        self._exposure: Exposure | None = None
         self._layer.resize(self._sized, width, height)
         self._studio.resize(self._sized, width, height)
         self.width, self.height = width, height
@@ -96,6 +98,11 @@ class Renderer:
         """
         self._loaded.move(positions, poses, shapes or {})
         self._travel = travel
+
+    def rehearse(self, positions: NDArray[np.float32], poses: Vector, shapes: Shapes) -> None:
+        """Make room for a moment to come, so that the floor and the shadows hold still."""
+        self._loaded.move(positions, poses, shapes)
+        self._shadows.hold(self._loaded.casters, self._loaded.scenery.lamps)
 
     def set_map(self, colour_map: ColourMap | None, values: ArrayLike = 0) -> None:
         """Colour the cloth by (vertices,) values, or with no map show its fabric again."""
@@ -126,7 +133,7 @@ class Renderer:
         self._layer.clear(self._screen_box(camera))
         gl.glFlush()
         light = self._shadows.draw(
-            partial(loaded.cast_shadows, mesh), loaded.casters, scenery.light_azimuth
+            partial(loaded.cast_shadows, mesh), loaded.casters, scenery.lamps
         )
         self._cloth.prepare(mesh, loaded.size)
         gl.glFlush()
@@ -148,13 +155,25 @@ class Renderer:
             self._markers.draw(view, loaded.pins, _PIN_COLOR, _PIN_RADIUS)
         self._layer.leave()
         self._shadows.blur(loaded.floor)
-        self._studio.draw(self._picture, view)
+        self._studio.draw(self._picture, view, scenery)
         self._layer.lay_over(self._picture, view)
         self._picture.bind()
         if handle is not None:
             self._markers.draw(view, handle, _HANDLE_COLOR, _HANDLE_RADIUS)
         if self._map:
             self._legend.draw(self._picture, self._map)
+        _leave_state()
+
+    def expose(self) -> None:
+        """Keep the picture that was just drawn for `develop`."""
+        self._exposure = self._exposure or Exposure(self._sized, self.width, self.height)
+        self._exposure.add(self._picture)
+        _leave_state()
+
+    def develop(self) -> None:
+        """Make the picture the mean of those that were exposed."""
+        assert self._exposure
+        self._exposure.develop(self._picture)
         _leave_state()
 
     def blit(self, width: int | None = None, height: int | None = None) -> None:
@@ -166,13 +185,7 @@ class Renderer:
 
     def read_pixels(self) -> NDArray[np.uint8]:
         """The picture as (height, width, 4) sRGB and straight alpha, top row first."""
-        pixels = np.empty((self.height, self.width, 4), np.uint8)
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._picture.framebuffer)
-        gl.glPixelStorei(gl.GL_PACK_ALIGNMENT, 4)
-        gl.glReadPixels(
-            0, 0, self.width, self.height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
-        )
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
+        pixels = read_picture(self._picture)
         if self._transparent:
             picture = Image.frombytes("RGBa", (self.width, self.height), pixels.data)
             pixels = np.array(picture.convert("RGBA"))

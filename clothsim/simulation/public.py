@@ -120,6 +120,11 @@ class Simulation:
         return self.frame * FRAME_SECONDS
 
     @property
+    def sewing_seconds(self) -> float:
+        """The time at which its seams have closed, and a body begins to move."""
+        return self._driver.system.dressed_frame(self.scene) * FRAME_SECONDS
+
+    @property
     @_in_turn
     def positions(self) -> Vectors:
         """(vertices, 3), m; a copy."""

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.formats.animations import ANIMATION_FORMATS, AnimationWriter, writer_for
-from clothsim.formats.animations.surface import Body, Fitting, Original, Poses, Postures, Surface
-from clothsim.geometry.rigging.posture import Posture
+from clothsim.formats.animations.stage import Body, Setting, Stage
+from clothsim.formats.animations.surface import Original, Surface
 from clothsim.model.assembly import Assembly, Part
 from clothsim.model.detail import detail_of
 from clothsim.model.scene import Cloth, Scene
@@ -26,14 +26,19 @@ __all__ = [
 
 
 def check_animation(
-    path: str | Path, scene: Scene, frames: int | None = None, scene_file: Path | None = None
+    path: str | Path,
+    scene: Scene,
+    frames: int | None = None,
+    scene_file: Path | None = None,
+    *,
+    still: bool = False,
 ) -> Path:
     """Refuse a name, or a number of steps if that is known, that could not be written."""
-    kind = writer_for(path)
-    if scene.can_tear and not kind.carries_cuts:
+    kind, frames = writer_for(path, still), 0 if still else frames
+    if scene.can_tear and not (still or kind.carries_cuts):
         raise ClothsimError(
             f"this scene's cloth can tear, and {Path(path).suffix} keeps one mesh throughout; "
-            "export to NAME.obj, which has a mesh a frame, or stop it tearing with "
+            "export to NAME.usd or NAME.obj, which can change it, or stop it tearing with "
             "--set cloth.fabric.breaking_strain=none"
         )
     vertices = sum(
@@ -51,24 +56,32 @@ def open_animation(
     assembly: Assembly,
     start: NDArray[np.float32],
     frames: int | None = None,
-    poses: Poses | None = None,
-    postures: Postures | None = None,
+    setting: Setting | None = None,
+    surfaces: list[Surface] | None = None,
+    *,
+    still: bool = False,
 ) -> AnimationWriter:
     """Begin an animation of at most `frames` steps at the positions `start`, (vertices, 3) in m.
 
-    The colliders are at `poses` and in `postures`, or else where the scene starts them.
+    By default the colliders are where the scene starts them, and the `surfaces` are plain.
     """
-    target = check_animation(path, scene, frames)
-    if poses is None:
-        poses = np.reshape([collider.pose() for collider in scene.collider], (-1, 3, 4))
-    bodies = tuple(
-        Body(number, mesh.positions, mesh.triangles, partial(Posture.vertices, mesh=mesh))
+    target, kind = check_animation(path, scene, frames, still=still), writer_for(path, still)
+    if setting is None:
+        setting = Setting(Stage(np.reshape([each.pose() for each in scene.collider], (-1, 3, 4))))
+    if not kind.shows_originals:  # It is for judging the simulation, so it has what that had.
+        surfaces = _simulated_surfaces(scene, assembly)
+        setting = replace(setting, bodies=_mesh_bodies(scene), seams=assembly.seams)
+    return kind(
+        target, start, surfaces or surfaces_of(scene, assembly), input_files(scene), setting
+    )
+
+
+def _mesh_bodies(scene: Scene) -> tuple[Body, ...]:
+    return tuple(
+        Body(number, Surface("collider", slice(0, len(mesh)), mesh.triangles), mesh.positions)
         for number, collider in enumerate(scene.collider)
         if (mesh := collider.mesh)
     )
-    kind, fitting = writer_for(target), Fitting(assembly.seams, bodies, poses, postures or {})
-    surfaces = (surfaces_of if kind.shows_originals else _simulated_surfaces)(scene, assembly)
-    return kind(target, start, surfaces, input_files(scene), fitting)
 
 
 def surfaces_of(scene: Scene, assembly: Assembly) -> list[Surface]:

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from clothsim.cli import main
-from clothsim.cli.filming import one_ahead
+from clothsim.filming.shots import one_ahead
 
 STILL = """
 [world]
@@ -38,7 +38,7 @@ def test_a_transparent_turntable_sees_the_back_half_way(tmp_path):
     assert (front[32, 48, 3], front[0, 0, 3]) == (255, 0)
 
 
-def test_only_pictures_can_be_transparent(tmp_path, capsys):
+def test_an_mp4_cannot_be_transparent(tmp_path, capsys):
     out = str(tmp_path / "a.mp4")
     assert main(["record", "flag", "--out", out, "--size", "1080p", "--transparent"]) == 2
     assert "NAME.png" in capsys.readouterr().err

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from clothsim.render.camera import Camera
+from clothsim.render.scenery.lighting import Lamps
 from clothsim.render.scenery.parts import Look, Scenery, Surface
 
 SIZE = (241, 181)
@@ -35,7 +36,7 @@ def two_squares(scale=1.0):
         looks=(Look(RED, BLUE), Look(GREEN, BLUE)),
         reach=positions.astype(float),
         floor_height=-0.6 * scale,
-        light_azimuth=-20.0,
+        lamps=Lamps(azimuth=-20.0),
     )
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from scenes import WEIGHTLESS, scene_of, sheet
+from scenes import scene_of, sheet
 
 from clothsim import Simulation, load_scene
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_resolution, with_values
-from clothsim.render.follow import Follower, centre_turntable
+from clothsim.render.follow import Follower
 from clothsim.render.scenery.building import build_scenery
 from clothsim.render.scenery.parts import outline_indices
 
@@ -36,25 +36,17 @@ def test_a_flat_cloth_swings_down_in_view_and_above_the_floor(tmp_path, aspect):
 def test_the_follower_rests_until_the_cloth_leaves_then_keeps_up_with_free_fall(tmp_path):
     scene = flat_scene(tmp_path, "")
     scenery, camera = build_scenery(scene, assemble(scene), 1.5)
-    follower, eye = Follower(scenery, camera, 1.5), camera.eye
-    follower.follow(scenery.positions)
+    follower, eye = Follower(camera, 1.5), camera.eye
+    follower.follow(scenery.positions, camera.azimuth)
     np.testing.assert_array_equal(camera.eye, eye)
     for frame in range(300):
         positions = scenery.positions - np.float32([0, 9.81 / 2 * (frame / 60) ** 2, 0])
-        follower.follow(positions)
+        follower.follow(positions, camera.azimuth)
         assert in_view(camera, positions, 1.5)
     # Once the cloth lands, the camera has gone with it and has not merely backed away.
     for _ in range(120):
-        follower.follow(positions)
+        follower.follow(positions, camera.azimuth)
     assert abs(camera.target[1] - positions[0, 1]) < 0.1 * abs(positions[0, 1])
-
-
-def test_a_turntable_sees_a_long_cloth_from_every_side():
-    scene = scene_of(sheet(4, size=(4, 0.2)), **WEIGHTLESS)
-    scenery, camera = build_scenery(scene, assemble(scene))
-    centre_turntable(camera, scenery, 0.6)
-    for camera.azimuth in range(0, 360, 7):
-        assert in_view(camera, scenery.positions, 0.6)
 
 
 def test_the_floor_is_the_highest_plane_that_stays_still():

@@ -6,8 +6,8 @@ import pytest
 from clothsim import load_scene
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values
-from clothsim.model.playback import Player
-from clothsim.render.scenery.building import build_scenery, shapes_of
+from clothsim.model.playback import Player, shapes_of
+from clothsim.render.scenery.building import build_scenery
 from clothsim.render.travel import Tracker
 
 
@@ -24,7 +24,9 @@ def travels(scene, frames, is_worn=True):
         posture = player.posture(frame / 60)
         footing = player.footing(posture).astype(np.float32)
         positions = scenery.positions + footing * is_worn
-        tracker.follow(frame, scenery, positions, scenery.poses, shapes_of(scene, {0: posture}))
+        tracker.follow(
+            frame, scenery, positions, scenery.poses, shapes_of(scene.collider, {0: posture})
+        )
         path.append(tracker.travel)
     return np.array(path)
 

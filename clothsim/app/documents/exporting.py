@@ -6,8 +6,11 @@ import numpy as np
 
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
+from clothsim.app.worker.messages import Frame
 from clothsim.errors import ClothsimError
-from clothsim.model.scene import FRAME_SECONDS
+from clothsim.formats.animations.stage import Setting, Stage
+from clothsim.model.playback import shapes_of
+from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.storage.exporting import AnimationWriter, open_animation, surfaces_of
 
 
@@ -25,8 +28,9 @@ class Export:
         self.stop()
         self._assembly = assembly = session.mesh.assembly
         self._bodies = [collider.mesh for collider in session.shown_scene.collider]
-        start, bodies = session.frame.positions, (session.frame.poses, session.frame.postures)
-        self.writer = open_animation(path, session.shown_scene, assembly, start, None, *bodies)
+        scene, frame = session.shown_scene, session.frame
+        setting = Setting(_stage(scene, frame))
+        self.writer = open_animation(path, scene, assembly, frame.positions, None, setting)
 
     def add_frame(self) -> None:
         writer, mesh, frame = self.writer, self._session.mesh, self._session.frame
@@ -49,8 +53,9 @@ class Export:
         is_as_started = bodies[: len(self._bodies)] == self._bodies
         try:
             if frame.simulation_seconds is not None:
-                poses = frame.poses if is_as_started else None
-                writer.write(frame.positions, poses=poses, postures=frame.postures)
+                writer.write(
+                    frame.positions, stage=_stage(mesh.scene, frame) if is_as_started else None
+                )
         except ClothsimError as error:
             self.writer = None
             writer.abort()
@@ -67,3 +72,7 @@ class Export:
         else:
             length = f"{writer.frames} frames, {writer.frames * FRAME_SECONDS:.1f} s"
             self._notices.tell(f"Saved {writer.path.name}: {length}", echo=True)
+
+
+def _stage(scene: Scene, frame: Frame) -> Stage:
+    return Stage(frame.poses, shapes_of(scene.collider, frame.postures))

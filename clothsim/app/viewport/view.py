@@ -15,6 +15,7 @@ from clothsim.app.viewport.canvas import AutomaticQuality, Canvas, Moment
 from clothsim.app.viewport.still import still_of
 from clothsim.app.worker import messages
 from clothsim.model.motion import transformed
+from clothsim.model.playback import shapes_of
 from clothsim.model.scene import FRAME_SECONDS, Scene
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.maps import MAPS, StrainGauge, speeds
@@ -23,7 +24,6 @@ from clothsim.render.scenery.building import (
     build_scenery,
     floor_collider,
     recut_scenery,
-    shapes_of,
     with_floor_as_prop,
 )
 from clothsim.render.scenery.looks import look_of
@@ -121,7 +121,7 @@ class View:
     def _follow_bodies(self, scene: Scene) -> None:
         frame, scenery = self._session.frame, self.scenery
         assert frame is not None and scenery is not None
-        self._earlier_shapes, self.shapes = self.shapes, shapes_of(scene, frame.postures)
+        self._earlier_shapes, self.shapes = self.shapes, shapes_of(scene.collider, frame.postures)
         self._last_step = self.tracker.follow(
             frame.number, scenery, frame.positions, frame.poses, self.shapes
         )
@@ -256,6 +256,7 @@ class View:
 def _drawn_alike(first: Scene, second: Scene) -> bool:
     return first is second or (
         first.collider == second.collider
+        and first.studio == second.studio
         and list(map(look_of, first.cloth)) == list(map(look_of, second.cloth))
     )
 

@@ -21,7 +21,8 @@ ANIMATION_FORMATS = {
 """The module that writes each."""
 
 
-def writer_for(path: str | Path) -> type[AnimationWriter]:
+def writer_for(path: str | Path, still: bool = False) -> type[AnimationWriter]:
+    """A `still` is one state alone."""
     suffix = Path(path).suffix.lower()
     if suffix not in ANIMATION_FORMATS:
         raise ClothsimError(
@@ -29,5 +30,5 @@ def writer_for(path: str | Path) -> type[AnimationWriter]:
             "(for a video, use `clothsim record`)"
         )
     module = importlib.import_module(f"{__name__}.{ANIMATION_FORMATS[suffix]}")
-    writer: type[AnimationWriter] = module.Writer
+    writer: type[AnimationWriter] = module.Still if still and suffix == ".obj" else module.Writer
     return writer

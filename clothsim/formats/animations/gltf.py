@@ -8,6 +8,7 @@ import itertools
 import json
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +17,7 @@ import numpy as np
 from clothsim.errors import ClothsimError
 from clothsim.formats.animations.gltf_document import Document, SplitSurface
 from clothsim.formats.animations.spool import SpooledWriter
+from clothsim.formats.animations.stage import Stage
 from clothsim.formats.animations.surface import Vectors
 
 # A GLB counts its bytes in 32 bits. The rest is left for the JSON and the textures.
@@ -33,8 +35,19 @@ class Writer(SpooledWriter):
         return super().check(path, states, vertices)
 
     def _append(self, positions: Vectors, index: int) -> None:
+        """The bodies that change shape are spooled after the cloth."""
+        setting, stage = self._setting, self._stage
+        shaped = [body for body in setting.bodies if not body.is_rigid]
+        surfaces, count = list(self._surfaces), len(positions)
+        positions = np.concatenate([positions, *(body.vertices(stage) for body in shaped)])
         if not index:
-            self._parts = [SplitSurface(surface, positions) for surface in self._surfaces]
+            for body in shaped:
+                span = slice(count, count := count + len(body.positions))
+                surfaces.append(replace(body.surface, vertices=span))
+            self._parts = [SplitSurface(surface, positions) for surface in surfaces]
+            self._stages: list[Stage] = []
+        if stage.view or len(shaped) < len(setting.bodies):
+            self._stages.append(stage._replace(shapes={}))
         _check_length(index + 1, sum(len(part.start) for part in self._parts))
         if not np.isfinite(positions).all():
             raise ClothsimError(f"frame {index} is not finite, which glTF cannot hold")
@@ -46,7 +59,7 @@ class Writer(SpooledWriter):
             for box, part in zip(row, self._parts, strict=True):
                 moves = np.ascontiguousarray((part.positions(state) - part.start).T)
                 box[:] = moves.min(axis=1), moves.max(axis=1)
-        document = Document(self._parts, bounds)
+        document = Document(self._parts, bounds, self._setting, self._stages[: self.frames + 1])
         data = itertools.chain(document.constants, self._targets(self._parts))
         with partial.open("wb") as file:
             write = _write_binary if self.path.suffix.lower() == ".glb" else _write_text

@@ -1,24 +1,51 @@
 """One Wavefront OBJ a frame. The vertices keep their order, whatever seams the UVs have."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.formats.animations.apart import CollidersApart
 from clothsim.formats.animations.surface import Surface, Vectors, split_by_uv
-from clothsim.formats.animations.writer import AnimationWriter
 from clothsim.formats.output import safe_output
 from clothsim.formats.sequences import OBJ_MARK, FileSequence, check_sequence
 
 _ROWS_AT_ONCE = 2**14
 
 
-class Writer(AnimationWriter):
+class _Meshes(CollidersApart):
     bytes_a_vertex = 130
     carries_cuts = True
+    extras = frozenset({"colliders", "looks"})
 
+    def _begin(self) -> None:
+        self._heading, self._faces = OBJ_MARK, face_records(self._surfaces)
+        if dressed := [surface for surface in self._surfaces if surface.finish]:
+            library = _material_records(dressed, self._add_pictures(dressed))
+            self._heading += b"mtllib %s\n" % os.fsencode(self._add_side_file(".mtl", library))
+
+
+class Still(_Meshes):
+    """One state, under the very name that is given."""
+
+    keeps_frames = False
+
+    def _append(self, positions: Vectors, index: int) -> None:
+        self._positions, self.live_path = positions, self.path
+
+    def _finish(self) -> None:
+        with safe_output(self.path) as partial:
+            # Without the mark, since a later sequence must not take it for one of its own.
+            write_obj(partial, self._heading.removeprefix(OBJ_MARK), self._positions, self._faces)
+
+    def _abandon(self) -> None:
+        """Nothing has been written."""
+
+
+class Writer(_Meshes):
     @classmethod
     def check_name(cls, path: str | Path, inputs: Sequence[Path], states: int | None) -> Path:
         return check_sequence(Path(path), inputs, states)
@@ -28,13 +55,13 @@ class Writer(AnimationWriter):
         self._faces = face_records(surfaces)
 
     def _begin(self) -> None:
-        self._faces = face_records(self._surfaces)
-        self._sequence = FileSequence(self.path)
+        self._sequence = FileSequence(self.path)  # It makes the folder.
+        super()._begin()
         self.live_path = self._sequence.live_path
 
     def _append(self, positions: Vectors, index: int) -> None:
         with safe_output(self._sequence.place(index)) as partial:
-            write_obj(partial, OBJ_MARK, positions, self._faces)
+            write_obj(partial, self._heading, positions, self._faces)
 
     def _finish(self) -> None:
         self._sequence.finish(self.frames + 1, replace=True)
@@ -58,14 +85,31 @@ def face_records(surfaces: Sequence[Surface]) -> bytes:
     for surface in surfaces:
         corners = surface.triangles + surface.vertices.start + 1
         text.append(b"g %s\ns 1\n" % surface.name.encode())
-        if surface.uvs is None:
-            text += _records(b"f %d %d %d\n", corners)
+        form = b"f %d %d %d\n"
+        if surface.uvs is not None:
+            _, uvs, uv_corners = split_by_uv(surface.triangles, surface.uvs)
+            text += _records(b"vt %.9g %.9g\n", uvs)
+            form, corners = b"f %d/%d %d/%d %d/%d\n", np.dstack([corners, uv_corners + first_uv])
+            first_uv += len(uvs)
+        if not surface.finish:
+            text += _records(form, corners)
             continue
-        _, uvs, uv_corners = split_by_uv(surface.triangles, surface.uvs)
-        text += _records(b"vt %.9g %.9g\n", uvs)
-        text += _records(b"f %d/%d %d/%d %d/%d\n", np.dstack([corners, uv_corners + first_uv]))
-        first_uv += len(uvs)
+        for material in surface.materials():
+            text += [
+                b"usemtl %s\n" % material.name.encode(),
+                *_records(form, corners[material.faces]),
+            ]
     return b"".join(text)
+
+
+def _material_records(surfaces: Sequence[Surface], files: Mapping[bytes, str]) -> bytes:
+    lines = []
+    for material in (each for surface in surfaces for each in surface.materials()):
+        shininess = 1000 * (1 - material.finish.roughness) ** 2  # as Blender reads it
+        lines += [f"newmtl {material.name}", "Kd {:.6g} {:.6g} {:.6g}".format(*material.color)]
+        lines += [f"Ns {shininess:.4g}"]
+        lines += [f"map_Kd {files[material.texture]}"] if material.texture else []
+    return os.fsencode("\n".join([*lines, ""]))
 
 
 def _records(form: bytes, rows: NDArray[Any]) -> Iterator[bytes]:

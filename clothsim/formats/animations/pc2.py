@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from clothsim.formats.animations.apart import CollidersApart
 from clothsim.formats.animations.obj import face_records, write_obj
 from clothsim.formats.animations.surface import Surface, Vectors
-from clothsim.formats.animations.writer import AnimationWriter
 from clothsim.formats.caches.pc2 import HEADER, SIGNATURE
 from clothsim.formats.inputs import is_among
 from clothsim.formats.output import check_writable, claim_partial, publish, safe_output
@@ -16,8 +16,10 @@ from clothsim.formats.output import check_writable, claim_partial, publish, safe
 _HEADING = b"# clothsim: the mesh of a PC2 cache; metres, Y up\n"
 
 
-class Writer(AnimationWriter):
+class Writer(CollidersApart):
     """The file at `live_path` is a valid cache after every frame."""
+
+    extras = frozenset({"colliders"})
 
     def _begin(self) -> None:
         followed, self._originals, count = [], [], 0
@@ -30,7 +32,8 @@ class Writer(AnimationWriter):
             span = slice(count, count := count + len(followed[-1]))
             self._originals.append(Surface(surface.name, span, shape.triangles, shape.uvs))
         self._followed = np.concatenate(followed)
-        self.companion = self._mesh_path = check_writable(self._free_name())
+        self._mesh_path = check_writable(self._free_name())
+        self.companions = (self._mesh_path,)
         self.live_path = claim_partial(self.path.resolve())
         self._file = self.live_path.open("r+b")
 

@@ -25,6 +25,7 @@ class SpooledWriter(AnimationWriter):
 
     def _append(self, positions: Vectors, index: int) -> None:
         if not index:
+            self._state_shape = positions.shape
             self._write_header(states=0)
             self._first_byte = self._file.tell()
         self._file.seek(0, 2)
@@ -49,12 +50,13 @@ class SpooledWriter(AnimationWriter):
         with self.live_path.open("rb") as file:
             file.seek(self._first_byte)
             for _ in range(self.frames + 1):
-                yield np.frombuffer(file.read(12 * self._shape[0]), "<f4").reshape(self._shape)
+                yield np.frombuffer(file.read(12 * self._state_shape[0]), "<f4").reshape(-1, 3)
 
     def _write_header(self, states: int) -> None:
         # NumPy pads the header so that the first dimension can grow without moving the data.
         self._file.seek(0)
         npy.write_array_header_1_0(
-            self._file, {"descr": "<f4", "fortran_order": False, "shape": (states, *self._shape)}
+            self._file,
+            {"descr": "<f4", "fortran_order": False, "shape": (states, *self._state_shape)},
         )
         self._file.flush()

@@ -1,18 +1,29 @@
 """What stays the same from frame to frame of an animation."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clothsim.formats.colours import linear
+
 Indices = NDArray[np.int32]
 Vectors = NDArray[np.float32]
-Poses = NDArray[np.float64]  # (colliders, 3, 4): from the own frame of each to the world
-Postures = Mapping[int, Any]  # of the colliders that are not in their own shape, by number
 
-FRAME_RATE = 60
+
+class Finish(NamedTuple):
+    roughness: float = 0.9
+    sheen: float = 0.0
+
+
+class Material(NamedTuple):
+    name: str
+    faces: Indices  # (faces that have it,)
+    color: list[float]  # linear; a factor on any texture
+    texture: bytes | None  # a PNG or JPEG file
+    finish: Finish
 
 
 @dataclass(frozen=True)
@@ -26,7 +37,7 @@ class Original:
 
 @dataclass(frozen=True)
 class Surface:
-    """One cloth."""
+    """One cloth or collider."""
 
     name: str  # letters, digits and underscores, which every format allows
     vertices: slice  # of a frame's positions
@@ -38,39 +49,46 @@ class Surface:
     original: Original | None = None
     # From the simulated vertices to its own, if they differ. All surfaces have one, or none has.
     carry: Callable[[Vectors], Vectors] | None = None
+    face_colors: Vectors | None = None  # (faces, 3) linear, in place of `color` unless negative
+    normals: Vectors | None = None  # (faces, 3, 3), if it never changes shape
+    finish: Finish | None = None  # Without one, only glTF gives it materials.
 
     @property
     def linear_color(self) -> list[float]:
-        return [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in self.color]
+        return linear(self.color)
 
-
-@dataclass(frozen=True)
-class Body:
-    """A mesh collider, in its own frame."""
-
-    collider: int  # its place among all the colliders, and so in their poses
-    positions: NDArray[np.float64]  # (vertices, 3)
-    triangles: Indices  # (faces, 3)
-    shaped: Callable[[Any], NDArray[np.float64]]  # from a posture to its positions then
-
-
-@dataclass(frozen=True)
-class Fitting:
-    """What it takes, besides the cloth, to judge how a garment fits."""
-
-    seams: Indices  # (pairs, 2) vertices
-    bodies: tuple[Body, ...]
-    poses: Poses  # at the start
-    postures: Postures = field(default_factory=dict)  # the same
+    def materials(self) -> list[Material]:
+        """One for each texture and colour that its faces have."""
+        keys = np.full((len(self.triangles), 4), -1.0)
+        if self.face_textures is not None:
+            keys[:, 0] = self.face_textures
+        if self.face_colors is not None:
+            keys[:, 1:] = self.face_colors
+        is_one = (keys == keys[0]).all()
+        kinds, chosen = (
+            (keys[:1], np.zeros(len(keys)))
+            if is_one
+            else np.unique(keys, axis=0, return_inverse=True)
+        )
+        materials = []
+        for number, (texture, *own) in enumerate(kinds.tolist()):
+            picture = self.textures[int(texture)] if texture >= 0 else None
+            colour = own if own[0] >= 0 else [1.0] * 3 if picture else self.linear_color
+            name = self.name if is_one else f"{self.name}_{number}"
+            faces = np.flatnonzero(chosen == number).astype(np.int32)
+            materials.append(Material(name, faces, colour, picture, self.finish or Finish()))
+        return materials
 
 
 def split_by_uv(triangles: Indices, uvs: Vectors) -> tuple[Indices, Vectors, Indices]:
     """Copy each vertex once for each UV that it has, keeping their order.
 
+    The (faces, 3, 2) UVs may have further columns, such as normals.
+
     Returns (copies,) the vertex that each copies, (copies, 2) UVs and (faces, 3) copies.
     """
-    vertices, flat = triangles.ravel(), uvs.reshape(-1, 2)
-    order = np.lexsort((flat[:, 1], flat[:, 0], vertices))
+    vertices, flat = triangles.ravel(), uvs.reshape(triangles.size, -1)
+    order = np.lexsort((*flat.T[::-1], vertices))
     vertices, flat = vertices[order], flat[order]
     is_new = np.append(True, (vertices[1:] != vertices[:-1]) | (flat[1:] != flat[:-1]).any(axis=1))
     copies = np.empty(len(order), np.int32)

@@ -1,23 +1,22 @@
 """USD, through usd-core: a mesh for each cloth, with its points sampled at every frame."""
 
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from clothsim.errors import ClothsimError
 from clothsim.extras import install_command
-from clothsim.formats.animations.surface import FRAME_RATE, Surface, Vectors, split_by_uv
+from clothsim.formats.animations.surface import Surface, Vectors
 from clothsim.formats.animations.writer import AnimationWriter
 from clothsim.formats.output import check_growth, claim_partial, publish, safe_output
 
 if importlib.util.find_spec("pxr") is None:
     raise ClothsimError(f"USD export needs usd-core; write a .glb, or run {install_command('usd')}")
 
-from pxr import Sdf, Tf, Usd, UsdGeom, Vt
+from pxr import Tf, Usd, UsdGeom
+
+from clothsim.formats.animations.usd_prims import CameraPrim, MeshPrim
 
 # Saving a binary layer appends the new samples and lets go of them. It also rewrites the index.
 _BYTES_BETWEEN_SAVES = 2**24
@@ -27,40 +26,60 @@ _INDEX_BYTES_A_MESH, _INDEX_BYTES_A_SAMPLE = 4096, 128  # at most
 class Writer(AnimationWriter):
     """The frames grow in a binary layer at `live_path`; text is made from that at the end."""
 
+    carries_cuts = True
+
     @classmethod
     def check(cls, path: str | Path, states: int, vertices: int) -> Path:
         copies = 5 if Path(path).suffix.lower() == ".usda" else 1  # Text is 4 times as large.
         return super().check(path, states * copies, vertices)
 
+    def change_surfaces(self, surfaces: Sequence[Surface]) -> None:
+        super().change_surfaces(surfaces)
+        for surface, mesh in zip(surfaces, self._meshes, strict=False):
+            mesh.set_faces(surface, self.frames + 1)
+        self._unsaved_bytes += 2 * sum(map(_topology_bytes, surfaces))
+
     def _begin(self) -> None:
+        surfaces = [*self._surfaces, *(body.surface for body in self._setting.bodies)]
+        files = self._add_pictures(surfaces)
         self.live_path = claim_partial(self.path.resolve(), ".usdc")
         try:
             with _as_system_errors():
-                self._stage = Usd.Stage.CreateNew(str(self.live_path))
+                self._usd = Usd.Stage.CreateNew(str(self.live_path))
         except OSError:
             self.live_path.unlink()
             raise
-        UsdGeom.SetStageUpAxis(self._stage, UsdGeom.Tokens.y)
-        UsdGeom.SetStageMetersPerUnit(self._stage, 1.0)
-        self._stage.SetTimeCodesPerSecond(FRAME_RATE)
-        self._stage.SetFramesPerSecond(FRAME_RATE)
-        self._stage.SetStartTimeCode(0)
-        self._stage.SetDefaultPrim(UsdGeom.Xform.Define(self._stage, "/clothsim").GetPrim())
-        self._meshes = [_define_mesh(self._stage, surface) for surface in self._surfaces]
-        self._unsaved_bytes = sum(map(_topology_bytes, self._surfaces))
+        UsdGeom.SetStageUpAxis(self._usd, UsdGeom.Tokens.y)
+        UsdGeom.SetStageMetersPerUnit(self._usd, 1.0)
+        self._usd.SetTimeCodesPerSecond(self._setting.fps)
+        self._usd.SetFramesPerSecond(self._setting.fps)
+        self._usd.SetStartTimeCode(0)
+        self._usd.SetDefaultPrim(UsdGeom.Xform.Define(self._usd, "/clothsim").GetPrim())
+        self._meshes = [MeshPrim(self._usd, surface, files) for surface in surfaces]
+        self._camera = CameraPrim(self._usd, self._setting.aspect) if self._stage.view else None
+        self._unsaved_bytes = sum(map(_topology_bytes, surfaces))
 
     def _append(self, positions: Vectors, index: int) -> None:
         # A save that fails ruins the frames saved before, so take only a frame that will fit.
         index_bytes = len(self._meshes) * (_INDEX_BYTES_A_MESH + index * _INDEX_BYTES_A_SAMPLE)
-        check_growth(self.live_path, self._unsaved_bytes + positions.nbytes + index_bytes)
-        for surface, mesh in zip(self._surfaces, self._meshes, strict=True):
-            points = Vt.Vec3fArray.FromNumpy(positions[surface.vertices])
-            if not index:  # For readers that ask for no time.
-                mesh.GetPointsAttr().Set(points)
-            mesh.GetPointsAttr().Set(points, index)
-            mesh.GetExtentAttr().Set(UsdGeom.PointBased.ComputeExtent(points), index)
-        self._stage.SetEndTimeCode(index)
+        bodies, start = self._setting.bodies, self._setting.start
         self._unsaved_bytes += positions.nbytes
+        self._unsaved_bytes += sum(
+            12 * len(each.positions) for each in bodies if not (index and each.is_rigid)
+        )
+        check_growth(self.live_path, self._unsaved_bytes + index_bytes)
+        for surface, mesh in zip(self._surfaces, self._meshes, strict=False):
+            mesh.set_points(positions[surface.vertices], index)
+        for body, mesh in zip(bodies, self._meshes[len(self._surfaces) :], strict=True):
+            if not body.is_rigid:
+                mesh.set_points(body.vertices(self._stage), index)
+                continue
+            if not index:
+                mesh.set_points(body.start_vertices(start), None)
+            mesh.set_place(body.place(self._stage, start), index)
+        if self._camera and self._stage.view:
+            self._camera.set_view(self._stage.view, index)
+        self._usd.SetEndTimeCode(index)
         if self._unsaved_bytes >= _BYTES_BETWEEN_SAVES:
             self._save()
 
@@ -71,7 +90,7 @@ class Writer(AnimationWriter):
             publish(self.live_path, self.path.resolve())
             return
         with safe_output(self.path) as partial, _as_system_errors():
-            if not self._stage.GetRootLayer().Export(str(partial)):
+            if not self._usd.GetRootLayer().Export(str(partial)):
                 raise OSError("USD could not write it")
         self._release()
         self.live_path.unlink()
@@ -86,7 +105,7 @@ class Writer(AnimationWriter):
     def _save(self) -> None:
         try:
             with _as_system_errors():
-                if not self._stage.GetRootLayer().Save():
+                if not self._usd.GetRootLayer().Save():
                     raise OSError("USD could not save it")
         except OSError as error:
             self._discard()  # It cannot be read, and saving it again would crash USD.
@@ -100,7 +119,7 @@ class Writer(AnimationWriter):
 
     def _release(self) -> None:
         """USD keeps the file open, and its name taken, while anything refers to the stage."""
-        del self._meshes, self._stage
+        del self._meshes, self._camera, self._usd
 
 
 @contextmanager
@@ -114,23 +133,6 @@ def _as_system_errors() -> Iterator[None]:
 
 
 def _topology_bytes(surface: Surface) -> int:
-    """At most: the faces' sizes, corners and UV indices, and the UVs."""
-    return 28 * len(surface.triangles) + (0 if surface.uvs is None else surface.uvs.nbytes)
-
-
-def _define_mesh(stage: Any, surface: Surface) -> Any:
-    mesh = UsdGeom.Mesh.Define(stage, f"/clothsim/{surface.name}")
-    mesh.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(len(surface.triangles), 3, "i4")))
-    mesh.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(surface.triangles.ravel()))
-    # The default, Catmull-Clark, would shrink the cloth from where it was simulated.
-    mesh.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
-    mesh.CreateDoubleSidedAttr(True)
-    mesh.CreateDisplayColorAttr([tuple(surface.linear_color)])
-    if surface.uvs is not None:
-        _, uvs, corners = split_by_uv(surface.triangles, surface.uvs)
-        primvar = UsdGeom.PrimvarsAPI(mesh).CreatePrimvar(
-            "st", Sdf.ValueTypeNames.TexCoord2fArray, UsdGeom.Tokens.faceVarying
-        )
-        primvar.Set(Vt.Vec2fArray.FromNumpy(uvs))
-        primvar.SetIndices(Vt.IntArray.FromNumpy(corners.ravel()))
-    return mesh
+    """At most: the faces' sizes, corners, UV indices and materials, and the UVs and normals."""
+    extras = (each.nbytes for each in (surface.uvs, surface.normals) if each is not None)
+    return 32 * len(surface.triangles) + sum(extras)

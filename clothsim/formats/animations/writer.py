@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from clothsim.errors import ClothsimError
-from clothsim.formats.animations.surface import Fitting, Poses, Postures, Surface, Vectors
-from clothsim.formats.output import FrameWriter, check_writable, write_errors
+from clothsim.formats.animations.stage import BARE, Setting, Stage
+from clothsim.formats.animations.surface import Surface, Vectors
+from clothsim.formats.output import FrameWriter, check_writable, safe_output, write_errors
+from clothsim.formats.sequences import without_number
 
 
 class AnimationWriter(FrameWriter):
@@ -25,20 +27,23 @@ class AnimationWriter(FrameWriter):
     shows_originals = True
     """Whether a mesh is written in place of the stand-in that was simulated for it."""
 
+    extras = frozenset({"colliders", "camera", "looks"})
+    """What it can hold besides the cloth's vertices."""
+
     def __init__(
         self,
         path: str | Path,
         start: Vectors,
         surfaces: Sequence[Surface],
         inputs: Sequence[Path] = (),
-        fitting: Fitting | None = None,
+        setting: Setting = BARE,
     ) -> None:
-        """`start` is (vertices, 3), m. A `companion` is named so as to spare `inputs`."""
+        """`start` is (vertices, 3), m. Its `companions` spare `inputs`."""
         start = _carried(surfaces, start)
         self.path = self.check(path, 1, len(start))
         self._surfaces, self._shape, self._is_open = surfaces, start.shape, True
-        self._inputs = inputs
-        self._fitting = fitting or Fitting(np.empty((0, 2), np.int32), (), np.empty((0, 3, 4)))
+        self._inputs, self._setting, self._stage = inputs, setting, setting.start
+        self._side_files: dict[Path, bytes] = {}
         with write_errors(self.path):
             self._begin()
             try:
@@ -59,14 +64,12 @@ class AnimationWriter(FrameWriter):
         check_room(path, states * vertices * cls.bytes_a_vertex)
         return path
 
-    def write(
-        self,
-        positions: Vectors,
-        frame_ms: float = 0.0,
-        poses: Poses | None = None,
-        postures: Postures | None = None,
-    ) -> None:
-        """Append the positions after a step. Only `.npz` keeps its duration and the bodies."""
+    def write(self, positions: Vectors, frame_ms: float = 0.0, stage: Stage | None = None) -> None:
+        """Append the positions after a step. Only `.npz` keeps its duration.
+
+        Without a `stage`, the colliders and the camera stay as they were.
+        """
+        self._stage = stage or self._stage
         if not self._is_open:
             raise ValueError("the animation is closed")
         positions = _carried(self._surfaces, positions)
@@ -81,7 +84,7 @@ class AnimationWriter(FrameWriter):
         if not self.carries_cuts:
             raise ClothsimError(
                 f"the cloth has come apart, and {self.path.suffix} keeps one mesh throughout; "
-                "export to NAME.obj, which has a mesh a frame"
+                "export to NAME.usd or NAME.obj, which can change it"
             )
         self._surfaces, self._shape = surfaces, (surfaces[-1].vertices.stop, 3)
 
@@ -90,12 +93,32 @@ class AnimationWriter(FrameWriter):
             self._is_open = False
             with write_errors(self.path):
                 self._finish()
+            for path, contents in self._side_files.items():
+                with safe_output(path) as partial:
+                    partial.write_bytes(contents)
 
     def abort(self) -> None:
         if self._is_open:
             self._is_open = False
             with suppress(OSError):  # The failure that led here is the one to report.
                 self._abandon()
+
+    def _add_side_file(self, ending: str, contents: bytes) -> str:
+        """Have a file written beside the output when that is finished. Returns its name."""
+        path = self.path.with_name(f"{without_number(self.path)}{ending}")
+        self._side_files[check_writable(path, self._inputs)] = contents
+        self.companions += (path,)
+        return path.name
+
+    def _add_pictures(self, surfaces: Sequence[Surface]) -> dict[bytes, str]:
+        """Side files for the textures of those that have a finish, and the name of each."""
+        names: dict[bytes, str] = {}
+        for surface in surfaces:
+            for material in surface.materials() if surface.finish else ():
+                if (picture := material.texture) and picture not in names:
+                    kind = "png" if picture.startswith(b"\x89PNG") else "jpg"
+                    names[picture] = self._add_side_file(f".{material.name}.{kind}", picture)
+        return names
 
     @abstractmethod
     def _begin(self) -> None:

@@ -78,6 +78,18 @@ def copy_picture(source: Target, target: Target) -> None:
     )
 
 
+def read_picture(source: Target) -> NDArray[np.uint8]:
+    """(height, width, 4), bottom row first."""
+    pixels = np.empty((source.height, source.width, 4), np.uint8)
+    gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, source.framebuffer)
+    gl.glPixelStorei(gl.GL_PACK_ALIGNMENT, 4)
+    gl.glReadPixels(
+        0, 0, source.width, source.height, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels.ctypes.data
+    )
+    gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
+    return pixels
+
+
 class Resources(ExitStack):
     """Creates GL objects, and deletes them all on `close`."""
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyglet import gl
 
+from clothsim.formats.colours import linear
 from clothsim.model.appearance import Pattern, Weave
 from clothsim.render.gpu.images import Picture
 from clothsim.render.gpu.mesh import MESH_UNITS, NORMALS_A_ROW, ClothMesh
@@ -13,14 +14,10 @@ from clothsim.render.gpu.pixels import PixelPass
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources, bind_texture
 from clothsim.render.quality import Quality
-from clothsim.render.scenery.parts import Colour, Look
+from clothsim.render.scenery.parts import Look
 from clothsim.render.scenery.prints import is_tiled, print_map
 
-_UNITS = MESH_UNITS | {"image": 8, "fibres": 9}
-
-
-def linear(colour: Colour) -> NDArray[np.float64]:
-    return np.power(colour, 2.2)
+UNITS = MESH_UNITS | {"image": 8, "fibres": 9}
 
 
 class ClothPass:
@@ -33,10 +30,7 @@ class ClothPass:
         self._normals = PixelPass(
             resources, "normals.glsl", floats=True, NORMALS_A_ROW=NORMALS_A_ROW
         )
-        self._fibres = 0
-        if quality.fibres:
-            noise = np.random.default_rng(0).integers(256, size=(128, 128, 4), dtype=np.uint8)
-            self._fibres = resources.picture(noise)
+        self._fibres = resources.picture(fibre_noise()) if quality.fibres else 0
 
     def prepare(self, mesh: ClothMesh, size: float) -> None:
         """Call this before `draw`, and before binding the target: it may bind another."""
@@ -51,20 +45,20 @@ class ClothPass:
         ramp: ArrayLike | None,
     ) -> None:
         """With a `ramp` of four sRGB colours, the mesh's values take the place of its looks."""
-        bind_texture(_UNITS["fibres"], self._fibres)
+        bind_texture(UNITS["fibres"], self._fibres)
         for surface, triangles in mesh.surfaces.items():
             look = looks[surface.cloth]
             if look.hidden:
                 continue
             image = images.get(look.image or surface.texture or "")
-            bind_texture(_UNITS["image"], image.texture if image else 0)
+            bind_texture(UNITS["image"], image.texture if image else 0)
             if ramp is not None:
                 self._program(Look(look.front, look.back), False, True).use(
-                    **view, **_UNITS, ramp=np.transpose(ramp)
+                    **view, **UNITS, ramp=np.transpose(ramp)
                 )
             else:
                 program = self._program(look, bool(image), False)
-                program.use(**view, **_UNITS, **_uniforms(look))
+                program.use(**view, **UNITS, **textile_uniforms(look))
                 if image:
                     to_image = print_map(look, surface, image.aspect)
                     program.use(to_image=to_image, tiled=is_tiled(look, surface))
@@ -79,14 +73,10 @@ class ClothPass:
         gl.glDisable(gl.GL_BLEND)
 
     def _program(self, look: Look, printed: bool, mapped: bool) -> Program:
-        defines = {
-            "PATTERN": get_args(Pattern).index(look.pattern),
-            "WEAVE": get_args(Weave).index(look.weave),
+        defines = textile_defines(look, printed, self._quality.fibres) | {
             "GLOSSY": look.gloss > 0,
-            "PRINTED": printed,
             "MAPPED": mapped,
             "NORMALS_A_ROW": NORMALS_A_ROW,
-            "FIBRES": self._quality.fibres,
             "SHADOW_TAPS": self._quality.shadow_taps,
         }
         key = tuple(defines.values())
@@ -96,7 +86,21 @@ class ClothPass:
         return self._programs[key]
 
 
-def _uniforms(look: Look) -> dict[str, ArrayLike]:
+def fibre_noise() -> NDArray[np.uint8]:
+    return np.random.default_rng(0).integers(256, size=(128, 128, 4), dtype=np.uint8)
+
+
+def textile_defines(look: Look, printed: bool, fibres: bool) -> dict[str, int]:
+    """Those of `textile.glsl`."""
+    return {
+        "PATTERN": get_args(Pattern).index(look.pattern),
+        "WEAVE": get_args(Weave).index(look.weave),
+        "PRINTED": printed,
+        "FIBRES": fibres,
+    }
+
+
+def textile_uniforms(look: Look) -> dict[str, ArrayLike]:
     return {
         "front_color": linear(look.front),
         "back_color": linear(look.back),

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyglet import gl
 
+from clothsim.formats.colours import linear
 from clothsim.render.camera import Vector
 from clothsim.render.gpu.images import Picture
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources, Triangles, bind_texture, upload
-from clothsim.render.passes.cloth import linear
 from clothsim.render.quality import Quality
 from clothsim.render.scenery.parts import Prop, Scenery, Shapes, outline_indices
 

@@ -12,9 +12,9 @@ from clothsim.render.gpu.pixels import PixelPass
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import DEPTH, Resources, bind_texture
 from clothsim.render.quality import Quality
+from clothsim.render.scenery.lighting import Lamps
 
 DEPTH_UNIT, _SILHOUETTE_UNIT = 0, 1
-_LIGHT_ELEVATION = 46.0
 # The blur needs an empty border to fade out in.
 _MARGIN = 1.15
 _SLACK = 1.15
@@ -41,16 +41,20 @@ class ShadowPass:
     def forget(self) -> None:
         """Fit the map afresh at the next draw."""
         self._centre, self._half_width, self._eased_width = np.zeros(2), 0.0, 0.0
+        self._held = np.empty((0, 3))
+
+    def hold(self, points: Vector, lamps: Lamps) -> None:
+        """Keep one fit from now on, for these (N, 3) casters and all that were given before."""
+        self._held = np.concatenate([self._held, points])
+        local = view_axes(lamps.azimuth, lamps.elevation) @ self._held.T
+        self._held = self._held[[*local.argmin(axis=1), *local.argmax(axis=1)]]
 
     def draw(
-        self,
-        draw_casters: Callable[[Program, Vector], None],
-        points: Vector,
-        azimuth: float,
+        self, draw_casters: Callable[[Program, Vector], None], points: Vector, lamps: Lamps
     ) -> dict[str, ArrayLike]:
         """Fill the depth map for casters among `points` (N, 3); return the lighting's uniforms."""
-        axes = view_axes(azimuth, _LIGHT_ELEVATION)
-        self._transform = transform = self._fit(axes, points)
+        axes = view_axes(lamps.azimuth, lamps.elevation)
+        self._transform = transform = self._fit(axes, np.concatenate([self._held, points]))
         # Softness goes with the map's width, which jumps at a new fit; so it follows at leisure.
         eased = self._eased_width or self._half_width
         eased += _EASING * (self._half_width - eased)
@@ -72,6 +76,8 @@ class ShadowPass:
             "silhouette": _SILHOUETTE_UNIT,
             "world_to_light": transform,
             "key_light": axes[2],
+            "lamps": np.transpose([lamps.key, lamps.fill, lamps.rim]),
+            "surroundings": np.transpose([lamps.sky, lamps.ground, (lamps.shadow, 0, 0)]),
             "shadow_texel": (spacing / self._half_width, 2 * spacing),
         }
 

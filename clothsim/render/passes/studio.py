@@ -6,9 +6,10 @@ from pyglet import gl
 
 from clothsim.render.gpu.pixels import PixelPass
 from clothsim.render.gpu.resources import Resources, Target, copy_picture
+from clothsim.render.scenery.parts import Scenery
 
 # The uniforms on which the empty studio's picture depends.
-_INPUTS = ("camera_axes", "eye", "view_slopes", "scenery_centre", "scenery_size")
+_INPUTS = ("camera_axes", "eye", "view_slopes", "scenery_centre", "scenery_size", "grid")
 
 
 class StudioPass:
@@ -28,10 +29,12 @@ class StudioPass:
         self._empty = resources.texture_target(width, height)
         self._drawn_for = b""
 
-    def draw(self, target: Target, view: dict[str, ArrayLike]) -> None:
-        if self._transparent:
+    def draw(self, target: Target, view: dict[str, ArrayLike], scenery: Scenery) -> None:
+        view = view | {"grid": scenery.grid, "overlay": self._transparent}
+        flat = (0.0, 0.0, 0.0, 0.0) if self._transparent else None
+        if flat := flat or (scenery.backdrop and (*scenery.backdrop, 1.0)):
             target.bind()
-            gl.glClearColor(0.0, 0.0, 0.0, 0.0)
+            gl.glClearColor(*flat)
             gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         elif self._backdrop.computes:  # That is quicker than a copy.
             self._backdrop.run(target, **view)

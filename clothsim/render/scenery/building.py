@@ -1,18 +1,17 @@
 """From a scene to what the renderer draws and where the camera starts."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.nearest import nearest_points
-from clothsim.geometry.rigging.posture import Posture
 from clothsim.model.assembly import Assembly
 from clothsim.model.detail import Detail, detail_of
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.render.camera import Camera, Vector
+from clothsim.render.scenery.lighting import lamps_of
 from clothsim.render.scenery.looks import look_of
 from clothsim.render.scenery.parts import Prop, Scenery, Shapes, Surface, outline_indices
 from clothsim.render.scenery.shapes import prop_of
@@ -25,7 +24,7 @@ _FLOOR_GAP = 0.04  # of the cloth's size
 _SPRINGS_FLOOR_GAP = 0.25  # They stretch far more than fabric.
 _PROP_RANGE = 2.0  # of the cloth's size
 _LEVEL = 1 - 1e-9
-_LIGHT_OFFSET = -68.0  # degrees from the start camera: light from the side shows the folds
+_STREAMING = 0.4  # m²/kg: the drag coefficient of a flapping sheet, over twice its density
 
 
 def build_scenery(
@@ -35,7 +34,9 @@ def build_scenery(
 
     An `earlier` scenery of the same assembly lends its surfaces, which are slow to build and send.
     """
-    reach = _reach(assembly, np.array(scene.world.gravity, dtype=np.float64))
+    wind = np.array(scene.world.wind)
+    drag = _STREAMING * scene.world.air_density * np.linalg.norm(wind) * wind
+    reach = _reach(assembly, scene.world.gravity + drag * bool(len(assembly.pinned)))
     size = float(np.ptp(assembly.positions, axis=0).max())
     floor = floor_collider(scene)
     props = tuple(
@@ -59,7 +60,9 @@ def build_scenery(
         looks=tuple(look_of(cloth) for cloth in scene.cloth),
         reach=reach,
         floor_height=floor_height,
-        light_azimuth=scene.camera.azimuth + _LIGHT_OFFSET,
+        lamps=lamps_of(scene),
+        backdrop=scene.studio.backdrop,
+        grid=scene.studio.grid,
         solid_floor=floor is not None,
         props=props,
         poses=scripted_poses(scene, 0.0),
@@ -67,6 +70,7 @@ def build_scenery(
         carried=earlier.carried if earlier else _carried(scene, assembly),
     )
     camera = Camera(azimuth=scene.camera.azimuth, elevation=scene.camera.elevation)
+    camera.field_of_view = scene.camera.field_of_view or camera.field_of_view
     camera.frame(reach, aspect)
     if scene.camera.target is not None:
         camera.target = np.array(scene.camera.target, dtype=np.float64)
@@ -117,13 +121,24 @@ def scripted_poses(scene: Scene, time: float) -> Vector:
     return np.array([collider.pose(time) for collider in scene.collider]).reshape(-1, 3, 4)
 
 
-def shapes_of(scene: Scene, postures: Mapping[int, Posture]) -> Shapes:
-    """From the postures that a simulation gives its colliders."""
-    return {
-        number: postures[number].vertices(collider.mesh)
-        for number, collider in enumerate(scene.collider)
-        if collider.mesh and number in postures
-    }
+def subject_of(
+    scene: Scene, scenery: Scenery, positions: NDArray[np.float32], poses: Vector, shapes: Shapes
+) -> Vector:
+    """(points, 3) that a picture should hold: the cloth, and the parts of props near it."""
+    cloth = positions[outline_indices(positions, 2048)].astype(np.float64)
+    if not np.isfinite(cloth).all():
+        return scenery.reach
+    margin = _PROP_RANGE * np.ptp(scenery.positions[:: len(positions) // 512 + 1], axis=0).max()
+    low, high, places = cloth.min(axis=0) - margin, cloth.max(axis=0) + margin, [cloth]
+    if scenery.solid_floor:
+        low[1] = max(low[1], scenery.floor_height)
+    for prop in scenery.props:
+        # A ball may roll away for ever.
+        if not (prop.endless or prop.hidden or scene.collider[prop.collider].mass):
+            own = prop.points(shapes)
+            own = own[outline_indices(own.astype(np.float32), 512)]
+            places.append(transformed(own, poses[prop.collider]).clip(low, high))
+    return np.concatenate(places)
 
 
 def _with_colliders(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from clothsim.geometry.vectors import Floats
 from clothsim.model.detail import Detail
+from clothsim.render.scenery.lighting import Lamps
 from clothsim.render.scenery.skin import Skin
 
 Colour = tuple[float, float, float]
@@ -15,6 +16,7 @@ Colour = tuple[float, float, float]
 Shapes = Mapping[int, Floats]
 """The (vertices, 3), in their own frames, of the colliders that change shape, by number."""
 
+_DIRECTIONS = np.array([*np.eye(3), (1, 1, 1), (1, 1, -1), (1, -1, 1), (1, -1, -1)], np.float32)
 _CLOSED = 0.002  # m, the longest stitch that counts as closed
 
 
@@ -121,8 +123,11 @@ class Scenery:
     reach: NDArray[np.float64]
     """(points, 3) places that the cloth and the props are expected to pass through."""
     floor_height: float
-    light_azimuth: float
-    """Degrees, as for the camera."""
+    lamps: Lamps
+    backdrop: Colour | None = None
+    """One flat colour in place of the studio."""
+    grid: bool = True
+    """Whether the studio's floor has lines."""
     solid_floor: bool = False
     """Whether the floor is a collider. If not, it gives way to the cloth."""
     props: tuple[Prop, ...] = ()
@@ -147,5 +152,5 @@ def outline_indices(positions: NDArray[np.float32], most: int = 4096) -> NDArray
         return np.arange(count)
     # At random, because any regular stride picks one column of some grid.
     scattered = np.random.default_rng(0).integers(count, size=most)
-    diagonals = np.array([[1, 1, 1], [1, 1, -1], [1, -1, 1], [1, -1, -1]], np.float32) @ positions.T
-    return np.unique([*scattered, *diagonals.argmin(axis=1), *diagonals.argmax(axis=1)])
+    extents = _DIRECTIONS @ positions.T
+    return np.unique(np.concatenate([scattered, extents.argmin(axis=1), extents.argmax(axis=1)]))

@@ -5,6 +5,8 @@ const vec3 HORIZON = vec3(0.215, 0.235, 0.275);
 const vec3 ZENITH = vec3(0.105, 0.118, 0.15);
 const vec3 FLOOR = vec3(0.46, 0.475, 0.505);
 
+uniform bool grid;
+
 vec4 shade(vec2 pixel) {
     vec2 screen = 2.0 * pixel * pixel_size - 1.0;
     vec3 ray = camera_axes * vec3(screen * view_slopes, -1.0);
@@ -22,7 +24,7 @@ vec4 shade(vec2 pixel) {
     vec2 sweep = abs(camera_axes[0].xz) + abs(camera_axes[1].xz + ray.xz * camera_axes[1].y / fall);
     vec2 width = sweep * (2.0 * view_slopes.y * pixel_size.y * height / (fall * spacing)) + 1e-6;  // of a pixel
     vec2 lines = clamp(1.0 - abs(fract(cell + 0.5) - 0.5) / width, 0.0, 1.0) * clamp(1.0 - 5.0 * width, 0.0, 1.0);
-    color = mix(color, FLOOR * (1.0 - 0.08 * max(lines.x, lines.y)), presence);
+    color = mix(color, FLOOR * (1.0 - 0.08 * float(grid) * max(lines.x, lines.y)), presence);
 
     color *= 1.0 - 0.07 * dot(screen, screen);
 

@@ -6,9 +6,6 @@
 uniform vec3 front_color;
 uniform vec3 back_color;
 uniform vec3 finish;  // sheen, gloss, translucency
-uniform sampler2D image;
-uniform mat3 to_image;  // from the cloth's UVs
-uniform bool tiled;
 
 in vec3 point;
 in vec3 front_normal;
@@ -23,15 +20,8 @@ void main() {
     vec3 view = normalize(eye - point);
 
     vec3 color = patterned(gl_FrontFacing ? front_color : back_color, weave);
-#if PRINTED
     // The print soaks through, so a mesh that is wound inside out still shows it.
-    vec2 at = (to_image * vec3(uv, 1.0)).xy;
-    vec2 border = 0.5 / vec2(textureSize(image, 0));
-    vec4 print = texture(image, tiled ? at : clamp(at, border, 1.0 - border));
-    vec2 inside = clamp((0.5 - abs(at - 0.5)) / (fwidth(at) + 1e-6) + 0.5, 0.0, 1.0);
-    print.a *= tiled ? 1.0 : inside.x * inside.y;
-    color = mix(color, print.rgb, print.a * (gl_FrontFacing ? 1.0 : 0.8));
-#endif
+    color = printed(color, uv, gl_FrontFacing ? 1.0 : 0.8);
     vec3 tilt = woven(color, weave);
 
     float facing = dot(normal, key_light);

@@ -2,10 +2,11 @@
 
 uniform sampler2DShadow shadow_depth;
 
-const vec3 KEY = vec3(1.5, 1.4, 1.25);
-const vec3 FILL = vec3(0.26, 0.29, 0.35);
-const vec3 SKY = vec3(0.30, 0.33, 0.38);
-const vec3 GROUND = vec3(0.15, 0.145, 0.14);
+#define KEY lamps[0]
+#define FILL lamps[1]
+#define RIM lamps[2]
+#define SKY surroundings[0]
+#define GROUND surroundings[1]
 
 // The sum of some of the look-ups, which lie on a spiral from `at` outwards.
 float shadow_taps(vec3 at, int first, int end) {
@@ -41,7 +42,9 @@ vec3 fill_light() {
 }
 
 vec3 ambient(vec3 normal) {
-    return mix(GROUND, SKY, 0.5 + 0.5 * normal.y) + FILL * max(dot(normal, fill_light()), 0.0);
+    vec3 rim_light = camera_axes * vec3(0.8, 0.3, -0.52);
+    return mix(GROUND, SKY, 0.5 + 0.5 * normal.y) + FILL * max(dot(normal, fill_light()), 0.0)
+           + RIM * max(dot(normal, rim_light), 0.0);
 }
 
 // The key light on a matt surface, wrapped a little way round it.

@@ -10,6 +10,8 @@ uniform vec3 scenery_centre;  // the point of the floor under the cloth
 uniform float scenery_size;   // the cloth's longest side, m
 
 uniform vec3 key_light;  // unit vector towards it
+uniform mat3 lamps;         // columns: the colours of the key, the fill and the rim light
+uniform mat3 surroundings;  // columns: the sky's light, the ground's, and the floor shadow's strength
 uniform mat4 world_to_light;
 uniform vec2 shadow_texel;  // the spacing of look-ups in the map, and in metres
 

@@ -14,6 +14,9 @@
 uniform vec4 pattern_color;  // with 0 in alpha, a tint of the dye is used instead
 uniform float repeats;       // of the pattern
 uniform sampler2D fibres;    // four channels of white noise
+uniform sampler2D image;
+uniform mat3 to_image;       // from the cloth's UVs
+uniform bool tiled;
 
 // The share of a pixel covered by stripes of `width`, one a unit. Integrated, so it never shimmers.
 vec2 stripes(vec2 at, float width) {
@@ -57,6 +60,18 @@ vec3 patterned(vec3 dye, vec2 at) {
     return mix(dye, ink, mix(spot, 0.15, clamp(2.0 * blur - 0.5, 0.0, 1.0)));
 #else
     return dye;
+#endif
+}
+
+vec3 printed(vec3 color, vec2 uv, float strength) {
+#if PRINTED
+    vec2 at = (to_image * vec3(uv, 1.0)).xy;
+    vec2 border = 0.5 / vec2(textureSize(image, 0));
+    vec4 print = texture(image, tiled ? at : clamp(at, border, 1.0 - border));
+    vec2 inside = clamp((0.5 - abs(at - 0.5)) / (fwidth(at) + 1e-6) + 0.5, 0.0, 1.0);
+    return mix(color, print.rgb, print.a * strength * (tiled ? 1.0 : inside.x * inside.y));
+#else
+    return color;
 #endif
 }
 

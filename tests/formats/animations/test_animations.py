@@ -205,7 +205,7 @@ def test_a_point_cache_replaces_its_own_obj_and_nobody_elses(take):
     scene = load_scene(take.out / "b.obj")
     assembly = assemble(scene)
     with open_animation(take.out / "b.pc2", scene, assembly, assembly.positions) as writer:
-        assert writer.companion.name == "b.pc2.obj"
+        assert writer.companions[0].name == "b.pc2.obj"
 
 
 def test_an_obj_sequence_has_a_file_for_each_state_and_replaces_a_longer_one(take):

@@ -1,0 +1,1 @@
+"""Clips and exports: which moments of a simulation they show, and through what camera."""

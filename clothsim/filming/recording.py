@@ -1,0 +1,119 @@
+"""A video of a simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clothsim.filming.camerawork import Operator
+from clothsim.filming.loops import Loop, check_loop, take_of
+from clothsim.filming.options import Style, Timing
+from clothsim.filming.production import Production
+from clothsim.filming.shots import Shot, made_meanwhile, shots_of
+from clothsim.filming.takes import Take
+from clothsim.formats.video import VideoWriter, check_video
+from clothsim.model.scene import Scene
+from clothsim.model.scene_files.references import input_files
+from clothsim.render.maps import MAPS, StrainGauge
+from clothsim.render.scenery.building import build_scenery, recut_scenery
+from clothsim.render.scenery.parts import Scenery
+from clothsim.simulation import Simulation
+
+if TYPE_CHECKING:
+    from clothsim.render.renderer import Renderer
+
+_SHUTTER = 0.5  # of the time between pictures: a film camera's 180°
+_BLUR_SAMPLES = 12
+
+
+def check_recording(
+    path: str | Path, scene: Scene, timing: Timing, style: Style, scene_file: Path | None = None
+) -> Path:
+    """Refuse what could not be recorded, before any work."""
+    check_loop(scene, timing)
+    inputs = input_files(scene, scene_file)
+    return check_video(path, *style.size, inputs, timing.frames, alpha=style.transparent)
+
+
+@contextmanager
+def recording(
+    simulation: Simulation, path: Path, timing: Timing, style: Style
+) -> Iterator[Production]:
+    """Needs a current GL context. Leave the simulation alone meanwhile."""
+    from clothsim.render.renderer import Renderer, in_software  # GL loads once it has a platform.
+
+    scene, automatic = simulation.scene, "medium" if in_software() else "high"
+    quality = automatic if style.quality == "auto" else style.quality
+    scenery = build_scenery(scene, simulation.assembly)[0]
+    if style.transparent and not scenery.solid_floor:  # The floor goes with the studio.
+        scenery = replace(scenery, lamps=replace(scenery.lamps, shadow=0.0))
+    with (
+        Renderer(*style.size, quality, transparent=style.transparent) as renderer,
+        made_meanwhile(shots_of(simulation, scenery, style.view), simulation) as shots,
+    ):
+        problems = renderer.set_scenery(scenery)
+        take = take_of(shots, timing, scene, simulation.sewing_seconds)
+        take.notices += problems
+        yield _Recording(scene, scenery, take, renderer, path, style)
+
+
+class _Recording(Production):
+    operator: Operator
+
+    def __init__(
+        self,
+        scene: Scene,
+        scenery: Scenery,
+        take: Take,
+        renderer: Renderer,
+        path: Path,
+        style: Style,
+    ) -> None:
+        self._scene, self._scenery, self.take = scene, scenery, take
+        self._renderer, self._path, self._style = renderer, path, style
+        self.operator = Operator(scene, scenery, style.size[0] / style.size[1], style.turntable)
+        self._gauge = StrainGauge(scenery) if style.view == "strain" else None
+        self._shown = scenery.positions  # the rest shape of the mesh that the renderer has
+
+    def open(self) -> VideoWriter:
+        take, style = self.take, self._style
+        if isinstance(take, Loop):
+            if take.stride.any():  # Lines on the floor would show that it walks on the spot.
+                self._scenery = replace(self._scenery, grid=False)
+                self._renderer.set_scenery(self._scenery)
+            # The floor and the shadows settle as they go, and must end as they begin.
+            for moment in take.rehearsal:
+                shot = take.at(moment)
+                self._renderer.rehearse(shot.positions, shot.poses, shot.shapes)
+        self._video = VideoWriter(self._path, *style.size, take.fps, alpha=style.transparent)
+        return self._video
+
+    def write(self) -> None:
+        number = self._video.frames
+        self.take.release(number)
+        shot = self.take.at(number)
+        self.operator.follow(number, shot)
+        self._draw(number, shot)
+        if self._style.motion_blur:
+            self._renderer.expose()
+            for sample in range(1, _BLUR_SAMPLES):
+                moment = number + _SHUTTER * sample / _BLUR_SAMPLES
+                self._draw(moment, self.take.at(moment))
+                self._renderer.expose()
+            self._renderer.develop()
+        self._video.write(self._renderer.read_pixels())
+
+    def _draw(self, moment: float, shot: Shot) -> None:
+        renderer, style = self._renderer, self._style
+        if shot.assembly.positions is not self._shown:  # It has torn.
+            torn = recut_scenery(self._scenery, self._scene, shot.assembly)
+            renderer.set_scenery(torn)
+            self._shown, self._gauge = torn.positions, self._gauge and StrainGauge(torn)
+        renderer.set_positions(shot.positions, shot.poses, shot.shapes, shot.travel)
+        values = self._gauge.read(shot.positions) if self._gauge else shot.values
+        if values is not None:
+            renderer.set_map(MAPS[style.view], values)
+        renderer.draw(self.operator.camera(moment, shot), wireframe=style.wireframe, pins=False)
