@@ -5,6 +5,7 @@ import shlex
 import sys
 
 REQUIREMENTS = {
+    "blender": ["bpy>=5.1"],
     "cublas": ["cupy-cuda13x[ctk]>=14"],
     "paddle": ["paddlepaddle>=3.3"],
     "peers": ["mujoco>=4.2", "newton==1.9.0"],

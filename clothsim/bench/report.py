@@ -19,7 +19,7 @@ from clothsim.errors import ClothsimError
 
 FORMAT_VERSION = 1
 _PACKAGES = ("clothsim", "numpy", "warp-lang", "taichi")
-_OPTIONAL_PACKAGES = ("cupy-cuda13x", "torch", "paddlepaddle", "newton", "mujoco")
+_OPTIONAL_PACKAGES = ("cupy-cuda13x", "torch", "paddlepaddle", "newton", "mujoco", "bpy")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """`bench scenes`: what it plans, measures, judges and reports."""
 
 import csv
+import importlib.util
 import json
 import re
 import sys
@@ -11,12 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clothsim import ClothsimError
+from clothsim import ClothsimError, load_scene
 from clothsim.backends.registry import Availability, availability
 from clothsim.bench.scenes import runner
 from clothsim.bench.scenes.measure import Measurement, measure
 from clothsim.bench.scenes.memory import MemoryWatch
-from clothsim.bench.scenes.peers import PEERS
+from clothsim.bench.scenes.peers import PEERS, start
 from clothsim.bench.scenes.plan import Job, Request, plan
 from clothsim.bench.scenes.view import KIND
 from clothsim.bench.scenes.workloads import build_scene
@@ -130,24 +131,46 @@ def test_a_crash_costs_one_row_and_a_ratio_uses_the_frames_that_both_ran(monkeyp
     assert KIND.sections(rows)[0].table.lines[-1].cells[-1] == "7.00×"
 
 
-@given(name=st.sampled_from(["hang", "drape", "pile"]), half=st.integers(2, 512))
+def test_one_slow_frame_shows_in_the_mean_and_the_ratio_of_means(monkeypatch):
+    answers = [measured(at_rest(DRAPE), seconds=[0.001] * 49 + [each]) for each in (0.051, 0.001)]
+    monkeypatch.setattr(runner.IsolatedProcess, "submit", lambda *_: lambda _: answers.pop(0))
+    jobs = [DRAPE, replace(DRAPE, provider="blender")]
+    ours, peer = rows = list(runner.run_jobs(jobs, lambda job: None))
+    figures = ours.median_ms, ours.mean_ms, ours.p95_ms, ours.worst_ms
+    assert figures == pytest.approx((1, 2, 1, 51))
+    assert (peer.time_ratio, peer.mean_ratio) == pytest.approx((1, 0.5))
+    assert KIND.sections(rows)[0].table.lines[0].cells[2:5] == ["2.000", "1.000", "51.000"]
+
+
+def test_woven_is_drape_in_shirting_and_a_garment_takes_a_spacing():
+    fabric = build_scene("woven", 8, None).cloth[0].fabric
+    assert (fabric.stretch, fabric.shear) == ((10_000, 10_000), 50)
+    assert build_scene("walk", None, None, 0.04).cloth[0].spacing == 0.04
+
+
+@given(name=st.sampled_from(["hang", "drape", "woven", "pile"]), half=st.integers(2, 512))
 def test_a_size_means_its_square_in_vertices(name, half):
     assert build_scene(name, 2 * half, None).cloth[0].vertex_count == (2 * half) ** 2
 
 
 def test_the_plan_follows_the_device_and_says_what_is_missing(monkeypatch):
     sizes = [(job.scene, job.size) for job in plan([GPU], Request())]
-    assert sizes == [("hang", 128), ("drape", 128), ("pile", 128), ("shirt", None)]
+    assert sizes[:3] == [("hang", 128), ("drape", 128), ("woven", 128)]
+    assert sizes[-2:] == [("shirt", None), ("walk", None)]
+    assert [job.spacing for job in plan([GPU, CPU], Request(["walk"]))] == [0.01, None]
+    jobs = plan([GPU], Request(["drape", "shirt"], spacing=0.03))
+    assert [job.spacing for job in jobs] == [None, 0.03]
     assert [job.size for job in plan([CPU], Request(["pile", "shirt"], [8, 16]))] == [8, 16, None]
 
     monkeypatch.setitem(sys.modules, "newton", None)
     jobs = plan([GPU], Request(["hang", "pile"], with_peers=True))
-    assert [job.provider for job in jobs] == ["clothsim", *PEERS, "clothsim"]
+    hanging = [name for name, peer in PEERS.items() if "hang" in peer.scenes]
+    assert [job.provider for job in jobs] == ["clothsim", *hanging, "clothsim"]
     assert install_command("peers") in jobs[1].skip_reason
     assert "--device cpu" in jobs[-2].skip_reason
 
     torch = [Availability("torch", "cpu", True)]
-    assert [bool(job.skip_reason) for job in plan(torch, Request())] == [False, True, True, True]
+    assert [bool(job.skip_reason) for job in plan(torch, Request())] == [False] + 7 * [True]
     with pytest.raises(ClothsimError, match="PyTorch has no contact"):
         plan(torch, Request(["drape"]))
 
@@ -169,6 +192,8 @@ def test_the_peak_of_memory_sees_an_allocation():
     [
         ("scenes --scenes drap", "drape"),
         ("scenes --sizes 3", "choose 4 to"),
+        ("scenes --spacing 1cm", "--spacing"),
+        ("scenes --spacing nan", "--spacing"),
         ("scenes --frames 0", "--frames"),
         ("scenes --substeps many", "--substeps"),
         ("scenes --backend wrap", "warp"),
@@ -183,10 +208,33 @@ def test_bad_input_is_refused(words, cause, capsys):
 @pytest.mark.slow("newton")
 @pytest.mark.parametrize("name", PEERS)
 def test_a_peer_is_given_the_same_fabric(name):
-    pytest.importorskip(PEERS[name].package)
+    if not importlib.util.find_spec(PEERS[name].package):
+        pytest.skip(f"{PEERS[name].package} is not installed")
     device = PEERS[name].devices[-1]
     if not (found := availability("warp", device)).available:
         pytest.skip(found.reason)
     job = replace(HANG, size=8, provider=name, backend=PEERS[name].package, device=device)
     (row,) = runner.run_jobs([job], lambda job: None)
     assert row.extension == pytest.approx(0.981e-3, rel=0.02), row.reason
+
+
+def test_blender_keeps_our_time_and_bends_like_the_elastica(monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # Blender adds what would mislead a child.
+    bpy = pytest.importorskip("bpy")
+    falling = start("blender", build_scene("drape", 6, None), "cpu")
+    heights = [float(falling.step()[0, 1]) for _ in range(9)]
+    assert np.diff(heights, 2) * 60**2 == pytest.approx(-9.81, rel=0.01)
+
+    length = 0.3 - 0.025 / 2  # from midway between the two pinned columns
+    strip = {
+        "grid": {"size": [0.3, 0.15], "vertices": [13, 7]},
+        "fabric": {"bending": 0.2 * 9.81 * length**3 / 3, "damping": 0},
+        "pins": [{"box": [(-1, -1, -1), (-0.12, 1, 1)]}],
+    }
+    scene = load_scene({"world": {"drag": 12, "self_collision": False}, "cloth": [strip]})
+    solver = start("blender", scene, "cpu")
+    bpy.data.objects["cloth"].modifiers[0].settings.quality = 80  # Its hinges are explicit.
+    for _ in range(70):
+        positions = solver.step()
+    x, y, _ = positions[assemble(scene).positions[:, 0] > 0.149].mean(axis=0)
+    assert -y / (x - 0.15 + length) == pytest.approx(0.3646, rel=0.05)

@@ -28,10 +28,11 @@ class Measurement:
     stage_shares: dict[str, float]
     host_mebibytes: float | None
     gpu_mebibytes: float | None
+    crossed_frames: int | None = None
 
 
 def measure(job: Job) -> Measurement:
-    scene = build_scene(job.scene, job.size, job.substeps)
+    scene = build_scene(job.scene, job.size, job.substeps, job.spacing)
     memory = MemoryWatch(job.device)
     started = time.perf_counter()
     simulation = Simulation(scene, job.backend, job.device) if job.provider == OURS else None
@@ -44,13 +45,15 @@ def measure(job: Job) -> Measurement:
 
     memory.forget_set_up()
     seconds: list[float] = []
-    samples, moments, most_taken = [], [], 0
+    samples, moments, most_taken, crossed = [], [], 0, 0
     for frame in range(2, job.frames + 1):
         before = time.perf_counter()
         positions = solver.step()
         seconds.append(time.perf_counter() - before)
         memory.sample()
-        most_taken = max(most_taken, simulation.substeps_taken) if simulation else 0
+        if simulation:
+            most_taken = max(most_taken, simulation.substeps_taken)
+            crossed += simulation.crossing_count > 0
         is_last = frame == job.frames or sum(seconds) > (job.most_seconds or np.inf)
         if is_last or frame % -(-job.frames // _SAMPLES) == 0:
             samples.append(np.array(positions, np.float32))
@@ -65,7 +68,8 @@ def measure(job: Job) -> Measurement:
     settings = solver.settings
     if simulation and most_taken > simulation.delivery.substeps:
         settings += f"; up to {most_taken} substeps for contact"
-    return Measurement(settings, compile_seconds, seconds, samples, shares, *peaks)
+    crossed_frames = crossed if simulation and scene.world.self_collision else None
+    return Measurement(settings, compile_seconds, seconds, samples, shares, *peaks, crossed_frames)
 
 
 def _settings(simulation: Simulation) -> str:

@@ -1,6 +1,7 @@
 """Decides what to run: which scenes, at which sizes, on which solvers."""
 
 import importlib.util
+import sysconfig
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -31,6 +32,7 @@ class Request:
     frames: int | None = None
     substeps: int | None = None
     with_peers: bool = False
+    spacing: float | None = None
 
     def check(self) -> None:
         refuse_unknown("scene", self.scenes, list(WORKLOADS))
@@ -50,6 +52,7 @@ class Job:
     most_seconds: float | None = None  # of stepping, after which it stops short of `frames`
     device_name: str = ""
     skip_reason: str = ""
+    spacing: float | None = None
 
 
 def targets(backends: Sequence[str], devices: Sequence[str]) -> list[Availability]:
@@ -86,12 +89,13 @@ def plan(found: Sequence[Availability], request: Request) -> list[Job]:
                 None if request.frames else ROW_SECONDS,
                 entry.description,
                 _lack(entry.backend) if refusal(entry.backend, scene) else "",
+                _spacing(workload, entry, request.spacing),
             )
             for entry in found
             for size in _sizes(workload, entry, request.sizes)
         ]
-        for size in dict.fromkeys(job.size for job in ours):
-            alike = [job for job in ours if job.size == size]
+        for size in dict.fromkeys((job.size, job.spacing) for job in ours):
+            alike = [job for job in ours if (job.size, job.spacing) == size]
             jobs += alike
             if request.with_peers:
                 jobs += _peer_jobs(alike)
@@ -105,6 +109,11 @@ def _sizes(workload: Workload, target: Availability, asked: Sequence[int]) -> Se
     return asked if asked and usual else (usual,)
 
 
+def _spacing(workload: Workload, target: Availability, asked: float | None) -> float | None:
+    usual = workload.gpu_spacing if target.accelerated else None
+    return None if workload.cpu_size else asked or usual
+
+
 def _peer_jobs(ours: Sequence[Job]) -> Iterator[Job]:
     for job in {job.device: job for job in ours}.values():
         for name, peer in PEERS.items():
@@ -114,7 +123,9 @@ def _peer_jobs(ours: Sequence[Job]) -> Iterator[Job]:
             if job.device not in peer.devices:
                 reason = f"it needs --device {' or '.join(peer.devices)}"
             elif importlib.util.find_spec(peer.package) is None:
-                reason = f"{peer.package} is not installed; run {install_command('peers')}"
+                reason = f"{peer.package} is not installed; run {install_command(peer.extra)}"
+                if peer.python not in (None, sysconfig.get_python_version()):
+                    reason = f"{peer.package} runs only on Python {peer.python}"
             yield replace(job, provider=name, backend=peer.package, skip_reason=reason)
 
 

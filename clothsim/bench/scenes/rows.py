@@ -13,6 +13,7 @@ class SceneRow:
     device: str
     device_name: str = ""
     size: int | None
+    spacing: float | None = None  # m, of a garment, if it is not its scene's own
     vertices: int | None = None
     status: Literal["ok", "skipped", "failed"]
     reason: str = ""
@@ -20,7 +21,9 @@ class SceneRow:
     frames: int
     median_ms: float | None = None
     spread_ms: float | None = None
+    mean_ms: float | None = None
     p95_ms: float | None = None
+    worst_ms: float | None = None
     stage_ms: dict[str, float] = field(default_factory=dict)
     compile_seconds: float | None = None
     extension: float | None = None  # m, of `hang`
@@ -28,6 +31,8 @@ class SceneRow:
     strain_p99: float | None = None
     strain_max: float | None = None
     crossings: int | None = None
+    crossed_frames: int | None = None  # by clothsim's own count, after every frame
     host_mebibytes: float | None = None
     gpu_mebibytes: float | None = None
     time_ratio: float | None = None  # a peer's median over ours, on the frames that both ran
+    mean_ratio: float | None = None  # the same of the means

@@ -1,5 +1,6 @@
 """Runs each job in a process of its own, and judges the cloth that it returns."""
 
+import statistics
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
@@ -48,18 +49,25 @@ def run_jobs(
         if row.status == "ok" and job.provider == OURS:
             rivals.append(measurement.seconds)
         elif row.status == "ok" and rivals:
-            row = replace(row, time_ratio=time_ratio(measurement.seconds, rivals))
+            row = replace(
+                row,
+                time_ratio=_ratio(measurement.seconds, rivals, statistics.median),
+                mean_ratio=_ratio(measurement.seconds, rivals, statistics.fmean),
+            )
         yield row
 
 
-def time_ratio(peer: list[float], ours: list[list[float]]) -> float:
-    """The peer's median over our fastest backend's, on the frames that both ran."""
-    return max(float(np.median(peer[: len(each)]) / np.median(each[: len(peer)])) for each in ours)
+def _ratio(
+    peer: list[float], ours: list[list[float]], average: Callable[[list[float]], float]
+) -> float:
+    """The peer's time over our fastest backend's, on the frames that both ran."""
+    return max(average(peer[: len(each)]) / average(each[: len(peer)]) for each in ours)
 
 
 def judge(job: Job, measurement: Measurement) -> SceneRow:
     """Anyone fails by blowing up. At its own substeps, clothsim also fails by being wrong."""
-    scene, timing = build_scene(job.scene, job.size, job.substeps), summarise(measurement.seconds)
+    scene = build_scene(job.scene, job.size, job.substeps, job.spacing)
+    timing = summarise(measurement.seconds)
     assembly, samples = assemble(scene), measurement.samples
     rest, triangles = assembly.positions, assembly.triangles
     cut_short = f"; stopped short of {job.frames} frames" * (timing.samples + 1 < job.frames)
@@ -71,7 +79,10 @@ def judge(job: Job, measurement: Measurement) -> SceneRow:
         frames=timing.samples + 1,
         median_ms=timing.median_ms,
         spread_ms=timing.spread_ms,
+        mean_ms=1000 * statistics.fmean(measurement.seconds),
         p95_ms=1000 * float(np.percentile(measurement.seconds, 95)),
+        worst_ms=1000 * max(measurement.seconds),
+        crossed_frames=measurement.crossed_frames,
         stage_ms={key: share * timing.median_ms for key, share in measurement.stage_shares.items()},
         compile_seconds=measurement.compile_seconds,
         host_mebibytes=measurement.host_mebibytes,
@@ -117,6 +128,7 @@ def _row(job: Job, reason: str) -> SceneRow:
         device=job.device,
         device_name=job.device_name,
         size=job.size,
+        spacing=job.spacing,
         frames=job.frames,
         status="skipped",
         reason=reason,

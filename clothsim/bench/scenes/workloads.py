@@ -18,13 +18,18 @@ class Workload(NamedTuple):
     frames: int
     cpu_size: int | None  # None where the cloth is no grid, and keeps the size that its scene gives
     gpu_size: int | None
+    gpu_spacing: float | None = None  # m, of a garment
 
 
 WORKLOADS = {
     "hang": Workload(60, 64, 128),
     "drape": Workload(180, 48, 128),
+    "woven": Workload(180, 48, 128),
     "pile": Workload(240, 32, 128),
+    "layers": Workload(180, 24, 128),
+    "twist": Workload(360, 32, 91),
     "shirt": Workload(180, None, None),
+    "walk": Workload(300, None, None, 0.01),
 }
 
 # Its ringing decays at half the rate of the drag, to under 0.01% in the 60 frames.
@@ -39,6 +44,7 @@ _HANG: dict[str, Any] = {
         }
     ],
 }
+_SHIRTING = {"cloth.fabric.stretch": 10_000, "cloth.fabric.shear": 50}
 HANG_EXTENSION = 0.2 * 9.81 * 1.0**2 / (2 * 1000)  # m: σgL²/2k, stated apart from the scene
 STRETCH_TOLERANCE = 0.02
 
@@ -49,10 +55,16 @@ def hem_extension(rest: NDArray[Any], positions: NDArray[Any]) -> float:
     return float((rest - positions)[hem, 1].mean(dtype=np.float64))
 
 
-def build_scene(name: str, size: int | None, substeps: int | None) -> Scene:
+def build_scene(
+    name: str, size: int | None, substeps: int | None, spacing: float | None = None
+) -> Scene:
     """A grid gets size² vertices, whatever its proportions, and a vacuum: the peers have no air."""
-    scene = validate_scene(_HANG) if name == "hang" else load_scene(name)
     values: dict[str, Any] = {"world.substeps": "auto" if substeps is None else substeps}
+    if name == "woven":
+        name, values = "drape", values | _SHIRTING
+    scene = validate_scene(_HANG) if name == "hang" else load_scene(name)
+    if spacing is not None:
+        values["cloth.spacing"] = spacing
     if size is not None and (grid := scene.cloth[0].grid):
         if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
             raise ClothsimError(

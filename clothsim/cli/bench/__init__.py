@@ -47,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             "--peers",
             action="store_true",
-            help="also time the integrators that ship with warp-lang (cloth), or Newton and "
-            "MuJoCo (scenes), and show the ratio to each",
+            help="also time the integrators that ship with warp-lang (cloth), or Newton, "
+            "MuJoCo and Blender (scenes), and show the ratio to each",
         ),
         parser.add_argument("--json", metavar="FILE", help="save the results and the machine"),
         parser.add_argument("--csv", metavar="FILE", help="save the results as a table"),

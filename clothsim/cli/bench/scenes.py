@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 from collections.abc import Generator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from clothsim.cli.bench.lists import add_list, chosen, integers
@@ -16,13 +17,20 @@ if TYPE_CHECKING:
     from clothsim.bench.scenes.rows import SceneRow
 
 SUMMARY = "fabric scenes by stage, with their accuracy and memory"
+_SCENES = "hang, drape, woven, pile, layers, twist, shirt, walk"
 _MOST_FRAMES = 10_000
+_FINEST, _COARSEST = 0.002, 0.1  # m
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> list[argparse.Action]:
     group = parser.add_argument_group("scenes")
     return [
-        add_list(group, "--scenes", "A,B", "of hang, drape, pile, shirt (default: all)"),
+        add_list(group, "--scenes", "A,B", f"of {_SCENES} (default: all)"),
+        group.add_argument(
+            "--spacing",
+            metavar="M",
+            help="between a garment's vertices (default: its scene's; 0.01 for walk on a GPU)",
+        ),
         group.add_argument(
             "--frames",
             metavar="N",
@@ -50,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
         frames=_count("--frames", arguments.frames, 2, _MOST_FRAMES),
         substeps=_count("--substeps", substeps, 1, MAXIMUM_SUBSTEPS),
         with_peers=arguments.peers,
+        spacing=_spacing(arguments.spacing),
     )
     request.check()
     jobs = plan(targets(chosen(arguments.backend), chosen(arguments.device)), request)
@@ -64,6 +73,15 @@ def run(arguments: argparse.Namespace) -> int:
         return run_jobs(jobs, starting)
 
     return run_benchmark("scenes", outputs, produce)
+
+
+def _spacing(text: str | None) -> float | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if _FINEST <= float(text) <= _COARSEST:
+            return float(text)
+    raise ClothsimError(f"--spacing: '{text}' is not a length from {_FINEST} to {_COARSEST} m")
 
 
 def _count(flag: str, text: str | None, least: int, most: int) -> int | None:

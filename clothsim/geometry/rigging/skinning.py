@@ -37,7 +37,7 @@ def node_matrices(rig: Rig, channels: Floats) -> Floats:
     matrices[:, 3, 3] = matrices[-1, 0, 0] = matrices[-1, 1, 1] = matrices[-1, 2, 2] = 1
     matrices[:-1] = rig.fixed @ matrices[:-1]
     # Each round doubles the ancestors that a matrix takes in, so a deep tree needs few.
-    above = np.append(rig.parents, -1)
+    above = np.concatenate((rig.parents, [-1]))
     while above.max() >= 0:
         matrices, above = matrices.take(above, axis=0) @ matrices, above[above]
     return matrices[:-1]

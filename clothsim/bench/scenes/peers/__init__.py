@@ -24,6 +24,8 @@ class Peer(NamedTuple):
     module: str
     function: str
     scenes: tuple[str, ...] = ("hang", "drape")
+    extra: str = "peers"  # which installs it
+    python: str | None = None  # the one version that it is built for
 
 
 PEERS = {
@@ -33,6 +35,10 @@ PEERS = {
         "newton", ("cuda",), "newton_solvers", "start_tuned_style3d", ("hang",)
     ),
     "mujoco-flex": Peer("mujoco", ("cpu",), "mujoco_flex", "start"),
+    "blender": Peer("bpy", ("cpu",), "blender_cloth", "start", extra="blender", python="3.13"),
+    "blender-careful": Peer(
+        "bpy", ("cpu",), "blender_cloth", "start_careful", ("drape",), "blender", "3.13"
+    ),
 }
 
 
