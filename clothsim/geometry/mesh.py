@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes.rig import Rig
 from clothsim.geometry.arrays import numbers
+from clothsim.geometry.vectors import area_normals, length
 
 MAXIMUM_VERTICES = 2**23
 MAXIMUM_STAND_IN_VERTICES = 500_000
 LARGEST_COORDINATE = 1e12
 _MOST_STRAY_UVS = 0.4  # the share of the corners that may differ from another at their vertex
+_MOST_UV_SPREAD = 30  # the ratio between the UV areas of faces that are equally large
 _FEWEST_SCRAPS = 100  # faces; a mesh with fewer is mostly seams, however it is unwrapped
 
 
@@ -108,7 +110,13 @@ class Mesh:
         one = np.empty((len(self), 2), np.float32)
         one[self.triangles] = self.uvs
         strays = (one[self.triangles] != self.uvs).any(axis=2)
-        return bool(strays.mean() < _MOST_STRAY_UVS or len(self.triangles) < _FEWEST_SCRAPS)
+        # Scraps that were subdivided have few seams, but each still has a scale of its own.
+        some = slice(None, None, len(self.triangles) // 10_000 + 1)
+        areas = length(area_normals(self.positions[self.triangles[some]]))
+        scales = np.abs(np.linalg.det(np.diff(self.uvs[some], axis=1))) / (areas + 1e-30)
+        low, high = np.quantile(scales[scales > 0] if scales.any() else 1, (0.1, 0.9))
+        is_whole = strays.mean() < _MOST_STRAY_UVS and high < _MOST_UV_SPREAD * low
+        return bool(is_whole or len(self.triangles) < _FEWEST_SCRAPS)
 
     @property
     def clips(self) -> tuple[str, ...]:
