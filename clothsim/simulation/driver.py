@@ -71,6 +71,12 @@ class Driver:
     def figures(self) -> Figures:
         return self._drags.figures
 
+    @property
+    def is_dressing(self) -> bool:
+        sewing = self.system.sewing
+        is_early = self._clock < self.system.dressed_frame(self.scene)
+        return bool(sewing and sewing.has_body and is_early)
+
     def close(self) -> None:
         self._stepper = None
 

@@ -207,6 +207,11 @@ class Simulation:
         return self._driver.plan.substeps
 
     @property
+    def is_dressing(self) -> bool:
+        """Whether a garment is still being sewn round a body."""
+        return self._driver.is_dressing
+
+    @property
     def substep_limit(self) -> int | None:
         """A cap on `substeps = "auto"`, for holding real time."""
         return self._driver.substep_limit

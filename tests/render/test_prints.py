@@ -50,6 +50,8 @@ def test_uvs_in_scraps_are_not_used_for_a_pattern():
     assert scenery_of({"mesh": mesh}).looks[0].pattern == "plain"
     (surface,) = scenery_of({"mesh": mesh, "appearance": {"pattern": "check"}}).surfaces
     assert np.ptp(surface.weave[surface.triangles], axis=1).max() < 0.2
+    uneven = np.exp(12 * whole.positions[:, :2])  # without seams, as once scraps are subdivided
+    assert not Mesh(whole.positions, whole.triangles, uneven).is_unwrapped
     unwrapped = Mesh(
         whole.positions, whole.triangles, whole.positions[:, :2] + whole.positions[:, 1:]
     )

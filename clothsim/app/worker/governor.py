@@ -51,6 +51,11 @@ class Governor:
         self._substeps = None
         self._patience = _FIRST_PATIENCE
 
+    def keep_firm(self) -> None:
+        """Threads would pull softened cloth through a body, so a garment is put on slowly."""
+        self.limit = max(self.limit, _CROWDED_SUBSTEPS)
+        self.unsettle()
+
     def observe(self, substeps: int, seconds: float, crowding: float = 0, taken: int = 0) -> None:
         """Note what a frame cost, and perhaps move `limit`.
 

@@ -231,6 +231,8 @@ class _Server:
     def _step(self) -> float:
         """Simulate a frame and return what it cost, in seconds."""
         simulation = self._simulation
+        if simulation.is_dressing:
+            self._governor.keep_firm()
         limit = self._timeline.before_step(simulation, self._governor.limit)
         if simulation.substep_limit != limit:
             simulation.substep_limit = limit

@@ -76,6 +76,7 @@ class Sewing:
 
     def __init__(self, scene: Scene, assembly: Assembly, earlier: "Sewing | None" = None) -> None:
         bodies = [collider for collider in scene.collider if collider.shape != "plane"]
+        self.has_body = bool(bodies)
         self._arrangement: Arrangement | None = None
         if bodies:
             self._arrangement = earlier._arrangement if earlier else Arrangement(assembly, bodies)
