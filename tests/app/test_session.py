@@ -233,3 +233,20 @@ def test_a_forked_worker_keeps_its_compiled_kernels(sheet, tmp_path):
 def test_a_forked_worker_is_terminated_in_silence(sheet):
     script = "os.kill(worker.pid, signal.SIGTERM); worker._process.kill(60); worker.close()"
     after_forking(script, sheet, "numpy")
+
+
+def test_a_garment_is_not_softened_while_it_is_put_on():
+    panel = {"grid": {"size": (0.3, 0.06), "vertices": (11, 3)}, "rotate": (90, 0, 0)}
+    cloths = [panel | {"position": (0, 0, z), "fabric": "cotton"} for z in (0.2, -0.2)]
+    seam = {"cloths": (0, 1), "sides": ("left", "left")}
+    body = {"shape": "sphere", "radius": 0.05}
+    world = {"self_collision": False}
+    scene = load_scene({"world": world, "cloth": cloths, "seam": [seam], "collider": [body]})
+    session = Session(scene, "numpy", "cpu", Notices())
+    try:
+        session.set_paused(True)
+        until(session, lambda: session.frame)
+        delivery = step(session, 1)[0].delivery
+    finally:
+        session.close()
+    assert delivery.substeps == delivery.needed_substeps > 32

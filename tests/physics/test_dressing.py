@@ -11,6 +11,7 @@ from clothsim import Mesh, Simulation, load_scene
 from clothsim.model.assembly import assemble
 from clothsim.physics.sewing.arranging import Arrangement
 from clothsim.physics.sewing.placing import Placing
+from clothsim.physics.stages.layout import MATERIAL_BENDING
 
 TRUNK = {"shape": "capsule", "radius": 0.1, "length": 0.6}
 
@@ -163,3 +164,84 @@ def test_panels_that_overlap_at_a_seam_are_drawn_apart_unless_they_are_pinned():
     expected = np.array([[[-0.105, 0, 0]], [[0.105, 0, 0]], [[0, 0, 0]]])
     assert np.abs(arranged() - expected).max() < 1e-6
     assert not arranged(pins=[{"vertices": [0]}]).any()
+
+
+def test_the_corner_of_an_armhole_waits_for_the_rest_of_its_seam():
+    def panels(name, z, side, back):
+        """A bodice with its armhole cut away above the side seam, and a sleeve beside that."""
+        bodice = [(0, 0), (0.25, 0), (0.25, 0.3), (0.2, 0.33), (0.2, 0.45), (0, 0.45)]
+        sleeve = [(0.35, 0.3), (0.5, 0.3), (0.5, 0.45), (0.3, 0.45), (0.3, 0.33)]
+        sewn = {side: {2: f"{name}.4", 3: f"{name}.3"}, name: {}}
+        if back:
+            sewn[side] |= {1: "back.1", 4: "back.4"}
+            sewn[name] |= {0: "rear.0", 2: "rear.2"}
+        return [
+            {
+                "name": part,
+                "position": (0, 0, z),
+                "outline": [
+                    {"start": at, "sew": sewn[part].get(k)} for k, at in enumerate(corners)
+                ],
+            }
+            for part, corners in ((side, bodice), (name, sleeve))
+        ]
+
+    pattern = panels("sleeve", 0.15, "front", True) + panels("rear", -0.15, "back", False)
+    assembly = assemble(load_scene({"cloth": [{"panels": pattern, "spacing": 0.02}]}))
+    wraps, lie_flat = Placing(assembly, assembly.positions).tube_stitches(assembly.seams)
+    is_armhole = np.ptp(assembly.positions[assembly.seams, 2], axis=1) == 0
+    assert np.array_equal(wraps, ~is_armhole) and not lie_flat.any()
+
+
+def test_trousers_are_let_down_to_where_the_thighs_part():
+    def box(x, low, high, half):
+        corners = np.array(
+            list(itertools.product((x - half, x + half), (low, high), (-0.05, 0.05)))
+        )
+        return {"shape": "mesh", "mesh": Mesh(corners, ConvexHull(corners).simplices)}
+
+    def leg(name, side, z, sewn):
+        corners = [(0.02, -0.4), (0.2, -0.4), (0.2, 0.2), (0.06, 0.2), (0.02, 0)]
+        outline = [{"start": (side * x, y), "sew": sewn.get(k)} for k, (x, y) in enumerate(corners)]
+        return {"name": name, "position": (0, 0, z), "outline": outline}
+
+    panels = [
+        leg("a", 1, 0.15, {1: "c.1", 4: "c.4", 3: "b.3"}),
+        leg("b", -1, 0.15, {1: "d.1", 4: "d.4"}),
+        leg("c", 1, -0.15, {3: "d.3"}),
+        leg("d", -1, -0.15, {}),
+    ]
+    for parting, drop in ((0.05, 0), (-0.06, 0.06)):
+        body = [box(0, parting, 0.2, 0.15), box(0.1, -0.5, 0, 0.05), box(-0.1, -0.5, 0, 0.05)]
+        scene = load_scene({"cloth": [{"panels": panels, "spacing": 0.04}], "collider": body})
+        assembly = assemble(scene)
+        moves = Arrangement(assembly, scene.collider).at(1) - assembly.positions
+        assert np.abs(moves - (0, -drop, 0)).max() < 0.005
+
+
+def test_starch_washes_out_and_a_snapshot_resumes_in_it(fastest):
+    cloths, seams = tube(0.36, 0.13)
+    scene = load_scene({"cloth": cloths, "seam": seams, "collider": [TRUNK]})
+    with Simulation(scene, *fastest) as simulation:
+
+        def bending():
+            return simulation._driver.stepper.engine.read("triangle_materials")[MATERIAL_BENDING]
+
+        own, start = bending().copy(), simulation.snapshot()
+        first = simulation.step_and_read().copy()
+        assert simulation.is_dressing and bending().sum() > 10 * own.sum()
+        while simulation.is_dressing:
+            simulation.step()
+        assert np.array_equal(bending(), own)
+        simulation.restore(start)
+        assert np.array_equal(simulation.step_and_read(), first)
+
+
+def test_a_corner_that_the_cloth_holds_open_closes_in_the_end(fastest):
+    pins = [{"box": [(x - 0.01, -1, -1), (x + 0.01, 1, 1)]} for x in (-0.25, 0.25)]
+    cloths = [
+        sheet(2, 3, (0.1, 0.2), position=(x, 0, 0), pins=[pin])
+        for x, pin in zip((-0.2, 0.2), pins, strict=True)
+    ]
+    seam = {"cloths": (0, 1), "vertices": [(3, 2)]}
+    dressed(load_scene({"world": WEIGHTLESS, "cloth": cloths, "seam": [seam]}), fastest, 60)

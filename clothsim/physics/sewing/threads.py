@@ -18,6 +18,7 @@ _URGENCY = 40.0  # 1/s: the speed that a member gains for each metre by which it
 _LAST_HOLD = 0.002  # of a thread's strength. A seam that was let go at once would snap back
 _CREEP = 0.03  # m/s at least, in a join
 _THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
+_LAST_STRAIN = 30.0  # and by this once it has had its turn, when only a tight corner is left
 _AJAR = 1.5e-4  # m from its centre; a stitch can crush a fold of cloth to three times this
 _LEAD = 3.0  # a thread's outward pull over the body's resistance, at first; it fades with the gap
 
@@ -97,24 +98,24 @@ class Threads:
         weights = 1 / np.maximum(mobility, 1e-12)
         values = np.zeros((layout.SEAM_ROWS, len(weights)))
         values[layout.SEAM_SHARE] = weights / np.bincount(self._labels, weights)[self._labels]
-        values[layout.SEAM_STRENGTH] = np.where(
-            mobility > 0, _THREAD_STRAIN * stiffnesses[self._members] * mobility, 1e9
-        )
-        values[layout.SEAM_SPEED], values[layout.SEAM_DUE] = SEWING_SPEED, 1e9
+        strains = np.full(len(weights), _LAST_STRAIN)
+        values[layout.SEAM_SPEED], values[layout.SEAM_URGENCY] = SEWING_SPEED, _URGENCY
         if elapsed is not None:
-            left = max(1 - elapsed / (self.closing_seconds + 1e-9), 0)
+            left, is_fresh = max(1 - elapsed / (self.closing_seconds + 1e-9), 0), self._reach > 0
+            strains[is_fresh] = _THREAD_STRAIN
             if self._is_join:
                 # Whatever its width, each gap shrinks by a smoothstep, whose rate of decay this is.
                 rate = 6 * (1 - left) / (left * (3 - 2 * left) * self.closing_seconds + 1e-9)
-                values[layout.SEAM_SPEED], values[layout.SEAM_DUE] = _CREEP, 0
-                values[layout.SEAM_URGENCY] = min(rate, _URGENCY)
+                values[layout.SEAM_SPEED, is_fresh] = _CREEP
+                values[layout.SEAM_URGENCY, is_fresh] = min(rate, _URGENCY)
             else:
                 values[layout.SEAM_SPEED] = self._speeds
                 values[layout.SEAM_DUE] = 2 * left * self._reach
-                values[layout.SEAM_URGENCY] = _URGENCY
             values[layout.SEAM_LEAD :][:3] = self._leads.T
             spent = max(elapsed - self.closing_seconds, 0) / _SPARE_SECONDS
             values[layout.SEAM_HOLD :][:3] = self._holds.T * _LAST_HOLD**spent
+        forces = strains * stiffnesses[self._members]
+        values[layout.SEAM_STRENGTH] = np.where(mobility > 0, forces * mobility, 1e9)
         return {
             "seam_groups": np.array([np.cumsum(self._counts) - self._counts, self._counts]),
             "seam_members": self._members[None],
