@@ -29,6 +29,9 @@ class Appearance(Section):
     sheen: Share | None = None  # the glow of loose fibres, seen at a grazing angle
     gloss: Share | None = None
     translucency: Share | None = None
+    edging: bool | None = (
+        None  # whether hems have thickness, seams stitches and tears loose threads
+    )
 
     @field_validator("image")
     @classmethod

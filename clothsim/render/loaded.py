@@ -13,6 +13,7 @@ from clothsim.render.gpu.mesh import ClothMesh
 from clothsim.render.gpu.program import Program
 from clothsim.render.gpu.resources import Resources
 from clothsim.render.passes.props import PropSet
+from clothsim.render.scenery.edging import edging_of
 from clothsim.render.scenery.parts import Scenery, Shapes, open_stitches, outline_indices
 from clothsim.render.scenery.smoothing import Smoothing
 
@@ -149,6 +150,7 @@ class _FineMesh:
                 triangles=detail.assembly.triangles,
                 pinned=detail.assembly.pinned,
                 seams=detail.assembly.seams,
+                edging=edging_of(detail.assembly),
                 surfaces=surfaces,
             )
         if Smoothing.depth(scenery, smooth_vertices):

@@ -14,12 +14,14 @@ class Quality:
     """The most vertices that a coarse grid is subdivided to."""
     fibres: bool
     """Whether threads vary and leather has a grain."""
+    edging: bool
+    """Whether hems, stitches and loose threads are drawn."""
     occlusion: bool
     """Whether creases and contacts darken."""
 
 
 QUALITIES = {
-    "low": Quality(0, 512, 2, 96, 0, fibres=False, occlusion=False),
-    "medium": Quality(4, 768, 5, 192, 12_000, fibres=True, occlusion=False),
-    "high": Quality(4, 1280, 12, 320, 50_000, fibres=True, occlusion=True),
+    "low": Quality(0, 512, 2, 96, 0, fibres=False, edging=False, occlusion=False),
+    "medium": Quality(4, 768, 5, 192, 12_000, fibres=True, edging=True, occlusion=False),
+    "high": Quality(4, 1280, 12, 320, 50_000, fibres=True, edging=True, occlusion=True),
 }

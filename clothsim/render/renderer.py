@@ -146,6 +146,8 @@ class Renderer:
         self._cloth.draw(mesh, scenery.looks, loaded.images, view, ramp)
         gl.glFlush()
         self._props.draw(loaded.props, loaded.images, view, selected, scenery)
+        if QUALITIES[self.quality].edging and not (wireframe or self._map):
+            self._cloth.draw_edging(mesh, scenery.looks, loaded.images, view, loaded.size)
         if wireframe:
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             self._cloth.draw_edges(mesh, view, self._wire_opacity(camera))

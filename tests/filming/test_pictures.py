@@ -23,6 +23,7 @@ pins = [{ vertices = [0, 1, 2, 3], keyframes = [{ time = 1, move = [9, 0, 0] }] 
 """
 RECORD = "record --size 96x54 --quality low --fps 24 --frames"
 PRINT = "--include looks --still --frames 0 --set cloth.appearance.image=print.png"
+EDGE_ON = "--transparent --quality medium --set camera.azimuth=90 --set camera.distance=0.65"
 COMMANDS = [
     f"{RECORD} 2 --transparent --out a.webm",
     f"{RECORD} 2 --transparent --out a.mov",
@@ -31,6 +32,8 @@ COMMANDS = [
     f"{RECORD} 1 --set studio.backdrop=#00b140 --set studio.light_azimuth=0 --out front.png",
     f"{RECORD} 1 --set studio.lighting=sunset --set studio.light_azimuth=0 --out sunset.png",
     f"{RECORD} 1 --set studio.light_azimuth=90 --out side.png",
+    f"{RECORD} 1 {EDGE_ON} --out hem.png",
+    f"{RECORD} 1 {EDGE_ON} --set cloth.appearance.edging=false --out bare.png",
     f"run {PRINT} --out a.glb",
     f"run {PRINT} --out a.obj",
 ]
@@ -80,6 +83,12 @@ def test_the_backdrop_and_the_lamps_are_the_scenes(folder):
     assert (front[:8] == (0x00, 0xB1, 0x40)).all()
     assert front[27, 48, 0] > side[27, 48, 0] + 30
     assert sunset[27, 48, 0] - sunset[27, 48, 2] > front[27, 48, 0] - front[27, 48, 2] + 20
+
+
+def test_cloth_seen_edge_on_has_the_thickness_of_its_hem(folder):
+    hem, bare = (picture(folder, name)[27, :, 3].sum() / 255 for name in ("hem", "bare"))
+    metres_a_pixel = 2 * 0.15 * np.tan(np.radians(16)) / 54
+    assert bare == 0 and 0.002 < hem * metres_a_pixel < 0.004  # The fabric is 4 mm thick.
 
 
 @pytest.mark.parametrize("name", ["a.glb", "a.obj"])

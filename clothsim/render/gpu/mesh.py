@@ -10,6 +10,7 @@ from clothsim.errors import ClothsimError
 from clothsim.render.gpu.pixels import PixelPass
 from clothsim.render.gpu.resources import Resources, bind_texture, integer, upload
 from clothsim.render.scenery.closing import TWINS, Closing
+from clothsim.render.scenery.edging import Edge, corners_along
 from clothsim.render.scenery.parts import Scenery, Surface
 
 MESH_UNITS = {"positions": 2, "fans": 3, "corners": 4, "values": 5, "normals": 10, "twins": 12}
@@ -21,16 +22,36 @@ _MOST_PATCHES_A_SIDE = 16
 class SurfaceMesh:
     """A surface in patches. The nearest are drawn first, so what they hide is never shaded."""
 
-    def __init__(self, resources: Resources, surface: Surface) -> None:
+    def __init__(self, resources: Resources, surface: Surface, scenery: Scenery) -> None:
         # Float32 counts exactly to twice the largest number of vertices.
         numbers = resources.buffer(surface.vertices.astype(np.float32))
-        mapping = resources.buffer(np.hstack([surface.weave, surface.uvs], dtype=np.float32))
+        mappings = np.hstack([surface.weave, surface.uvs], dtype=np.float32)
+        mapping = resources.buffer(mappings)
         triangles, starts = _in_patches(surface)
         self._triangles = resources.indexed(triangles, (numbers, 1), (mapping, 4))
         self._counts = 3 * np.diff(starts).astype(np.int32)
         self._offsets = 12 * starts[:-1].astype(np.uintp)
         self._middles = surface.vertices[triangles[(starts[:-1] + starts[1:]) // 2, 0]]
         self._places = np.zeros((len(self._middles), 3), np.float32)
+        self.edging: dict[Edge, tuple[int, int]] = {}
+        """The vertex array of each kind of border that it has, and the number of edges."""
+        found, corners = corners_along(surface.vertices[surface.triangles], scenery.edging[:, :2])
+        for kind in Edge:
+            if len(points := surface.triangles.ravel()[corners[scenery.edging[found, 2] == kind]]):
+                ends = surface.vertices[points]
+                along = np.diff(scenery.positions[ends], axis=1)[:, 0]
+                # From the place on the cloth, so that it stays the same as a tear runs on.
+                chances = np.sin(surface.weave[points].sum(axis=1) @ (1298.98, 7823.3)) * 437.5 % 1
+                edges = np.column_stack([ends, np.linalg.norm(along, axis=1), chances])
+                columns = edges.astype(np.float32), mappings[points[:, 0]], mappings[points[:, 1]]
+                buffers = ((resources.buffer(column), 4) for column in columns)
+                self.edging[kind] = resources.vertex_array(*buffers, per_instance=True), len(ends)
+
+    def draw_edging(self, kind: Edge, rows: int) -> None:
+        """A strip along each such edge, with so many rows of two vertices."""
+        vertex_array, count = self.edging[kind]
+        gl.glBindVertexArray(vertex_array)
+        gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 2 * rows, count)
 
     def move(self, positions: NDArray[np.float32]) -> None:
         self._places = positions[self._middles]
@@ -75,7 +96,9 @@ class ClothMesh:
         rows = -(-len(scenery.positions) // NORMALS_A_ROW)
         self._normals = resources.texture_target(NORMALS_A_ROW, rows, gl.GL_RGBA16F)
         self.whole = resources.indexed(_shown_triangles(scenery), (self._positions, 3))
-        self.surfaces = {surface: SurfaceMesh(resources, surface) for surface in scenery.surfaces}
+        self.surfaces = {
+            surface: SurfaceMesh(resources, surface, scenery) for surface in scenery.surfaces
+        }
         self._is_stale = True
 
     def move(self, positions: NDArray[np.float32]) -> None:

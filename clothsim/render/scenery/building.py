@@ -11,6 +11,7 @@ from clothsim.model.detail import Detail, detail_of
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.render.camera import Camera, Vector
+from clothsim.render.scenery.edging import edging_of
 from clothsim.render.scenery.lighting import lamps_of
 from clothsim.render.scenery.looks import look_of
 from clothsim.render.scenery.parts import Prop, Scenery, Shapes, Surface, outline_indices
@@ -67,6 +68,7 @@ def build_scenery(
         props=props,
         poses=scripted_poses(scene, 0.0),
         seams=assembly.seams,
+        edging=earlier.edging if earlier else edging_of(assembly),
         carried=earlier.carried if earlier else _carried(scene, assembly),
     )
     camera = Camera(azimuth=scene.camera.azimuth, elevation=scene.camera.elevation)
@@ -89,6 +91,7 @@ def recut_scenery(scenery: Scenery, scene: Scene, assembly: Assembly) -> Scenery
         pinned=assembly.pinned,
         surfaces=surfaces_of(scene, assembly),
         seams=assembly.seams,
+        edging=edging_of(assembly),
         carried=_carried(scene, assembly),
     )
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from clothsim.model.scene import Cloth
 from clothsim.render.scenery.parts import Look
 
-_SLACK = 0.3  # of the thickness; cloth rests half of it from a collider
 _UNNAMED = Look(
     Cloth.model_fields["color"].default, Cloth.model_fields["back_color"].default, "check"
 )
@@ -55,8 +54,7 @@ def look_of(cloth: Cloth) -> Look:
         look = replace(look, back=cloth.back_color)
     if cloth.mesh is not None and (not cloth.mesh.is_unwrapped or cloth.mesh.textures):
         look = replace(look, pattern="plain")  # It would smear, or spoil the mesh's own texture.
-    if cloth.grid or cloth.panels:  # A mesh's creases may be meant.
-        look = replace(look, slack=_SLACK * cloth.fabric.thickness)
     if cloth.appearance.image:
         look = replace(look, pattern="plain")
-    return replace(look, hidden=cloth.hidden, **cloth.appearance.model_dump(exclude_none=True))
+    look = replace(look, hidden=cloth.hidden, thickness=cloth.fabric.thickness)
+    return replace(look, **cloth.appearance.model_dump(exclude_none=True))

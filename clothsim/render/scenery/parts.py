@@ -17,6 +17,7 @@ Shapes = Mapping[int, Floats]
 """The (vertices, 3), in their own frames, of the colliders that change shape, by number."""
 
 _DIRECTIONS = np.array([*np.eye(3), (1, 1, 1), (1, 1, -1), (1, -1, 1), (1, -1, -1)], np.float32)
+_SLACK = 0.3  # of the thickness; cloth rests half of it from a collider
 _CLOSED = 0.002  # m, the longest stitch that counts as closed
 
 
@@ -38,9 +39,15 @@ class Look:
     sheen: float = 0.3
     gloss: float = 0.0
     translucency: float = 0.35
-    slack: float = 0.0
-    """How far, m, smoothing may move the cloth off its vertices. With 0 it is drawn as it is."""
+    edging: bool = True
+    thickness: float = 0.0
+    """Of the fabric, m."""
     hidden: bool = False
+
+    @property
+    def slack(self) -> float:
+        """How far, m, smoothing may move the cloth off its vertices. With 0 it is not smoothed."""
+        return _SLACK * self.thickness
 
 
 @dataclass(frozen=True)
@@ -135,6 +142,8 @@ class Scenery:
     """(colliders, 3, 4) from each collider's frame to the world, at the start."""
     seams: NDArray[np.int32] = field(default_factory=lambda: np.empty((0, 2), np.int32))
     """(stitches, 2) vertex indices."""
+    edging: NDArray[np.int32] = field(default_factory=lambda: np.empty((0, 3), np.int32))
+    """(border edges, 3), as `edging_of` gives them."""
     carried: tuple[Detail, tuple[Surface, ...]] | None = None
     """The meshes that stand-ins carry, and the surfaces to draw in place of the simulated ones."""
 

@@ -2,6 +2,7 @@
 
 #include "lighting.glsl"
 #include "textile.glsl"
+#include "edging.glsl"
 
 uniform vec3 front_color;
 uniform vec3 back_color;
@@ -15,21 +16,28 @@ in float hollow;
 out vec4 pixel;
 
 void main() {
-    float side = gl_FrontFacing ? 1.0 : -1.0;
+#if EDGE == HEM
+    bool is_front = strip.y > 0.0;
+    float side = 1.0;
+#else
+    bool is_front = gl_FrontFacing;
+    float side = is_front ? 1.0 : -1.0;
+#endif
     vec3 normal = side * front_normal / max(length(front_normal), 1e-6);
     vec3 view = normalize(eye - point);
 
-    vec3 color = patterned(gl_FrontFacing ? front_color : back_color, weave);
+    vec3 color = patterned(is_front ? front_color : back_color, weave);
     // The print soaks through, so a mesh that is wound inside out still shows it.
-    color = printed(color, uv, gl_FrontFacing ? 1.0 : 0.8);
+    color = printed(color, uv, is_front ? 1.0 : 0.8);
     vec3 tilt = woven(color, weave);
+    float cover = edged(color);
 
     float facing = dot(normal, key_light);
     float visible = key_visibility(point, normal);
     float openness = 1.0 - 0.55 * max(side * hollow, -0.3);
     vec3 direct = KEY * mix(0.12, 1.0, visible);
     vec3 light = direct * wrapped(facing) + openness * ambient(normal);
-    vec3 through = finish.z * direct * max(-facing, 0.0) * sqrt(color * (gl_FrontFacing ? back_color : front_color));
+    vec3 through = finish.z * direct * max(-facing, 0.0) * sqrt(color * (is_front ? back_color : front_color));
 
     // Fibres that stand off the surface catch the light where it turns away from the eye.
     float grazing = 1.0 - abs(dot(normal, view));
@@ -50,5 +58,8 @@ void main() {
     shade += finish.y * tint * (KEY * visible * highlight(facet, view, key_light, TIGHTNESS)
                                 + openness * (FILL * highlight(facet, view, fill_light(), TIGHTNESS) + 0.5 * rim * SKY));
 #endif
-    pixel = vec4(to_display(shade), 1.0);
+#if EDGE > HEM
+    if (cover < 0.02) discard;
+#endif
+    pixel = cover * vec4(to_display(shade), 1.0);
 }
