@@ -20,7 +20,9 @@ def test_a_bare_command_records_to_a_new_name(monkeypatch, capsys):
     monkeypatch.setattr(record, "record", lambda *arguments: calls.append(arguments) or 0)
     Path("default-001.mp4").touch()
     assert main([]) == 0
-    assert [(scene.name, path) for scene, path in calls] == [("default", Path("default-002.mp4"))]
+    assert [(opened.scene.name, path) for opened, path, *_ in calls] == [
+        ("default", Path("default-002.mp4"))
+    ]
     assert "no display" in capsys.readouterr().err
 
 
