@@ -91,6 +91,7 @@ class MainWindow:
         session, count = workspace.session, 0
         for frame in session.poll():
             workspace.view.take_frame()
+            workspace.director.poll()
             workspace.files.export.add_frame()
             if frame.simulation_seconds is not None:
                 workspace.timings.add_frame(frame.simulation_seconds, frame.transfer_seconds)

@@ -15,6 +15,7 @@ from clothsim.app.documents.capture import Capture
 from clothsim.app.documents.commands import IMAGE_SUFFIXES, Documents, Errand
 from clothsim.app.documents.drafts import Draft
 from clothsim.app.documents.preferences import Preferences, save_preferences
+from clothsim.app.documents.rendering import Rendering
 from clothsim.app.naming import file_stem
 from clothsim.app.notices import Notices
 from clothsim.app.panels.thumbnails import Thumbnails
@@ -31,6 +32,7 @@ from clothsim.app.tools.pin import PinTool
 from clothsim.app.tools.scissors import ScissorsTool
 from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
+from clothsim.app.viewport.director import Director
 from clothsim.app.viewport.view import View
 from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.worker.survey import Survey
@@ -40,7 +42,7 @@ from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.model.editing import with_values
 from clothsim.model.scene_files.loading import builtin_scenes, load_scene
 
-Dialog = Literal["help", "gallery"] | Browser | Comparison | Question | Path
+Dialog = Literal["help", "render", "gallery"] | Browser | Comparison | Question | Path
 """A path is a dropped mesh, which could be cloth or a collider."""
 
 
@@ -52,6 +54,8 @@ class Workspace:
         self.survey = Survey()
         self.timings = Timings()
         self.view = view = View(session, preferences, notices)
+        self.director = Director(session, view)
+        self.rendering = Rendering(session, self.director, notices)
         self.capture = Capture(session, view, notices)
         self.files = Documents(session, notices, preferences, self.leave_scene)
         self.history = UndoHistory(session)
@@ -89,6 +93,8 @@ class Workspace:
 
     def poll(self) -> None:
         """Carry on with whatever takes longer than a redraw."""
+        self.director.poll()
+        self.rendering.poll()
         self.files.autosave.poll()
         with self.reporting():
             if self.dialog is None:  # The scene must not change under a question about it.
@@ -100,6 +106,8 @@ class Workspace:
 
     def show(self, dialog: Dialog | None) -> None:
         """Replace the open dialog, or close it."""
+        if self.dialog == "render":
+            self.rendering.stop()
         if isinstance(self.dialog, Comparison):
             self.dialog.close()
             self.session.set_paused(self._paused_before_comparing)
@@ -257,7 +265,7 @@ class Workspace:
 
     def close(self) -> None:
         with contextlib.ExitStack() as steps:
-            for part in (self.view, self.thumbnails, self.survey):
+            for part in (self.view, self.thumbnails, self.survey, self.rendering):
                 steps.callback(part.close)
             steps.callback(save_preferences, self.preferences)
             steps.callback(self.show, None)

@@ -10,6 +10,9 @@ from PIL.PngImagePlugin import PngInfo
 from clothsim.formats.output import safe_output
 from clothsim.formats.sequences import PNG_MARK, FileSequence
 
+TRANSPARENT_SUFFIXES = (".webm", ".mov", ".png")
+SMALLEST_SIDE, LARGEST_SIDE = 16, 8192  # pixels, of any picture or video
+
 
 def save_picture(
     path: str | Path, pixels: NDArray[np.uint8], alpha: bool = False, software: str = "clothsim"

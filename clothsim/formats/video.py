@@ -18,13 +18,15 @@ from clothsim.formats.output import (
     publish,
     write_errors,
 )
-from clothsim.formats.pictures import PictureSequence
+from clothsim.formats.pictures import (
+    LARGEST_SIDE,
+    SMALLEST_SIDE,
+    TRANSPARENT_SUFFIXES,
+    PictureSequence,
+)
 from clothsim.formats.sequences import check_sequence
 
 SUFFIXES = (*ENCODERS, ".png")
-TRANSPARENT_SUFFIXES = (".webm", ".mov", ".png")
-SMALLEST_SIDE = 16
-LARGEST_SIDE = 8192
 
 
 def check_video(

@@ -11,6 +11,7 @@ from clothsim.app.panels import theme, widgets
 from clothsim.app.panels.chart import draw_comparison
 from clothsim.app.panels.files import draw_browser
 from clothsim.app.panels.gallery import draw_gallery
+from clothsim.app.panels.render_dialog import draw_render_dialog
 from clothsim.app.panels.theme import em
 from clothsim.app.platform.imgui_bridge import control_key
 from clothsim.app.question import Question
@@ -43,6 +44,8 @@ def draw_dialog(workspace: Workspace) -> None:
             _draw_help(workspace)
         case "gallery":
             draw_gallery(workspace)
+        case "render":
+            draw_render_dialog(workspace)
         case Browser():
             draw_browser(workspace, dialog)
         case Comparison():

@@ -29,6 +29,8 @@ def draw_file_menu(workspace: Workspace, size: ImVec2) -> None:
         shortcut = f"{control_key()}+{_SHORTCUTS[name]}" if name in _SHORTCUTS else ""
         if imgui.menu_item(f"{errand.title}…###{name}", shortcut, False)[0]:
             workspace.browse(name)
+    if imgui.menu_item("Render…###render menu", "", False)[0]:
+        workspace.show("render")
     if recent := workspace.preferences.recent:
         imgui.separator()
         widgets.heading("RECENT")

@@ -10,6 +10,7 @@ from clothsim.app.panels import (
     clips,
     contact,
     files,
+    filming,
     looks,
     performance,
     settings,
@@ -36,6 +37,11 @@ _TABS: dict[str, tuple[_Section, ...]] = {
         ("Time per stage", contact.draw_stages),
     ),
     "looks": (("Cloth", looks.draw_appearance), ("View", looks.draw_view)),
+    "film": (
+        ("Camera", filming.draw_camera),
+        ("Studio", filming.draw_studio),
+        ("Output", filming.draw_output),
+    ),
 }
 
 

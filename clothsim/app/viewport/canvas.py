@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from clothsim.render.camera import Camera, Vector
 from clothsim.render.maps import ColourMap
+from clothsim.render.moves import settings_of
 from clothsim.render.renderer import Renderer
 from clothsim.render.scenery.parts import Scenery, Shapes
 
@@ -55,7 +56,7 @@ class Canvas:
             renderer.set_map(moment.colour_map, moment.values)
             self._moment, self._drawn_with = moment, None
         point = None if handle is None else tuple(handle)
-        settings = (size, wireframe, fine, point, selected, *camera.eye, *camera.target)
+        settings = (size, wireframe, fine, point, selected, *settings_of(camera))
         if settings == self._drawn_with:
             return False
         renderer.resize(*size)
