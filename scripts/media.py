@@ -80,15 +80,14 @@ def make_screenshot(folder: Path) -> None:
 
     preferences = folder / "config" / "clothsim" / "window.json"
     preferences.parent.mkdir(parents=True, exist_ok=True)
-    preferences.write_text(json.dumps({"quality": "high", "hint_seen": True, "tab": "contact"}))
+    preferences.write_text(json.dumps({"quality": "high", "hint_seen": True, "tab": "build"}))
     snapshot = snapshot_of("table", folder)
     with x_server(1280, 720) as display:
         app = App(display, folder, str(snapshot))
         try:
             app.press("space")  # While the worker starts, so that the snapshot's moment is shown.
             app.until("session.frame is not None and session.paused")
-            app.click("Selected")
-            app.click("1: box")
+            app.click("collider.0")
             app.move(5, 5)
             ImageGrab.grab(xdisplay=display).save(MEDIA / "window.png", optimize=True)
         finally:

@@ -48,7 +48,7 @@ def next_speed(workspace: Workspace) -> None:
 
 def tool_groups(workspace: Workspace) -> list[list[Action]]:
     """The column at the view's left, as it stands now."""
-    history = workspace.history
+    history, editor = workspace.history, workspace.editor
     tools = [
         Action(
             tool.name,
@@ -62,9 +62,16 @@ def tool_groups(workspace: Workspace) -> list[list[Action]]:
     ]
     # What a Mac's keyboard calls Delete is Backspace.
     delete = _Key.backspace if imgui.get_io().config_mac_osx_behaviors else _Key.delete
-    step = partial(Action, control=True, repeats=True)
+    # A key must not repeat merely because the last step took long to show.
+    step = partial(Action, control=True, repeats=workspace.session.caught_up)
     return [
-        [*tools, Action("remove", "Remove the collider", delete, workspace.remove_collider)],
+        [
+            *tools,
+            Action("remove", "Delete the selection", delete, editor.delete),
+            Action("duplicate", "Duplicate it", _Key.d, editor.duplicate, control=True),
+            Action("drop", "Drop it onto what is below", _Key.end, editor.drop),
+            Action("keyframe", "Set a keyframe for it", _Key.k, editor.set_keyframe),
+        ],
         [
             step("undo", "Undo", _Key.z, history.undo, Icon.UNDO, enabled=history.can_undo),
             step("redo", "Redo", _Key.y, history.redo, Icon.REDO, enabled=history.can_redo),
@@ -133,6 +140,7 @@ def action_groups(workspace: Workspace) -> list[list[Action]]:
             Action("backend", "Next backend", _Key.b, workspace.next_backend),
             Action("scene", "Next scene", _Key.n, workspace.next_scene),
             Action("gallery", "Scene gallery", _Key.l, partial(workspace.show, "gallery")),
+            Action("new", "New scene", _Key.n, partial(workspace.show, "new"), control=True),
             Action("open", "Open a file", _Key.o, partial(workspace.browse, "open"), control=True),
             Action(
                 "save", "Save the scene", _Key.s, partial(workspace.browse, "scene"), control=True
@@ -145,8 +153,12 @@ def action_groups(workspace: Workspace) -> list[list[Action]]:
 def obey_shortcuts(workspace: Workspace) -> None:
     io, dialog = imgui.get_io(), workspace.dialog
     # A question answers to its own keys.
-    if dialog and not isinstance(dialog, Question) and imgui.is_key_pressed(_Key.escape, False):
-        workspace.show(None)
+    if imgui.is_key_pressed(_Key.escape, False) and not isinstance(dialog, Question):
+        if dialog:
+            workspace.show(None)
+        elif not (io.want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)):
+            workspace.tool.cancel()
+            workspace.editor.select(None)
     if io.want_text_input or io.key_alt or io.key_super:  # On a Mac, the last is Ctrl.
         return
     for group in (*tool_groups(workspace), *action_groups(workspace)):

@@ -83,6 +83,17 @@ class Session:
         self._start_afresh, self._start = True, snapshot
         self._restarts = 0
         self._frames_survived = 0
+        self.replays = False
+        """Whether to go back to the start on resuming, because keyframes changed meanwhile."""
+        self.openings = 0
+        """How many scenes have been opened since the first, up to the one on show."""
+        self._opening = False
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the frame on show was made under the scene as it is now."""
+        is_answered = self.worker is not None and self._editing_since is None
+        return is_answered and self.shown_scene is self._accepted_scene
 
     @property
     def activity(self) -> tuple[str, float] | None:
@@ -149,9 +160,10 @@ class Session:
             self._start_afresh, self._start = True, start
         if restart:
             self.held, self.profile = messages.Hold(), {}
+            self._opening, self.replays = True, False
 
     def reset(self) -> None:
-        self.held = messages.Hold()
+        self.held, self.replays = messages.Hold(), False
         self._start_afresh, self._start = not self.send(messages.Reset()), None
 
     def set_pace(self, **changes: Any) -> None:
@@ -160,6 +172,8 @@ class Session:
         self.send(self.pace)
 
     def set_paused(self, paused: bool) -> None:
+        if self.replays and not paused:
+            self.reset()
         self.set_pace(running=not paused)
 
     def step(self) -> None:
@@ -266,6 +280,8 @@ class Session:
         self.mesh = self._next_mesh or self.mesh
         self._next_mesh = None
         self.frame, self.shown_scene = frame, self._accepted_scene
+        if self._opening and self._editing_since is None:
+            self.openings, self._opening = self.openings + 1, False
         self._frames_survived += 1
         if self._frames_survived >= _HEALTHY_FRAMES:
             self._restarts = 0
@@ -281,7 +297,7 @@ class Session:
                 if revision in (0, self._revision):
                     self._editing_since = None
                     if refusal:
-                        self.scene = scene
+                        self.scene, self._opening = scene, False
             case messages.StartsCrossed(count):
                 self._notices.warn(f"{starts_crossed(count).capitalize()}.")
             case messages.Profiled(milliseconds):

@@ -1,6 +1,9 @@
 """Undo and redo. Scenes are immutable, so the history is simply a list of them."""
 
+from collections.abc import Callable
+
 from clothsim.app.session import Session
+from clothsim.model.scene import Scene
 
 _DEPTH = 100
 
@@ -28,6 +31,12 @@ class UndoHistory:
         else:
             self._scenes = [*self._scenes[: self._place + 1], scene][-_DEPTH:]
             self._place = len(self._scenes) - 1
+
+    def amend(self, change: Callable[[Scene], Scene]) -> None:
+        """Change every step of the present scene, so that the change is not one to undo."""
+        self.note()
+        name = self._session.scene.name
+        self._scenes = [change(scene) if scene.name == name else scene for scene in self._scenes]
 
     def undo(self) -> None:
         self._go(-1)

@@ -16,6 +16,7 @@ from clothsim.app.panels.status import draw_status
 from clothsim.app.panels.toolbar import draw_toolbars
 from clothsim.app.panels.viewport import Viewport
 from clothsim.app.panels.widgets import Area
+from clothsim.app.panels.wind import draw_wind
 from clothsim.app.platform.display import interface_scale
 from clothsim.app.platform.garbage import Sweeper
 from clothsim.app.platform.imgui_bridge import ImguiBridge
@@ -114,6 +115,8 @@ class MainWindow:
         if shown:
             sidebar.draw_sidebar(workspace, Area(area.width, 0, side, height))
         draw_toolbars(workspace, area)
+        with workspace.reporting():
+            draw_wind(workspace, area)
         draw_status(workspace, area)
         draw_dialog(workspace)
         if not imgui.is_any_mouse_down():

@@ -8,28 +8,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from clothsim.app.documents.browser import Browser
 from clothsim.app.documents.capture import Capture
 from clothsim.app.documents.commands import IMAGE_SUFFIXES, Documents, Errand
 from clothsim.app.documents.drafts import Draft
 from clothsim.app.documents.preferences import Preferences, save_preferences
 from clothsim.app.documents.rendering import Rendering
+from clothsim.app.editing.adding import new_scene
+from clothsim.app.editing.items import Item
+from clothsim.app.editor import Editor
 from clothsim.app.naming import file_stem
 from clothsim.app.notices import Notices
 from clothsim.app.panels.thumbnails import Thumbnails
 from clothsim.app.question import Answer, Question
 from clothsim.app.session import Session
 from clothsim.app.timings import Timings
-from clothsim.app.tools import edits
 from clothsim.app.tools.ball import BallTool
 from clothsim.app.tools.fan import FanTool
-from clothsim.app.tools.gizmo import ColliderTool
+from clothsim.app.tools.gizmo import ArrangeTool
 from clothsim.app.tools.grab import GrabTool
 from clothsim.app.tools.mover import Mover
 from clothsim.app.tools.pin import PinTool
+from clothsim.app.tools.placer import Placer
 from clothsim.app.tools.scissors import ScissorsTool
+from clothsim.app.tools.sew import SewTool
 from clothsim.app.tools.tool import Tool
 from clothsim.app.undo import UndoHistory
 from clothsim.app.viewport.director import Director
@@ -42,7 +44,7 @@ from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.model.editing import with_values
 from clothsim.model.scene_files.loading import builtin_scenes, load_scene
 
-Dialog = Literal["help", "render", "gallery"] | Browser | Comparison | Question | Path
+Dialog = Literal["help", "render", "gallery", "new"] | Browser | Comparison | Question | Path
 """A path is a dropped mesh, which could be cloth or a collider."""
 
 
@@ -57,31 +59,28 @@ class Workspace:
         self.director = Director(session, view)
         self.rendering = Rendering(session, self.director, notices)
         self.capture = Capture(session, view, notices)
-        self.files = Documents(session, notices, preferences, self.leave_scene)
         self.history = UndoHistory(session)
+        self.editor = editor = Editor(session, view, notices, self._reveal)
+        self.files = Documents(
+            session, notices, preferences, self.leave_scene, editor, view, self.history
+        )
         self.thumbnails = Thumbnails()
         self.mover = Mover(session, view)
+        self.placer = Placer(session, view, editor)
+        self.arrange = ArrangeTool(session, view, editor, self.mover, self.placer)
         self.tools: list[Tool] = [
             GrabTool(session, view, self.mover),
-            PinTool(session, view),
+            self.arrange,
+            PinTool(session, view, editor),
+            SewTool(session, view, editor),
             ScissorsTool(session, view),
             FanTool(session, view),
             BallTool(session, view),
-            ColliderTool(session, view, self.mover),
         ]
         self.tool = self.tools[0]
         self.dialog: Dialog | None = None
         self.quitting = False
-        self._selected_cloth = 0
         self._paused_before_comparing = False
-
-    @property
-    def selected_cloth(self) -> int:
-        return min(self._selected_cloth, len(self.session.scene.cloth) - 1)
-
-    @selected_cloth.setter
-    def selected_cloth(self, number: int) -> None:
-        self._selected_cloth = number
 
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:
@@ -100,6 +99,8 @@ class Workspace:
             if self.dialog is None:  # The scene must not change under a question about it.
                 self.files.poll()
             self.mover.settle()
+            self.placer.settle()
+            self.editor.poll()
         if isinstance(comparison := self.dialog, Comparison) and self.survey.finished:
             comparison.rows = comparison.rows or [Row(*one) for one in self.survey.useful_targets()]
             comparison.poll()
@@ -114,11 +115,27 @@ class Workspace:
         self.dialog = dialog
 
     def choose_tool(self, tool: Tool) -> None:
+        self.tool.cancel()
         self.tool = tool
-        if isinstance(tool, ColliderTool):
-            self.preferences.tab, self.preferences.panels_shown = "contact", True
+        if tool is self.arrange:
+            self._reveal(True)
         else:
-            self.view.selected = None
+            self.editor.select(None)
+
+    def _reveal(self, gizmo: bool) -> None:
+        self.preferences.tab, self.preferences.panels_shown = "build", True
+        self.tool = self.arrange if gizmo else self.tool
+
+    def start_new_scene(self, shape: str) -> None:
+        """It waits at its start, with its "rectangle" or "disc" selected."""
+
+        def start() -> None:
+            self.session.set_paused(True)
+            self.session.open(new_scene(shape), fit=True)
+            self.files.report, self.files.file = (), None
+            self.editor.select(Item("cloth", 0))
+
+        self.leave_scene("starting a new scene", start)
 
     def scene_names(self) -> list[str]:
         """The scene that the window was opened with, and the built-in ones."""
@@ -126,14 +143,17 @@ class Workspace:
 
     def open_scene(self, name: str) -> None:
         """Start a scene afresh. The first keeps what the command line set in it."""
-        session = self.session
+        session, leaving = self.session, self.session.scene.name
 
         def start() -> None:
             if name == session.first_scene.name:
                 session.open(session.first_scene, fit=session.fits_first_scene)
             else:
                 session.open(load_scene(name), fit=True)
-            self.selected_cloth, self.view.selected, self.files.report = 0, None, ()
+            self.editor.choose_cloth(0)
+            self.files.report = ()
+            if name != leaving:
+                self.files.file = None
 
         self.leave_scene(f"opening {name}", start)
 
@@ -185,7 +205,7 @@ class Workspace:
 
     def browse(self, name: str) -> None:
         """Ask for a file, for one of `files.errands` or as an "image" for the selected cloth."""
-        printing = functools.partial(self.files.print_image, self.selected_cloth)
+        printing = functools.partial(self.files.print_image, self.editor.cloth)
         picture = Errand("Print a picture", IMAGE_SUFFIXES, printing)
         self._browse(self.files.errands.get(name, picture))
 
@@ -202,29 +222,10 @@ class Workspace:
         if path.suffix.lower() in MESH_SUFFIXES:
             self.show(path)
         elif path.suffix.lower() in IMAGE_SUFFIXES:
-            self.files.print_image(self.selected_cloth, path)
+            with self.reporting():
+                self.files.print_image(self.editor.cloth, path)
         else:
             self.files.open(path)
-
-    def add_collider(self, shape: str) -> None:
-        view, scene = self.view, self.session.scene
-        if scenery := view.scenery:
-            size = float(np.ptp(scenery.positions, axis=0).max())
-            floor = scenery.floor_height if scenery.solid_floor else None
-            side = view.camera.axes[0]
-            self.session.edit(
-                edits.with_new_collider(scene, shape, view.outline(), size, side, floor)
-            )
-            self.select_collider(len(scene.collider))
-
-    def select_collider(self, number: int) -> None:
-        self.choose_tool(next(tool for tool in self.tools if isinstance(tool, ColliderTool)))
-        self.view.selected = number
-
-    def remove_collider(self) -> None:
-        if self.view.selected is not None:
-            self.session.edit(edits.without_collider(self.session.scene, self.view.selected))
-            self.view.selected = None
 
     def compare_backends(self) -> None:
         """The scene stands still meanwhile, or it would take the processor from those timed."""
@@ -264,6 +265,8 @@ class Workspace:
         self.quitting = True
 
     def close(self) -> None:
+        if self.preferences.tab == "build":  # The next window opens on the simulation's settings.
+            self.preferences.tab = "simulate"
         with contextlib.ExitStack() as steps:
             for part in (self.view, self.thumbnails, self.survey, self.rendering):
                 steps.callback(part.close)

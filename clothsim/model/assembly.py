@@ -145,7 +145,7 @@ def _line_up(seam: Seam, scene: Scene, values: list[NDArray[np.float64]]) -> Non
     """
     if not seam.sides:
         return
-    one, other = map(_side, [scene.cloth[index] for index in seam.cloths], seam.sides)
+    one, other = map(side_vertices, [scene.cloth[index] for index in seam.cloths], seam.sides)
     sides = zip((one, other[::-1] if seam.reverse else other), seam.cloths, strict=True)
     (coarse, _), (fine, cloth) = sorted(sides, key=lambda side: len(side[0]))
     if len(coarse) < len(fine):
@@ -164,24 +164,26 @@ def _stitches(scene: Scene, starts: list[int]) -> tuple[NDArray[np.int32], NDArr
             meshed = cloth.panels.meshed(cloth.own_spacing) if cloth.panels else None
             hinged.append(meshed.hinged if meshed else np.zeros(len(pairs[-1]), bool))
     for seam in scene.seam:
-        offsets = np.array([starts[index] for index in seam.cloths])
-        pairs.append(_listed_stitches(seam, scene) + offsets)
-        if seam.sides:
-            one, other = (
-                _side(scene.cloth[index], side)
-                for index, side in zip(seam.cloths, seam.sides, strict=True)
-            )
-            # Each vertex of the coarser side takes the nearest of the finer.
-            shares = np.linspace(0, 1, min(len(one), len(other)))
-            ends = [
-                side[np.rint(shares * (len(side) - 1)).astype(int)]
-                for side in (one, other[::-1] if seam.reverse else other)
-            ]
-            pairs.append(np.column_stack(ends) + offsets)
-        hinged += [np.full(len(each), seam.hinge) for each in pairs[len(hinged) :]]
+        pairs.append(seam_stitches(seam, scene, starts))
+        hinged.append(np.full(len(pairs[-1]), seam.hinge))
     stitches = np.concatenate(pairs, dtype=np.int32)
     joins = stitches[:, 0] != stitches[:, 1]
     return stitches[joins], np.concatenate(hinged)[joins]
+
+
+def seam_stitches(seam: Seam, scene: Scene, starts: list[int]) -> NDArray[np.int32]:
+    """(stitches, 2) vertices of the assembly, in which each cloth's first is at `starts`."""
+    pairs = [_listed_stitches(seam, scene)]
+    if seam.sides:
+        one, other = map(side_vertices, [scene.cloth[index] for index in seam.cloths], seam.sides)
+        # Each vertex of the coarser side takes the nearest of the finer.
+        shares = np.linspace(0, 1, min(len(one), len(other)))
+        ends = [
+            side[np.rint(shares * (len(side) - 1)).astype(int)]
+            for side in (one, other[::-1] if seam.reverse else other)
+        ]
+        pairs.append(np.column_stack(ends).astype(np.int32))
+    return np.vstack(pairs) + np.array([starts[index] for index in seam.cloths], np.int32)
 
 
 def _listed_stitches(seam: Seam, scene: Scene) -> NDArray[np.int32]:
@@ -205,7 +207,8 @@ def _listed_stitches(seam: Seam, scene: Scene) -> NDArray[np.int32]:
     return pairs[sorted(chosen)]
 
 
-def _side(cloth: Cloth, side: Side) -> NDArray[np.intp]:
+def side_vertices(cloth: Cloth, side: Side) -> NDArray[np.intp]:
+    """Along one side of a grid, counted within it."""
     assert cloth.grid is not None
     vertices = np.arange(cloth.vertex_count).reshape(cloth.grid.vertices[::-1])
     sides: dict[Side, NDArray[np.intp]] = {

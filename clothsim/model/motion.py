@@ -124,12 +124,13 @@ class Moving(Section):
 
     def transform(self, time: float, centre: ArrayLike) -> NDArray[np.float64]:
         """The (3, 4) affine map from the starting pose to the pose at `time` seconds."""
-        move, rotate, scale = self._keyed_pose(time)
+        move, rotate, scale = self.keyed_pose(time)
         linear = rotation_about(np.multiply(self.spin, time)) @ euler_rotation(rotate) * scale
         pivot = np.asarray(centre if self.pivot is None else self.pivot, np.float64)
         return np.column_stack([linear, pivot - linear @ pivot + move])
 
-    def _keyed_pose(self, time: float) -> NDArray[np.float64]:
+    def keyed_pose(self, time: float) -> NDArray[np.float64]:
+        """(3, 3): the `move`, `rotate` and `scale` that the keyframes give at `time` seconds."""
         keyframes = self.keyframes or (_START,)
         if self.loop and keyframes[-1].time > 0:
             time %= keyframes[-1].time

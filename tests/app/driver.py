@@ -28,6 +28,7 @@ def main():
 
 
 def observe():
+    import numpy as np
     from imgui_bundle import imgui
     from pyglet import gl
 
@@ -61,7 +62,8 @@ def observe():
 
         return wrapper
 
-    for name in ("button", "slider_float", "begin_combo", "selectable", "menu_item", "checkbox"):
+    inputs = "button", "slider_float", "begin_combo", "selectable", "menu_item", "checkbox"
+    for name in (*inputs, "input_text"):
         setattr(imgui, name, locating(getattr(imgui, name)))
     for name in ("text", "text_colored", "text_disabled"):
         setattr(imgui, name, reading(getattr(imgui, name)))
@@ -69,7 +71,7 @@ def observe():
     def handles(workspace):
         """The gizmo's lines on the screen, by kind and axis."""
         pointer = Pointer(None, workspace.view.camera, workspace.view.size)
-        return {(each.kind, each.axis): each.line for each in workspace.tools[-1].handles(pointer)}
+        return {(each.kind, each.axis): each.line for each in workspace.arrange.handles(pointer)}
 
     def read_next_flip(window):
         def flip():
@@ -100,6 +102,7 @@ def observe():
                 # For what is shown too briefly to be sure of catching.
                 "was_shown": lambda words: any(words in text for text in history),
                 "imgui": imgui,
+                "np": np,
                 "handles": lambda: handles(self.workspace),
                 "read_next_flip": lambda: read_next_flip(self.window),
                 "flipped": flipped,

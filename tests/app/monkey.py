@@ -20,25 +20,32 @@ from app.desktop import App, x_server
 
 from clothsim.backends.registry import BACKENDS, DEVICES
 
-_TOOL_KEYS = "gpxaocc"
+_TOOL_KEYS = "gppeexaoccc"
 _KEYS = [*"trwmfh", "space", "period", "comma", "Delete", "Tab", "Escape", "ctrl+z", "ctrl+y"]
+_KEYS += ["k", "End", "ctrl+d"]
+_TYPED = ["0", "0.3", "-0.4", "1,5", "2", "0.001", "", "a#b"]
 # The file dialog could wander out of the run's own folder, and the rest only take long.
 _AVOIDED = {"File", "browse", "image", "record", "screenshot", "compare", "needed", "high"}
-_AVOIDED |= {"Save…"}
-_SLOW = {"Scene", "Auto", "Self-collision", *BACKENDS, *DEVICES}
+_AVOIDED |= {"Save…", "cloth", "collider"}
+_SLOW = {"Scene", "mannequin", "Auto", "Self-collision", *BACKENDS, *DEVICES}
 _FARTHEST = {"resolution": 0.4, "substeps": 0.5}
 """Along these sliders: beyond, a single frame can take a processor minutes."""
+_MOST_CLOTHS = 6
 _SIZES = ((800, 480), (801, 555), (840, 720))
 _STATE = """(
     widgets,
     view.size,
     bool(dialog),
+    imgui.get_io().want_text_input,
+    len(session.scene.cloth),
     all((abs(each) < 1e38).all() for each in (session.frame.positions, session.frame.poses)),
 )"""
 _TARGETS = """(
     view.camera.project(session.frame.positions[::7], view.size)[:, :2],
     view.camera.project(session.frame.poses[:, :, 3], view.size)[:, :2],
     [(kind, line[-len(line) // 4]) for (kind, _), line in handles().items()],
+    [view.camera.project(view.positions()[hem.vertices[len(hem.vertices) // 2]], view.size)[:2]
+     for hem in view.layout.hems],
 )"""
 # What has the drag: a tool's name, with the gizmo's handle; "ORBIT" or "PAN"; or nothing.
 _GESTURE = """(
@@ -50,7 +57,7 @@ _GESTURE = """(
 def play(app, seed, actions, everything=False):
     """Yields what each action was. The seed fixes the choices; the clock, when they land."""
     chance, window = random.Random(seed), app.window
-    keys = _KEYS + ["n", "b", "l"] * everything
+    keys = _KEYS + ["n", "b", "l", "ctrl+n"] * everything
     avoided = _AVOIDED if everything else _AVOIDED | _SLOW
     app.xdotool("windowfocus", window)
 
@@ -63,8 +70,12 @@ def play(app, seed, actions, everything=False):
         # Clear of the toolbars and the sidebar.
         low, high = (70, 10), (width - 10, height - 150)
         start, *path = ([*map(chance.uniform, low, high)] for _ in range(3))
-        cloth, colliders, handles = map(list, app.ask(_TARGETS))
-        aims = (colliders or cloth) if key == "c" else cloth
+        cloth, colliders, handles, hems = map(list, app.ask(_TARGETS))
+        aims = chance.choice({"c": [colliders, cloth], "p": [hems, cloth]}.get(key, [[]])) or cloth
+        if key == "e" and hems:  # The drag is on the second edge.
+            aims = hems
+            app.xdotool(*to(*chance.choice(aims).clip(low, high)), "click", 1)
+            app.ask("None")
         if key == "c" and chance.random() < 0.75:
             if not handles:
                 app.xdotool(*to(*chance.choice(aims).clip(low, high)), "click", 1)
@@ -78,7 +89,7 @@ def play(app, seed, actions, everything=False):
         app.xdotool(*to(*start), "mousedown", button)
         app.until("imgui.is_any_mouse_down()")
         gesture = " ".join(app.ask(_GESTURE)).strip().lower()
-        for place in path:
+        for place in path * (chance.random() < 0.8):
             app.xdotool(*to(*place))
             if chance.random() < 0.08:  # Such as an undo or another scene, in mid-drag.
                 app.xdotool("key", chance.choice(keys))
@@ -87,13 +98,21 @@ def play(app, seed, actions, everything=False):
         return gesture
 
     for _ in range(actions):
-        widgets, (width, height), has_dialog, finite = app.ask(_STATE)
+        widgets, (width, height), has_dialog, typing, cloths, finite = app.ask(_STATE)
         assert finite, app.ask("session.shown_scene, session.backend, session.frame.number")
         kind, names = chance.random(), sorted(widgets.keys() - avoided)
-        if has_dialog and chance.random() < 0.5:
+        if cloths > _MOST_CLOTHS:
+            app.xdotool("key", "Escape", "ctrl+z")
+            action = "key"
+        elif typing and not has_dialog:
+            app.xdotool("key", "BackSpace", "type", "--", chance.choice(_TYPED))
+            app.xdotool("key", chance.choice(["Return", "Return", "Tab", "Escape"]))
+            action = "typing"
+        elif has_dialog and chance.random() < 0.5:
             app.xdotool("key", "Escape")
             action = "key"
-        elif kind < 0.3:
+        elif kind < 0.36 or "rectangle" in names:
+            names = ["add"] if "add" in names and kind < 0.05 else names
             name, action = chance.choice(names), "panel"
             left, middle, length = widgets[name]
             along = chance.uniform(0.05, _FARTHEST.get(name, 0.95))
@@ -153,7 +172,7 @@ def main():
         finally:
             print(app.log, dict(done), f"peak MiB in each half: {dict(peaks)}", sep="\n")
             app.finish()
-    wanted = {*tools, "colliders move", "colliders turn", "colliders resize"}
+    wanted = {*tools, "arrange move", "arrange turn", "arrange resize", "typing"}
     assert wanted <= done.keys(), f"never used: {wanted - done.keys()}"
     # The first half compiles shaders and fills caches.
     lasting = peaks if len(arguments.backends) == 1 else ["window"]

@@ -46,7 +46,7 @@ def test_a_clip_is_chosen_followed_picked_and_undone(launch, tmp_path):
     app.press("c")
     app.move(x, y)
     with app.holding():
-        app.until("view.selected == 0")
+        app.until("view.selected_collider == 0")
     arrow = app.ask("handles()")["move", 1]
     assert np.abs(arrow[0, 0] - x) < 30
 

@@ -5,7 +5,8 @@ import pytest
 from garments import sheet, two_panels
 
 from clothsim import load_scene
-from clothsim.app.tools.edits import with_pin_toggled
+from clothsim.app.editing.layout import Layout
+from clothsim.app.editing.pins import with_pin_toggled
 from clothsim.app.worker.fitting import fitted_scene
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values
@@ -27,8 +28,8 @@ def test_a_pin_on_a_stand_in_keeps_its_place_at_another_spacing():
     )
     before = assemble(scene)
     free = np.setdiff1d(np.arange(len(before.positions)), before.pinned)[20]
-    scene = with_pin_toggled(scene, before, free)
-    scene = with_pin_toggled(scene, assemble(scene), before.pinned[0])
+    scene = with_pin_toggled(scene, Layout(scene), free)
+    scene = with_pin_toggled(scene, Layout(scene), before.pinned[0])
     assert set(assemble(scene).pinned) == {free, *before.pinned[1:]}
     finer = assemble(with_values(scene, {"cloth.spacing": 0.05}))
     gaps = np.linalg.norm(finer.positions[finer.pinned] - before.positions[free], axis=1)

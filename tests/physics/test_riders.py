@@ -7,7 +7,8 @@ from scenes import WEIGHTLESS, scene_of, sheet
 from scipy.spatial.transform import Rotation
 
 from clothsim import ClothsimError, Mesh, Simulation
-from clothsim.app.tools.edits import without_collider
+from clothsim.app.editing.items import Item
+from clothsim.app.editing.objects import without
 
 POST = walker()
 TOP = POST.vertices()[:, 1] == 1  # These follow the upper joint alone.
@@ -111,5 +112,5 @@ def test_a_pin_needs_a_collider_that_it_can_follow():
 
 def test_removing_a_collider_renumbers_the_pins():
     pins = [RIDING | {"attach": number} for number in range(3)]
-    scene = without_collider(scene_of(hat(pins=pins), colliders=[{"shape": "box"}] * 3), 1)
+    scene = without(scene_of(hat(pins=pins), colliders=[{"shape": "box"}] * 3), Item("collider", 1))
     assert [pin.attach for pin in scene.cloth[0].pins] == [0, None, 1]

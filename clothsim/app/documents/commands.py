@@ -11,16 +11,21 @@ from pathlib import Path
 from clothsim.app.documents.autosave import Autosave
 from clothsim.app.documents.drafts import Draft
 from clothsim.app.documents.exporting import Export
+from clothsim.app.documents.labelling import labelled
 from clothsim.app.documents.preferences import Preferences
-from clothsim.app.naming import printable
+from clothsim.app.editor import Editor
+from clothsim.app.naming import file_stem, printable
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
+from clothsim.app.undo import UndoHistory
+from clothsim.app.viewport.view import View
 from clothsim.app.worker.fitting import UNTIMED, fitted_scene
 from clothsim.app.worker.messages import SaveSnapshot
 from clothsim.errors import ClothsimError
 from clothsim.formats.meshes import MESH_SUFFIXES
 from clothsim.model.assembly import assemble
 from clothsim.model.editing import with_values
+from clothsim.model.patterns.garmentcode import PATTERN_SUFFIX
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.loading import SNAPSHOT_SUFFIX, repair_report
 from clothsim.model.scene_files.references import read_mesh
@@ -50,21 +55,28 @@ class Documents:
         notices: Notices,
         preferences: Preferences,
         leave_scene: Callable[[str, Callable[[], None]], None],
+        editor: Editor,
+        view: View,
+        history: UndoHistory,
     ) -> None:
         """`leave_scene` is `Workspace.leave_scene`."""
         self._session, self._notices, self._preferences = session, notices, preferences
-        self._leave_scene = leave_scene
+        self._leave_scene, self._editor = leave_scene, editor
+        self._view, self._history = view, history
         self.autosave = Autosave(session, notices)
         self.export = Export(session, notices)
         self.report: tuple[str, ...] = ()
         """What was repaired in the last file, until the user dismisses it."""
         self.file: Path | None = None
-        """The scene file or snapshot that was opened last."""
+        """The scene file or snapshot that was opened or saved last."""
         self.folder = Path()
         """Where the user last chose a file."""
         self._loading: tuple[str, float, queue.SimpleQueue[Callable[[], None]]] | None = None
         self.errands = {
             "open": Errand("Open", OPENABLE_SUFFIXES, self.open),
+            "cloth": Errand(
+                "Add a mesh or a pattern as cloth", (*MESH_SUFFIXES, PATTERN_SUFFIX), self.add_cloth
+            ),
             "collider": Errand("Add a mesh as a collider", tuple(MESH_SUFFIXES), self.add_collider),
             "scene": Errand("Save the scene", (".toml",), self._save_scene, saves=True),
             "snapshot": Errand("Save a snapshot", (SNAPSHOT_SUFFIX,), self._snapshot, saves=True),
@@ -92,6 +104,7 @@ class Documents:
             def show() -> None:
                 self._session.open(opened.scene, fit=opened.is_bare, start=opened.snapshot)
                 self._preferences.remember(path)
+                self._editor.choose_cloth(0)
                 self.report, self.file = opened.report, opened.file
 
             # Asking only now covers edits made meanwhile, and spares a file that is refused.
@@ -106,30 +119,30 @@ class Documents:
 
         self._read(draft.path, read)
 
-    def add_collider(self, path: Path) -> None:
-        """The mesh keeps its own place and size, and the scene restarts around it."""
+    def add_cloth(self, path: Path) -> None:
+        """A mesh or a pattern joins the scene, at a resolution that suits the backend."""
 
         def read() -> Callable[[], None]:
-            collider = {"shape": "mesh", "mesh": read_mesh(path.absolute())}
+            opened = open_source(path.absolute())
+            if not opened.is_bare:
+                raise ClothsimError(f"{path.name} is a whole scene; use Open for it")
+            scene = fitted_scene(opened.scene, self._session.live_resolution or UNTIMED)
+            return lambda: self._add(partial(self._editor.add_garment, scene.cloth[0]))
 
-            def add() -> None:
-                before = self._session.scene
-                scene = with_values(before, {"collider": [*before.collider, collider]})
-                self._session.edit(scene, restart=True)
-                known = repair_report(before)
-                self.report = tuple(line for line in repair_report(scene) if line not in known)
+        self._read(path, read)
 
-            return add
+    def add_collider(self, path: Path) -> None:
+        def read() -> Callable[[], None]:
+            mesh = read_mesh(path.absolute())
+            return lambda: self._add(partial(self._editor.add_body, mesh))
 
         self._read(path, read)
 
     def print_image(self, cloth: int, path: Path) -> None:
-        def read() -> Callable[[], None]:
-            read_image(path)
-            values = {f"cloth.{cloth}.appearance.image": str(path.absolute())}
-            return lambda: self._session.edit(with_values(self._session.scene, values))
-
-        self._read(path, read)
+        """Not in the background, where the scene could be left before the picture is on it."""
+        read_image(path)
+        values = {f"cloth.{cloth}.appearance.image": str(path.absolute())}
+        self._session.edit(with_values(self._session.scene, values))
 
     def remesh(self, change: Callable[[Scene], Scene]) -> None:
         """Make an edit that builds a stand-in or meshes panels, while the window runs on."""
@@ -151,6 +164,13 @@ class Documents:
         if self._loading and not self._loading[2].empty():
             finish, self._loading = self._loading[2].get(), None
             finish()
+
+    def _add(self, add: Callable[[], None]) -> None:
+        known = repair_report(self._session.scene)
+        add()
+        self.report = tuple(
+            line for line in repair_report(self._session.scene) if line not in known
+        )
 
     def _read(self, path: Path, read: Callable[[], Callable[[], None]]) -> None:
         self._in_background(f"Reading {printable(path.name)}", read)
@@ -175,8 +195,16 @@ class Documents:
 
     def _save_scene(self, path: Path) -> None:
         spare_scene_file(path, self.file)
-        save_scene(self._session.scene, path)
-        self._session.mark_saved(self._session.scene)
+        name = self._session.scene.name
+        keeps_name = path.absolute() == self.file or path.stem == file_stem(name)
+        label = partial(
+            labelled, name=name if keeps_name else printable(path.stem), view=self._view
+        )
+        save_scene(saved := label(self._session.scene), path)
+        self._history.amend(label)
+        self._session.edit(saved)
+        self._session.mark_saved(saved)
+        self.file = path.absolute()
         self._preferences.remember(path)
         self._notices.tell(f"Saved {path.name}", echo=True)
 

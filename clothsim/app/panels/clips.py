@@ -16,9 +16,10 @@ def animated_bodies(scene: Scene) -> list[int]:
     return [number for number, each in enumerate(scene.collider) if each.mesh and each.mesh.clips]
 
 
-def draw_clips(workspace: Workspace) -> None:
+def draw_clips(workspace: Workspace, bodies: list[int] | None = None) -> None:
+    """Of some colliders, or else of all that have clips."""
     session = workspace.session
-    bodies = animated_bodies(session.scene)
+    bodies = bodies or animated_bodies(session.scene)
     for body in bodies:
         collider, key = session.scene.collider[body], f"collider.{body}"
         assert collider.mesh and collider.mesh.rig

@@ -10,7 +10,7 @@ from clothsim.app.naming import printable
 from clothsim.app.panels import theme, widgets
 from clothsim.app.panels.chart import draw_comparison
 from clothsim.app.panels.files import draw_browser
-from clothsim.app.panels.gallery import draw_gallery
+from clothsim.app.panels.gallery import draw_gallery, draw_new_scene
 from clothsim.app.panels.render_dialog import draw_render_dialog
 from clothsim.app.panels.theme import em
 from clothsim.app.platform.imgui_bridge import control_key
@@ -20,7 +20,7 @@ from clothsim.app.workspace import Workspace
 
 _GESTURES = (
     ("Drag", "Use the tool; elsewhere, orbit"),
-    ("Right-drag", "Orbit"),
+    ("Right-drag", "Orbit; with {}, under the floor"),
     ("Shift-drag", "Pan; so does middle-drag"),
     ("Wheel", "Zoom; with Shift, pan"),
     ("{}+click", "Type a slider's value"),
@@ -46,6 +46,8 @@ def draw_dialog(workspace: Workspace) -> None:
             draw_gallery(workspace)
         case "render":
             draw_render_dialog(workspace)
+        case "new":
+            draw_new_scene(workspace)
         case Browser():
             draw_browser(workspace, dialog)
         case Comparison():
@@ -64,7 +66,9 @@ def _draw_help(workspace: Workspace) -> None:
         [(action.shortcut, action.help) for group in groups(workspace) for action in group]
         for groups in (tool_groups, action_groups)
     )
-    gestures = [(gesture.format(control_key()), effect) for gesture, effect in _GESTURES]
+    gestures = [
+        (one.format(control_key()), other.format(control_key())) for one, other in _GESTURES
+    ]
     for column in ((("MOUSE", gestures), ("TOOLS", tools)), (("KEYS", keys),)):
         imgui.begin_group()
         for title, rows in column:
@@ -107,6 +111,9 @@ def _draw_dropped_mesh(workspace: Workspace, path: Path) -> None:
     if widgets.button("Open it as cloth, in a new scene###as cloth", size, theme.FILL):
         workspace.show(None)
         files.open(path)
+    if widgets.button("Add it to this scene as cloth###as more cloth", size):
+        workspace.show(None)
+        files.add_cloth(path)
     if widgets.button("Add it to this scene as a collider###as collider", size):
         workspace.show(None)
         files.add_collider(path)

@@ -23,6 +23,9 @@ def draw_file_menu(workspace: Workspace, size: ImVec2) -> None:
     imgui.set_next_window_pos(ImVec2(below.x, below.y + em(0.2)), pivot=ImVec2(1, 0))
     if not imgui.begin_popup("file menu"):
         return
+    widgets.close_on_escape()
+    if imgui.menu_item("New scene…###new", f"{control_key()}+N", False)[0]:
+        workspace.show("new")
     for name, errand in workspace.files.errands.items():
         if name == "scene":
             imgui.separator()

@@ -1,4 +1,4 @@
-"""The scenes, as pictures."""
+"""The scenes, as pictures, and the ways to begin a new one."""
 
 from imgui_bundle import ImVec2, imgui
 
@@ -31,6 +31,9 @@ def draw_gallery(workspace: Workspace) -> None:
                 workspace.open_scene(name)
     imgui.end_child()
     imgui.pop_style_var()
+    if widgets.button(f"{theme.Icon.ADD}  New scene…###new", None, theme.FILL):
+        workspace.show("new")
+    imgui.same_line()
     if widgets.button(f"{theme.Icon.FOLDER}  Open a file…###browse"):
         workspace.browse("open")
     imgui.same_line()
@@ -59,3 +62,35 @@ def _draw_tile(workspace: Workspace, name: str) -> bool:
     place = ImVec2(corner.x + em(0.6), end.y + em(0.45))
     canvas.add_text(place, imgui.get_color_u32(theme.TEXT), caption)
     return clicked
+
+
+def draw_new_scene(workspace: Workspace) -> None:
+    widgets.heading("New scene", 1.2, theme.TEXT)
+    widgets.paragraph(
+        "Choose its first cloth. The Build tab adds everything else.", theme.MUTED, 27
+    )
+    imgui.spacing()
+    size, canvas = ImVec2(em(9), em(7.5)), imgui.get_window_draw_list()
+    for name, icon, caption in (
+        ("rectangle", theme.Icon.SQUARE, "A rectangle"),
+        ("disc", theme.Icon.RECORD, "A disc"),
+        ("browse", theme.Icon.CLOTH, "A mesh or a pattern…"),
+    ):
+        corner = imgui.get_cursor_screen_pos()
+        clicked = widgets.button(f"###{name}", size)
+        colour = imgui.get_color_u32(theme.TEXT if imgui.is_item_hovered() else theme.ACCENT)
+        imgui.push_font(None, theme.FONT_SIZE * 3.4)
+        left = corner.x + (size.x - imgui.calc_text_size(icon).x) / 2
+        canvas.add_text(ImVec2(left, corner.y + em(1.1)), colour, icon)
+        imgui.pop_font()
+        left = corner.x + (size.x - imgui.calc_text_size(caption).x) / 2
+        canvas.add_text(ImVec2(left, corner.y + em(5.5)), imgui.get_color_u32(theme.TEXT), caption)
+        imgui.same_line()
+        if clicked and name == "browse":
+            workspace.browse("open")
+        elif clicked:
+            workspace.show(None)
+            workspace.start_new_scene(name)
+    imgui.new_line()
+    if widgets.button("Cancel", ImVec2(-1, 0)):
+        workspace.show(None)

@@ -8,8 +8,10 @@ from imgui_bundle import ImVec2, imgui
 from clothsim.app.naming import printable
 from clothsim.app.panels import settings, theme, widgets
 from clothsim.app.workspace import Workspace
-from clothsim.model.appearance import Pattern, Weave
+from clothsim.model.appearance import Appearance, Pattern, Weave
+from clothsim.model.controls import Control
 from clothsim.model.editing import with_values
+from clothsim.model.scene import Scene
 from clothsim.render.scenery.looks import look_of
 
 _FINISHES = (
@@ -47,25 +49,67 @@ def draw_appearance(workspace: Workspace) -> None:
     ):
         if chosen := widgets.dropdown(label, choices, current, help):
             values[f"{key}.appearance.{label.lower()}"] = chosen
-    widgets.row_label("Picture")
-    if look.image is None:
-        if widgets.button("Choose…###image", ImVec2(-1, 0)):
-            workspace.browse("image")
-        widgets.tooltip("Print a picture of your own. Dropping one on the window does the same.")
-    else:
-        name = widgets.shortened(printable(Path(look.image).name), theme.em(10))
-        if widgets.button(f"{theme.Icon.REMOVE}  {name}###no image", ImVec2(-1, 0)):
-            values[f"{key}.appearance.image"] = None
     if values:
         session.edit(with_values(session.scene, values))
     key += ".appearance"
-    help = "How often the pattern or the picture repeats along the cloth."
+    help = "How often the pattern repeats along the cloth."
     controls = [settings.control(f"{key}.repeats", "Repeats", "×", help, (0.25, 64), look.repeats)]
     controls += [
         settings.control(f"{key}.{name}", label, "", help, (0, 1), getattr(look, name))
         for name, label, help in _FINISHES
     ]
     settings.draw_sliders(session, controls)
+
+
+def draw_picture(workspace: Workspace) -> None:
+    session, index = workspace.session, workspace.editor.cloth
+    look, key = look_of(session.scene.cloth[index]), f"cloth.{index}.appearance"
+    if look.image is None:
+        if widgets.button("Choose a picture…###image", ImVec2(-1, 0)):
+            workspace.browse("image")
+        widgets.tooltip("Print a picture of your own. Dropping one on the window does the same.")
+        return
+    name = widgets.shortened(printable(Path(look.image).name), theme.em(11)).replace("#", "")
+    is_removed = widgets.button(f"{theme.Icon.REMOVE}  {name}###no image", ImVec2(-theme.em(5), 0))
+    imgui.same_line()
+    if widgets.switch("Tile", look.image_tiled, "Repeat it all over the cloth."):
+        session.edit(with_values(session.scene, {f"{key}.image_tiled": not look.image_tiled}))
+    (across, up), size = look.image_position, look.image_size or 1.0
+    placed = "Where its middle is, from the cloth's, as a share of the cloth."
+
+    def moved(scene: Scene, position: tuple[float, float]) -> Scene:
+        return with_values(scene, {f"{key}.image_position": [round(part, 3) for part in position]})
+
+    controls = [
+        settings.control(f"{key}.image_size", "Size", "×", "1 just fits.", (0.05, 4), size),
+        Control(
+            "image_across",
+            "Across",
+            "",
+            placed,
+            -0.5,
+            0.5,
+            across,
+            lambda scene, new: moved(scene, (new, up)),
+        ),
+        Control(
+            "image_up",
+            "Up",
+            "",
+            placed,
+            -0.5,
+            0.5,
+            up,
+            lambda scene, new: moved(scene, (across, new)),
+        ),
+        settings.control(
+            f"{key}.image_rotate", "Rotation", "°", "Anticlockwise.", (-180, 180), look.image_rotate
+        ),
+    ]
+    settings.draw_sliders(session, controls)
+    if is_removed:
+        names = [name for name in Appearance.model_fields if name.startswith("image")]
+        session.edit(with_values(session.scene, {f"{key}.{name}": None for name in names}))
 
 
 def draw_view(workspace: Workspace) -> None:

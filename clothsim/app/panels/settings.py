@@ -2,6 +2,7 @@
 
 import functools
 
+from clothsim.app.naming import printable
 from clothsim.app.panels import sliders, widgets
 from clothsim.app.panels.solver import SOLVER_CONTROLS
 from clothsim.app.session import Session
@@ -24,13 +25,13 @@ def draw_cloth_picker(workspace: Workspace) -> int:
     cloths = workspace.session.scene.cloth
     if len(cloths) > 1:
         names = [
-            f"{number} of {len(cloths)}: {_fabric_name(cloth.fabric)}"
+            f"{number} of {len(cloths)}: {_label(cloth.name) or _fabric_name(cloth.fabric)}"
             for number, cloth in enumerate(cloths, 1)
         ]
         help = "Which cloth the settings below belong to."
-        if name := widgets.dropdown("Cloth", names, names[workspace.selected_cloth], help):
-            workspace.selected_cloth = names.index(name)
-    return workspace.selected_cloth
+        if name := widgets.dropdown("Cloth", names, names[workspace.editor.cloth], help):
+            workspace.editor.choose_cloth(names.index(name))
+    return workspace.editor.cloth
 
 
 def draw_cloth(workspace: Workspace) -> None:
@@ -68,6 +69,10 @@ def draw_sliders(session: Session, controls: list[Control]) -> None:
     for control in controls:
         if (value := sliders.slider(control)) is not None:
             session.edit(control.apply(session.scene, value))
+
+
+def _label(name: str) -> str:
+    return printable(name).replace("#", "")
 
 
 def _fabric_name(fabric: Fabric) -> str:

@@ -11,7 +11,9 @@ from clothsim.app.panels import (
     contact,
     files,
     filming,
+    inspector,
     looks,
+    objects,
     performance,
     settings,
     sewing,
@@ -31,12 +33,13 @@ _TABS: dict[str, tuple[_Section, ...]] = {
         ("World", settings.draw_world),
         ("Solver", solver.draw_solver),
     ),
-    "contact": (
-        ("Cloth", contact.draw_contact),
-        ("Colliders", contact.draw_colliders),
-        ("Time per stage", contact.draw_stages),
+    "build": (("Objects", objects.draw_objects), ("Selected", inspector.draw_inspector)),
+    "contact": (("Cloth", contact.draw_contact), ("Time per stage", contact.draw_stages)),
+    "looks": (
+        ("Cloth", looks.draw_appearance),
+        ("Print", looks.draw_picture),
+        ("View", looks.draw_view),
     ),
-    "looks": (("Cloth", looks.draw_appearance), ("View", looks.draw_view)),
     "film": (
         ("Camera", filming.draw_camera),
         ("Studio", filming.draw_studio),
@@ -91,7 +94,9 @@ def _panel(
     imgui.set_next_window_size(ImVec2(area.width, bottom - top))
     imgui.push_style_var(imgui.StyleVar_.window_rounding, 0)
     imgui.push_style_color(imgui.Col_.window_bg, colour)
-    imgui.begin(name, flags=widgets.FIXED)
+    # While the user types, Tab goes to the next field.
+    tabbing = imgui.WindowFlags_.no_nav.value * imgui.get_io().want_text_input
+    imgui.begin(name, flags=widgets.FIXED & ~tabbing)
     imgui.pop_style_color()
     imgui.pop_style_var()
     try:

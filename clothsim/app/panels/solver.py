@@ -9,6 +9,7 @@ from clothsim.app.panels import sliders, theme, widgets
 from clothsim.app.session import Session
 from clothsim.app.workspace import Workspace
 from clothsim.backends.registry import BACKENDS, DEVICES, refusal
+from clothsim.errors import ClothsimError
 from clothsim.model.controls import Control, world_controls
 from clothsim.model.editing import with_values
 from clothsim.model.scene import MAXIMUM_SUBSTEPS
@@ -73,9 +74,15 @@ def _draw_resolution(workspace: Workspace, control: Control) -> None:
         imgui.same_line()
         chosen = widgets.button("Own", ImVec2(width, 0))
         widgets.tooltip("Simulate the mesh's own vertices, with no stand-in.")
+    is_resized = value is not None and round(value) != control.value
+    if (chosen or is_resized) and any(cloth.start for cloth in scene.cloth):
+        raise ClothsimError(
+            "The cloth starts in a saved shape, which fits only this resolution. Remove that shape "
+            "on the Build tab first"
+        )
     if chosen:
         session.edit(with_values(scene, stand_ins))
-    elif value is not None and round(value) != control.value:
+    elif value is not None and is_resized:
         if all(cloth.grid for cloth in scene.cloth):
             session.edit(control.apply(scene, value))
         else:

@@ -32,7 +32,7 @@ def draw_status(workspace: Workspace, area: widgets.Area) -> None:
             imgui.text("Its last state is kept. Try again, or pick another backend.")
             if widgets.button("Try again", ImVec2(-1, 0), theme.FILL):
                 session.switch(session.backend, session.device)
-    elif session.frame and not (workspace.preferences.hint_seen or workspace.dialog):
+    elif session.frame and not workspace.dialog:
         _draw_hint(workspace, area)
     has_buttons = bool(files.report or files.export.writer)
     crossings = crossing_count(session)
@@ -81,10 +81,24 @@ def _draw_running(text: str) -> None:
 
 
 def _draw_hint(workspace: Workspace, area: widgets.Area) -> None:
+    session, preferences = workspace.session, workspace.preferences
     above = widgets.Area(area.left, area.top, area.width, area.height - em(_ABOVE_TOOLBAR))
-    with widgets.card("hint", above, (0.5, 1)):
-        imgui.align_text_to_frame_padding()
-        imgui.text("Drag the cloth to pull it. H lists the controls.")
-        imgui.same_line(spacing=em(0.8))
-        if widgets.button("Got it", None, theme.FILL):
-            workspace.preferences.hint_seen = True
+    preferences.hint_seen |= session.held.vertex is not None
+    lines = [workspace.tool.hint]
+    if session.paused and session.replays:
+        lines.append("Space plays the scene again from its start.")
+    elif session.paused and session.frame and not session.frame.number:
+        lines.append("The scene waits at its start. Space runs it.")
+    if any(lines) and preferences.panels_shown:
+        with widgets.card("tool hint", above, (0.5, 1), inert=True, padding=0.5):
+            width = max(imgui.calc_text_size(line).x for line in lines)
+            for line, colour in zip(lines, (theme.TEXT, theme.MUTED), strict=False):
+                if line:
+                    widgets.centred(line, colour, width)
+    elif not preferences.hint_seen and workspace.tool is workspace.tools[0]:
+        with widgets.card("hint", above, (0.5, 1)):
+            imgui.align_text_to_frame_padding()
+            imgui.text("Drag the cloth to pull it. H lists the controls.")
+            imgui.same_line(spacing=em(0.8))
+            if widgets.button("Got it", None, theme.FILL):
+                preferences.hint_seen = True

@@ -66,6 +66,20 @@ class Icon(StrEnum):
     CHART = "\ue0e3"
     GALLERY = "\uf009"
     REMOVE = "\uf2ed"
+    ARRANGE = "\uf0b2"
+    ADD = "\uf067"
+    CLOTH = "\uf553"
+    PANEL = "\uf5ee"
+    SEAM = "\uf0c1"
+    SHOWN = "\uf06e"
+    HIDDEN = "\uf070"
+    START = "\uf024"
+    DROP = "\uf063"
+    COPY = "\uf24d"
+    REVERSE = "\uf074"
+    KEYFRAME = "\uf219"
+    WIND = "\uf72e"
+    SQUARE = "\uf0c8"
 
 
 def em(count: float) -> float:

@@ -7,8 +7,10 @@ from imgui_bundle import ImVec2, imgui
 
 from clothsim.app.panels import widgets
 from clothsim.app.panels.crossings import mark_crossings
+from clothsim.app.tools.marks import mark_selection
 from clothsim.app.tools.tool import Pointer, Tool
 from clothsim.app.workspace import Workspace
+from clothsim.model.scene import FRAME_SECONDS
 
 _DEGREES_PER_HEIGHT = 220.0
 _STEPS_PER_HEIGHT = 40.0  # of the wheel
@@ -45,6 +47,8 @@ class Viewport:
         imgui.begin("viewport", flags=flags)
         imgui.set_cursor_screen_pos(corner)
         imgui.invisible_button("view", size, _ANY_BUTTON)
+        view = self._workspace.view
+        eye = view.camera.eye
         if imgui.is_item_hovered():
             self._scroll()
         with self._workspace.reporting():
@@ -56,8 +60,14 @@ class Viewport:
                 ended, self._gesture = self._gesture, None
                 if isinstance(ended, Tool):
                     ended.release()
+        # A camera that the user has taken under the floor, or that starts there, is left there.
+        was_above = view.scenery and eye[1] > view.scenery.floor_height
+        if was_above and (view.camera.eye != eye).any() and not imgui.get_io().key_ctrl:
+            view.keep_above_floor()
         pointer, canvas = self._pointer(area), imgui.get_window_draw_list()
         mark_crossings(self._workspace.session, pointer, canvas)
+        frame = self._workspace.session.frame
+        mark_selection(view, frame.number * FRAME_SECONDS if frame else 0.0, pointer, canvas)
         self._workspace.tool.decorate(pointer, canvas)
         imgui.end()
 

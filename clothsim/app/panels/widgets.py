@@ -40,18 +40,28 @@ class Option:
 
 @contextlib.contextmanager
 def card(
-    name: str, area: Area, anchor: tuple[float, float], *, inert: bool = False
+    name: str,
+    area: Area,
+    anchor: tuple[float, float],
+    *,
+    inert: bool = False,
+    padding: float | None = None,
 ) -> Iterator[None]:
     """A floating panel that fits its contents. `anchor` is (0, 0) top left to (1, 1) bottom right.
 
-    The mouse goes straight through an `inert` one.
+    The mouse goes straight through an `inert` one. `padding` is in lines of text.
     """
     margin = em(0.8)
     x = area.left + margin + anchor[0] * (area.width - 2 * margin)
     y = area.top + margin + anchor[1] * (area.height - 2 * margin)
     imgui.set_next_window_pos(ImVec2(x, y), imgui.Cond_.always, ImVec2(*anchor))
     flags = FIXED | imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_scrollbar
+    margins = (
+        imgui.get_style().window_padding if padding is None else ImVec2(em(padding), em(padding))
+    )
+    imgui.push_style_var(imgui.StyleVar_.window_padding, margins)
     imgui.begin(name, flags=flags | (imgui.WindowFlags_.no_inputs if inert else 0))
+    imgui.pop_style_var()
     try:
         yield
     finally:
@@ -83,6 +93,17 @@ def right_aligned(text: str, colour: ImVec4 = theme.TEXT, drop: float = 0) -> No
     spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
     imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + spare)
     imgui.text_colored(colour, text)
+
+
+def centred(text: str, colour: ImVec4, width: float) -> None:
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + (width - imgui.calc_text_size(text).x) / 2)
+    imgui.text_colored(colour, text)
+
+
+def close_on_escape() -> None:
+    """Call it within a menu."""
+    if imgui.is_key_pressed(imgui.Key.escape, False):
+        imgui.close_current_popup()
 
 
 def tooltip(text: str, footnote: str = "") -> None:
@@ -161,6 +182,7 @@ def dropdown(label: str, names: Sequence[str], current: str, help: str) -> str |
     opened = imgui.begin_combo(f"##{label}", current, flags)
     canvas.add_text(arrow, imgui.get_color_u32(theme.MUTED), theme.Icon.OPEN)
     if opened:
+        close_on_escape()
         for name in names:
             if imgui.selectable(name, name == current)[0]:
                 chosen = name

@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from clothsim.app.panels import theme
 from clothsim.app.panels.theme import em
 from clothsim.app.tools.tool import Pointer, drawable
+from clothsim.app.viewport.picking import gaps_to_segments
 from clothsim.render.camera import Vector
 
 _LENGTH = 0.15  # of an arrow, over the view's height
@@ -28,11 +29,8 @@ class Handle:
     """(points, 2) on the screen."""
 
     def gap(self, place: Vector) -> float:
-        """From the line to a place on the screen. An arrow's foot is left to the collider."""
-        along, to_place = np.diff(self.line, axis=0), place - self.line[:-1]
-        shares = (to_place * along).sum(axis=1) / ((along * along).sum(axis=1) + 1e-9)
-        shares = shares.clip(0.25 * (self.kind == "move"), 1)
-        return float(np.linalg.norm(to_place - shares[:, None] * along, axis=1).min())
+        """From the line to a place on the screen. An arrow's foot is left to what it moves."""
+        return float(gaps_to_segments(self.line, place, 0.25 * (self.kind == "move")).min())
 
     def draw(self, canvas: imgui.ImDrawList, lit: bool) -> None:
         own = theme.WARNING if self.kind == "resize" else theme.AXES[self.axis]
@@ -58,14 +56,14 @@ class Handle:
             canvas.add_circle_filled(drawable(start), em(0.3), imgui.get_color_u32(theme.TEXT))
 
 
-def handles_at(origin: Vector, shape: str, pointer: Pointer) -> list[Handle]:
-    """Those that suit a shape at (3,) `origin` and are not seen edge-on, the top one last."""
+def handles_at(origin: Vector, pointer: Pointer) -> list[Handle]:
+    """Those at (3,) `origin` that are not seen edge-on, the top one last."""
     camera = pointer.camera
     to_eye = camera.eye - origin
     length = _LENGTH * 2 * camera.slopes(1.0)[1] * (to_eye @ camera.axes[2])
     start, handles = pointer.project(origin), []
     for axis, (normal, first, second) in enumerate(np.roll(np.eye(3), n, 1) for n in range(3)):
-        if shape != "sphere" and abs(to_eye @ normal) > _FLATTEST_RING * np.linalg.norm(to_eye):
+        if abs(to_eye @ normal) > _FLATTEST_RING * np.linalg.norm(to_eye):
             # Only the half that faces the eye, since three whole rings are a tangle.
             angles = np.arctan2(to_eye @ second, to_eye @ first) + np.linspace(-1.6, 1.6, 33)
             spokes = np.outer(np.cos(angles), first) + np.outer(np.sin(angles), second)
@@ -74,9 +72,8 @@ def handles_at(origin: Vector, shape: str, pointer: Pointer) -> list[Handle]:
     for axis, tip in enumerate(pointer.project(origin + length * np.eye(3))):
         if np.linalg.norm(tip - start) > em(1.2):
             handles.append(Handle("move", axis, np.array([start, tip])))
-    if shape != "plane":
-        stalk = start + np.outer(_SQUARE_STALK, (1, -1)) * _LENGTH * pointer.size[1]
-        handles.append(Handle("resize", 0, stalk))
+    stalk = start + np.outer(_SQUARE_STALK, (1, -1)) * _LENGTH * pointer.size[1]
+    handles.append(Handle("resize", 0, stalk))
     return [handle for handle in handles if np.isfinite(handle.line).all()]
 
 

@@ -37,7 +37,7 @@ class Mover:
         if scenery is None or frame is None:
             return None
         hits = []
-        for prop in scenery.props:
+        for prop in (each for each in scenery.props if not each.hidden):
             points = transformed(prop.points(self._view.shapes), frame.poses[prop.collider])
             if (planes or not prop.endless) and (hit := cast(ray, points, prop.shape.triangles)):
                 hits.append((prop.collider, hit))

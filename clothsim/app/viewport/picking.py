@@ -65,3 +65,13 @@ def meet_plane(
     slope = float(ray.direction @ normal)
     distance = float((point - ray.origin) @ normal) / slope if abs(slope) > 1e-6 else -1.0
     return ray.origin + distance * ray.direction if distance > 0 else None
+
+
+def gaps_to_segments(
+    line: NDArray[np.float64], place: NDArray[np.float64], first_share: float = 0.0
+) -> NDArray[np.float64]:
+    """From a place to each segment of a (points, 2) line, less the `first_share` of each."""
+    along, to_place = np.diff(line, axis=0), place - line[:-1]
+    shares = (to_place * along).sum(axis=1) / ((along * along).sum(axis=1) + 1e-9)
+    misses = to_place - shares.clip(first_share, 1)[:, None] * along
+    return np.asarray(np.linalg.norm(misses, axis=1))

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from pyglet import gl
 
 from clothsim.app.documents.preferences import Preferences
+from clothsim.app.editing.items import Item
+from clothsim.app.editing.layout import Layout
 from clothsim.app.notices import Notices
 from clothsim.app.session import Session
 from clothsim.app.viewport.canvas import AutomaticQuality, Canvas, Moment
@@ -33,6 +35,8 @@ from clothsim.render.travel import Tracker
 MODES = ("fabric", *MAPS)
 
 _MOST_CARRIED = 10_000  # vertices that are drawn in motion at low quality
+_CLEAR_VIEW = 0.42  # of the view's size, from its middle to where the toolbars begin
+_EYE_HEIGHT = 0.02  # above the floor at the least, over the camera's distance
 
 
 class View:
@@ -44,7 +48,9 @@ class View:
         self.mode = "fabric"
         self.handle: Vector | None = None
         """Where a tool holds something, (3,) m."""
-        self._selected: int | None = None
+        self._selection: Item | None = None
+        self.preview: tuple[Item, Vector] | None = None
+        """Something that is being dragged, and the (3, 4) map that the scene has yet to take in."""
         self.displaced: tuple[int, Vector] | None = None
         """A collider to draw at another pose, and that pose: it is dragged while paused."""
         self.size = (16, 16)
@@ -64,19 +70,33 @@ class View:
         self._gauge: StrainGauge | None = None
         self._lifted: tuple[Scenery, Scenery] | None = None
         """A scenery, and the same with its floor as a prop."""
+        self._layout: tuple[messages.Topology, Layout] | None = None
+        self._openings = session.openings
         self._arrived = 0.0
         self._moment: tuple[messages.Frame, object, Moment] | None = None
         self._still: tuple[Scene, Moment | None] | None = None
 
     @property
-    def selected(self) -> int | None:
-        """The collider that the panel and the gizmo act on, while the scene has it."""
-        count = len(self._session.scene.collider)
-        return self._selected if (self._selected or 0) < count else None
+    def selection(self) -> Item | None:
+        """What the inspector and the gizmo act on, while the scene has it."""
+        item = self._selection
+        return item if item and item.table(self._session.scene) is not None else None
 
-    @selected.setter
-    def selected(self, number: int | None) -> None:
-        self._selected = number
+    @selection.setter
+    def selection(self, item: Item | None) -> None:
+        self._selection = item
+
+    @property
+    def selected_collider(self) -> int | None:
+        item = self.selection
+        return item.number if item and item.kind == "collider" else None
+
+    @property
+    def layout(self) -> Layout | None:
+        """Of the frame on show."""
+        if self._mesh and not (self._layout and self._layout[0] is self._mesh):
+            self._layout = self._mesh, Layout(self._mesh.scene, self._mesh.assembly)
+        return self._layout[1] if self._layout else None
 
     @property
     def quality(self) -> str:
@@ -100,6 +120,8 @@ class View:
         assert mesh is not None
         self._arrived = time.perf_counter()
         same_mesh = mesh is self._mesh
+        if self._openings != self._session.openings:
+            self._openings, earlier, same_mesh = self._session.openings, None, False
         if earlier and scene is self._scene and not same_mesh:  # A tear may come in every frame.
             self.scenery, self._gauge = recut_scenery(earlier, scene, mesh.assembly), None
         elif not (same_mesh and self._scene and _drawn_alike(scene, self._scene)):
@@ -107,13 +129,12 @@ class View:
             scenery, camera = build_scenery(
                 scene, mesh.assembly, aspect, earlier if same_mesh else None
             )
-            # A new backend, a finer mesh or a pin leaves the user's camera and the floor alone.
-            if earlier is None or self._mesh is None or not _same_place(mesh, self._mesh):
+            if earlier is None or self._mesh is None:
                 self.camera, self.tracker = camera, Tracker()
-            elif scenery.solid_floor:
-                scenery = replace(scenery, reach=earlier.reach)
-            else:
-                scenery = replace(scenery, reach=earlier.reach, floor_height=earlier.floor_height)
+            else:  # An edit or a new backend leaves the user's camera alone.
+                scenery = _in_studio(scenery, earlier)
+                if self._scene and self._scene.studio == scene.studio:  # Saving turns the camera.
+                    scenery = replace(scenery, lamps=earlier.lamps)
             self.scenery, self._gauge = scenery, self._gauge if same_mesh else None
         self._mesh, self._scene = mesh, scene
         self._follow_bodies(scene)
@@ -133,7 +154,28 @@ class View:
         poses = frame.poses.copy() if frame else np.empty((0, 3, 4))
         if self.displaced and self.displaced[0] < len(poses):
             poses[self.displaced[0]] = self.displaced[1]
+        if (
+            self.preview
+            and (item := self.preview[0]).kind == "collider"
+            and item.number < len(poses)
+        ):
+            poses[item.number] = self.preview[1] @ np.vstack([poses[item.number], (0, 0, 0, 1)])
         return poses
+
+    def positions(self) -> NDArray[np.float32]:
+        """(vertices, 3) of `layout`, as they are drawn."""
+        frame, layout = self._session.frame, self.layout
+        assert frame is not None and layout is not None
+        if not (self.preview and self.preview[0].kind in ("cloth", "panel")):
+            return frame.positions[layout.originals] if layout.is_cut else frame.positions
+        positions, vertices = layout.assembly.start.copy(), layout.vertices(self.preview[0])
+        positions[vertices] = transformed(positions[vertices], self.preview[1])
+        return positions
+
+    def previewed(self, item: Item, points: Vector) -> Vector:
+        """(..., 3) points of an item, where a drag of it has taken them."""
+        is_dragged = self.preview and self.preview[0] == item
+        return transformed(points, self.preview[1]) if self.preview and is_dragged else points
 
     def outline(self) -> Vector:
         """(points, 3) that stand for the cloth and the colliders as they are now."""
@@ -151,6 +193,23 @@ class View:
         """Move the camera, without turning it, so that the cloth and colliders fill the view."""
         if self.scenery:
             self.camera.frame(self.outline(), self.size[0] / self.size[1], fill=0.75)
+
+    def bring_into_view(self, new: Vector, everything: Vector) -> None:
+        """If some of the `new` (points, 3) are out of sight, frame `everything`."""
+        screen = self.camera.project(new + self.tracker.travel, self.size)
+        shares = screen[:, :2] / self.size
+        if screen[:, 2].min() <= 0 or np.abs(shares - 0.5).max() > _CLEAR_VIEW:
+            self.camera.frame(everything, self.size[0] / self.size[1], fill=0.7)
+            self.camera.target = self.camera.target + self.tracker.travel
+
+    def keep_above_floor(self) -> None:
+        """Tilt the camera just enough, if its eye has gone under the floor."""
+        if self.scenery:
+            camera = self.camera
+            rise = (self.scenery.floor_height - camera.target[1]) / camera.distance + _EYE_HEIGHT
+            camera.orbit(
+                0, max(math.degrees(math.asin(min(max(rise, -1), 1))) - camera.elevation, 0)
+            )
 
     def prepare(self) -> None:
         """Set up the renderer and a still of the scene, while there is no frame yet."""
@@ -180,7 +239,7 @@ class View:
             self.size,
             self.wireframe,
             self.handle,
-            self.selected,
+            self.selected_collider,
             self._fine,
         )
         if drawn and self._preferences.quality == "auto" and self.quality != "low":
@@ -219,7 +278,7 @@ class View:
         frame, earlier, scenery = self._session.frame, self._session.previous_frame, self.scenery
         assert frame is not None and scenery is not None
         positions, poses = frame.positions, self.poses()
-        key = (share, self.mode, poses.tobytes())
+        key = (share, self.mode, poses.tobytes(), self.preview and self.preview[1].tobytes())
         if self._moment is None or self._moment[0] is not frame or self._moment[1] != key:
             shapes, travel = dict(self.shapes), self.tracker.travel
             if share < 1 and earlier:
@@ -229,6 +288,8 @@ class View:
                         shapes[number] = before + share * (shapes[number] - before)
                 positions = earlier.positions + np.float32(share) * (positions - earlier.positions)
                 poses = earlier.poses + share * (poses - earlier.poses)
+            if self.preview and self._mesh:
+                positions = self.positions()[self._mesh.assembly.origins]
             values: NDArray[np.float32] | NDArray[np.int8] | float = 0.0
             if self.mode == "strain":
                 self._gauge = self._gauge or StrainGauge(scenery)
@@ -261,6 +322,13 @@ def _drawn_alike(first: Scene, second: Scene) -> bool:
     )
 
 
-def _same_place(first: messages.Topology, second: messages.Topology) -> bool:
-    extents = [np.ptp(mesh.assembly.positions, axis=0).max() for mesh in (first, second)]
-    return first.scene.name == second.scene.name and math.isclose(*extents, rel_tol=0.05)
+def _in_studio(scenery: Scenery, earlier: Scenery) -> Scenery:
+    """With the same floor and pool of light, if the cloth starts about where it did."""
+    before, after = (
+        np.array([each.positions.min(axis=0), each.positions.max(axis=0)])
+        for each in (earlier, scenery)
+    )
+    if np.abs(after - before).max() > 0.05 * np.ptp(before, axis=0).max():
+        return scenery
+    floor = (scenery if scenery.solid_floor else earlier).floor_height
+    return replace(scenery, reach=earlier.reach, floor_height=floor)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import (
     GetCoreSchemaHandler,
     GetPydanticSchema,
@@ -29,8 +31,8 @@ class Pattern(tuple[Panel, ...]):
 
     file: Path | None  # absolute
     meshes: dict[float, Meshed]  # by spacing
+    joins: list[Join]
     _outlines: list[Outline]
-    _joins: list[Join]
 
     def __new__(cls, panels: Iterable[Panel], file: Path | None = None) -> Self:
         self = super().__new__(cls, panels)
@@ -39,7 +41,7 @@ class Pattern(tuple[Panel, ...]):
         if (edges := sum(len(each.outline) + 2 * _darts(each) for each in self)) > MAXIMUM_EDGES:
             raise ClothsimError(f"{edges:,} edges are more than the limit of {MAXIMUM_EDGES:,}")
         self.file, self.meshes = file, {}
-        self._joins, self._outlines = _joins(self), [Outline(panel) for panel in self]
+        self.joins, self._outlines = _joins(self), [Outline(panel) for panel in self]
         for outline in self._outlines:
             if outline.area <= _THINNEST * outline.length**2:
                 raise ClothsimError(
@@ -55,6 +57,11 @@ class Pattern(tuple[Panel, ...]):
         """m² within the outlines."""
         return sum(outline.area for outline in self._outlines)
 
+    def extent(self, panel: int) -> NDArray[np.float64]:
+        """(2,): a panel's width and height, m."""
+        pieces = [piece for course in self._outlines[panel].courses for piece in course.pieces]
+        return np.asarray(np.ptp(np.vstack(pieces), axis=0))
+
     def vertices_at(self, spacing: float) -> int:
         """Roughly how many vertices `meshed` would make."""
         length = sum(outline.length for outline in self._outlines)
@@ -62,7 +69,7 @@ class Pattern(tuple[Panel, ...]):
 
     def meshed(self, spacing: float) -> Meshed:
         if (meshed := self.meshes.get(spacing)) is None:
-            meshed = mesh_panels(self._outlines, self._joins, spacing)
+            meshed = mesh_panels(self._outlines, self.joins, spacing)
             # A few are kept, for cloths that share the pattern and for edits that are undone.
             self.meshes = dict([*self.meshes.items()][1 - _KEPT_MESHES :]) | {spacing: meshed}
         return meshed

@@ -58,12 +58,8 @@ def mesh_scene(
         scene = with_values(scene, {f"{table}.{number}.{key}": value})
         return True
 
-    apart = own_units(cloth, meshes)
-    size = size_of(cloth, *(mesh for number, mesh in enumerate(meshes) if number not in apart))
-    factor = fitting_factor(size)
-    if is_pattern:  # It states its unit, and scaling it is to change its fit on the body.
-        apart = body_units(meshes)
-    elif settle("cloth", 0, "scale", factor) and (factor != 1 or apart):
+    factor, apart = _units(cloth, meshes, is_pattern)
+    if not is_pattern and settle("cloth", 0, "scale", factor) and (factor != 1 or apart):
         report.append(f"{path.name}: {_sizing(cloth, factor)}; set cloth.scale to choose")
     for number, (body, mesh) in enumerate(zip(bodies, meshes, strict=True)):
         settle("collider", number, "up", scene.cloth[0].up)
@@ -99,6 +95,23 @@ def mesh_scene(
     level = min(lowest, _bounds(scene, floor)[0][1] if bodies else 0.0)
     settle("collider", floor, "position", (0.0, round(float(level), 6), 0.0))
     return scene, report
+
+
+def fitted_scales(cloth: Cloth, body: Mesh) -> tuple[float, float]:
+    """The `scale` that the scene of a bare garment on a body would give to each."""
+    mesh = cloth.mesh or cloth.surface
+    assert mesh is not None
+    factor, apart = _units(mesh, [body], bool(cloth.panels))
+    return factor, apart.get(0, factor)
+
+
+def _units(cloth: Mesh, bodies: Sequence[Mesh], is_pattern: bool) -> tuple[float, dict[int, float]]:
+    """The cloth's scale, and by their numbers those of the bodies that do not share it."""
+    if is_pattern:  # It states its unit, and scaling it is to change its fit on the body.
+        return 1.0, body_units(bodies)
+    apart = own_units(cloth, bodies)
+    size = size_of(cloth, *(mesh for number, mesh in enumerate(bodies) if number not in apart))
+    return fitting_factor(size), apart
 
 
 def _shape_of(path: Path, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -71,7 +71,8 @@ def test_saving_exporting_and_opening(launch, sheet):
     assert saved.read_text() == "precious"
     app.click("confirm")
     app.until("was_shown('Saved mine.toml')")
-    assert load_scene(saved) == scene and not app.ask("session.unsaved")
+    assert load_scene(saved).world == scene.world and not app.ask("session.unsaved")
+    assert load_scene(saved) == (scene := app.ask("session.scene")) and scene.name == "mine"
 
     choose(app, "snapshot", "now")
     app.until("was_shown('Saved now.snapshot')")
@@ -101,8 +102,8 @@ def test_saving_exporting_and_opening(launch, sheet):
     app.drop(picture)
     app.until(f"view.scenery.looks[0].image == {str(picture)!r}")
     app.press("s")
-    app.until("was_shown('Saved sheet-001.png')")
-    pixels = np.asarray(Image.open(app.folder / "sheet-001.png"), int)
+    app.until("was_shown('Saved mine-001.png')")
+    pixels = np.asarray(Image.open(app.folder / "mine-001.png"), int)
     assert (pixels[..., 1] > pixels[..., 0] + 80).mean() > 0.1
 
     # A dropped mesh is a collider or cloth, with a report of its repair.
@@ -127,6 +128,7 @@ def test_saving_exporting_and_opening(launch, sheet):
     step(app)
     np.testing.assert_array_equal(positions(app), seen[1])
 
+    app.press("g")
     app.click("Got it")
     app.click("looks")
     app.click("medium")

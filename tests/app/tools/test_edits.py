@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from clothsim import Mesh, Simulation, load_scene
+from clothsim.app.editing.layout import Layout
+from clothsim.app.editing.pins import with_pin_toggled
 from clothsim.app.tools import edits
 from clothsim.model.assembly import assemble
 from clothsim.model.collider import Displacement
@@ -30,7 +32,7 @@ def test_a_thrown_ball_meets_its_target_and_the_seventh_replaces_the_first(sheet
 def test_toggling_pins_changes_exactly_those_vertices(sheet, vertices):
     scene, expected = load_scene(sheet), set(range(9))
     for vertex in vertices:
-        scene = edits.with_pin_toggled(scene, assemble(scene), vertex)
+        scene = with_pin_toggled(scene, Layout(scene), vertex)
         expected ^= {vertex}
     assert set(assemble(scene).pinned.tolist()) == expected
 
@@ -38,7 +40,7 @@ def test_toggling_pins_changes_exactly_those_vertices(sheet, vertices):
 def test_freeing_one_vertex_of_a_turning_pin_leaves_the_path_of_the_others(sheet):
     scene = with_values(load_scene(sheet), {"cloth.0.pins.0.spin": [0, 200, 0]})
     ends = []
-    for each in (scene, edits.with_pin_toggled(scene, assemble(scene), 0)):
+    for each in (scene, with_pin_toggled(scene, Layout(scene), 0)):
         with Simulation(each, "numpy") as simulation:
             for _ in range(5):
                 simulation.step()

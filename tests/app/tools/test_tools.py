@@ -2,7 +2,7 @@
 
 import numpy as np
 from app import monkey
-from app.steps import click_at, on_screen, open_sheet, positions, step
+from app.steps import add, click_at, on_screen, open_sheet, positions, step
 
 CENTRE = 40
 
@@ -80,7 +80,7 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
     # The Z arrow moves it along Z alone, into the cloth, which gives way.
     app.press("c")
     click_at(app, on_screen(app, centre))
-    app.until("view.selected == 0")
+    app.until("view.selected_collider == 0")
     before = app.ask(centre)
     app.drag(
         on_screen(app, [*before[:2].tolist(), float(before[2]) + 0.3]),
@@ -93,6 +93,7 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
     assert np.linalg.norm(positions(app) - app.ask(centre), axis=1).min() >= 0.2
 
     # The panel, and the map of contacts.
+    app.click("contact")
     app.click("friction", 0.5)
     app.until("abs(session.shown_scene.cloth[0].fabric.friction - 1) < 0.1")
     app.click("profile")
@@ -107,11 +108,13 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
     app.press("Delete")
     app.until("not len(session.frame.poses) and session.frame.positions[:, 2].min() > -0.1")
     app.press("space")
-    app.click("box")
-    app.until("len(session.frame.poses) == 1 and view.selected == 0")
+    app.click("build")
+    add(app, "box")
+    app.until("len(session.frame.poses) == 1 and view.selected_collider == 0")
     assert np.abs(positions(app) - app.ask(centre)).max(axis=1).min() > 0.13
     app.press("ctrl+z")  # It takes away the collider that the panel is showing.
-    app.until("not len(session.frame.poses) and view.selected is None")
+    app.until("not len(session.frame.poses) and view.selected_collider is None")
+    app.click("contact")
     app.click("Self-collision")
     app.until("session.shown_scene.world.self_collision")
     assert "Traceback" not in app.log
@@ -156,7 +159,7 @@ def test_the_floor_shows_its_turn_before_it_is_let_go(launch, sheet):
     app = open_sheet(launch, sheet, small=True)
     app.click("Got it")
     app.press("c")
-    app.ask("setattr(view, 'selected', 0)")
+    app.click("collider.0")
     ring, props = app.until("handles()")["turn", 0], "len(view._moment[2].scenery.props)"
     assert not app.ask(props)
     app.move(*ring[5])
