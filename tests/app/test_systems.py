@@ -83,6 +83,17 @@ def test_the_window_fits_the_work_area_and_has_its_icon(launch, sheet, tmp_path)
 
 
 @windows
+def test_the_window_takes_the_size_that_another_monitors_scale_asks_for(launch, sheet):
+    app = open_sheet(launch, sheet)
+    user32, types = "__import__('ctypes').windll.user32", "__import__('ctypes').wintypes"
+    for dpi, width, height in ((192, 830, 700), (96, 820, 540)):
+        outline = f"__import__('ctypes').pointer({types}.RECT(0, 0, {width}, {height}))"
+        app.ask(f"{user32}.SendMessageW(window._hwnd, 0x2E0, {dpi | dpi << 16}, {outline})")
+        assert app.ask("imgui.get_style().font_scale_dpi") == dpi / 96  # After WM_DPICHANGED.
+    assert 480 <= app.ask("window.get_size()[1]") < 540
+
+
+@windows
 def test_the_cloth_moves_on_while_windows_holds_the_window(launch, sheet):
     app, user32 = open_sheet(launch, sheet, small=True), ctypes.WinDLL("user32")
     app.xdotool("windowfocus", window := app.window)

@@ -17,7 +17,15 @@ def name_process() -> None:
 
 def scale_with_monitor(window: Any) -> None:
     """pyglet's handler keeps the size in pixels. With none, Windows keeps it in inches."""
-    del window._event_handlers[constants.WM_GETDPISCALEDSIZE]
+    handlers = window._event_handlers
+    del handlers[constants.WM_GETDPISCALEDSIZE]
+    resize = handlers[constants.WM_DPICHANGED]
+
+    def rescale(*message: int) -> Any:
+        window._minimum_size = None  # It is in the last monitor's pixels; `on_scale` sets the next.
+        return resize(*message)
+
+    handlers[constants.WM_DPICHANGED] = rescale
 
 
 def largest_size(window: Any) -> tuple[int, int]:
