@@ -98,7 +98,7 @@ def test_the_cloth_moves_on_while_windows_holds_the_window(launch, sheet):
     app, user32 = open_sheet(launch, sheet, small=True), ctypes.WinDLL("user32")
     app.xdotool("windowfocus", window := app.window)
     user32.PostMessageW(window, 0x112, 0xF010, None)  # WM_SYSCOMMAND, SC_MOVE
-    app.until("window._moving")
+    app.until("getattr(window, '_moving', False)")
     app.simulate(5)
     assert app.ask("window._moving")
     app.press("Escape")
