@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -17,6 +18,7 @@ from clothsim.app.undo import UndoHistory
 from clothsim.app.worker.client import Worker
 from clothsim.app.worker.comparison import Comparison, Row
 from clothsim.app.worker.messages import Hold, SaveSnapshot, Start
+from clothsim.app.worker.ring import FrameRing
 from clothsim.model.editing import with_resolution, with_values
 
 
@@ -54,6 +56,22 @@ def test_every_frame_arrives_as_the_simulation_made_it(falling):
             simulation.step()
             assert frame.number == simulation.frame
             np.testing.assert_array_equal(frame.positions, simulation.positions)
+
+
+def test_a_worker_may_take_its_ring_with_it_as_on_windows(sheet, monkeypatch):
+    def attach_too_late(*ring):
+        with suppress(FileNotFoundError):
+            FrameRing(*ring).close()  # Elsewhere, this is what removes its name.
+        worker._process.kill(0.2)
+        return FrameRing(*ring)
+
+    monkeypatch.setattr("clothsim.app.worker.client.FrameRing", attach_too_late)
+    session = Session(load_scene(sheet), "numpy", "cpu", Notices())
+    worker = session.incoming
+    assert not until(session, lambda: worker.failure)
+    monkeypatch.undo()
+    assert until(session, lambda: session.frame)
+    session.close()
 
 
 def test_motion_and_edits_outlive_the_worker(falling):

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from clothsim.app.worker import messages
@@ -63,11 +64,14 @@ class Worker:
                 case messages.Crashed(reason):
                     self.failure = reason
                 case messages.FrameWritten():
-                    received.append(self._take(message))
+                    if self._ring:
+                        received.append(self._take(message))
                 case messages.Topology(_, assembly, ring):
                     self._close_ring()
-                    self._ring = FrameRing(len(assembly.positions), ring)
-                    received.append(message)
+                    # On Windows the ring goes with a worker that ends, and so do its last frames.
+                    with suppress(FileNotFoundError):
+                        self._ring = FrameRing(len(assembly.positions), ring)
+                        received.append(message)
                 case _:
                     received.append(message)
         self.failure = self.failure or self._process.ending
