@@ -49,6 +49,8 @@ class WindowsApp(App):
                 user32.mouse_event(_BUTTONS_DOWN[button] << (verb == "mouseup"), 0, 0, 0, None)
             case ("click", 4 | 5 as button, *rest):
                 user32.mouse_event(_WHEEL, 0, 0, 120 if button == 4 else -120, None)
+            case ("click", button, *rest):
+                self.xdotool("mousedown", button, "mouseup", button)
             case ("keydown" | "keyup" as verb, name, *rest):
                 _send_key(_KEYS.get(name) or _typed(name)[-1], verb == "keydown")
             case ("key", chord, *rest):
