@@ -76,6 +76,10 @@ class Pace:
         """The contact steps of a frame that needs these substeps, and the substeps in each."""
         return math.ceil(substeps * 2.0**self.level), 2 ** max(-self.level, 0)
 
+    def divided(self, substeps: int) -> int:
+        """How many substeps it makes of these elastic ones."""
+        return substeps << max(self.level, 0)
+
     def after(self, demand: Demand, bounds: Bounds) -> "Pace":
         """For the frame that follows one with this demand."""
 

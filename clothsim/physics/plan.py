@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from clothsim.physics.pace import Pace
@@ -26,6 +26,11 @@ from clothsim.physics.stages.language import Stage
 
 UNGATED = -1
 _CHECKS_A_FRAME = 24  # at most, on whether contacts must be searched for again
+_FORCES = (shell.membrane_forces, air.air_forces, pressure.inflate)
+_RESPONSES = {  # each with the stage that also does the work of `advance_triangles`
+    response.keep_coasting: response.advance_coasting,
+    response.expect_chords: response.advance_expecting,
+}
 
 
 class Launch(NamedTuple):
@@ -52,46 +57,53 @@ class Plan:
     substeps: int
     node_count: int
     before: Launches
-    cloth: Launches  # A substep is these,
-    coasting: tuple[Launches, ...] = ()  # then the next of these; or, when they are used up,
+    cloth: Launches  # Every substep has these,
+    bending: Launches = ()  # after these if it is the first of `held`.
+    held: int = 1
+    coasting: Launches = ()  # Then it has these; or, if it is the last of a `group`,
+    expecting: Launches = ()  # these,
     search: Launches = ()  # these if a check is due,
     contact: Launches = ()  # and these, which end a contact step.
+    group: int = 1
     check_interval: int = 1  # contact steps
     after: Launches = ()
     spare: tuple[Launch, ...] = field(default=(), compare=False)  # what playing can add
 
+    def substep(self, number: int) -> Launches:
+        launches = self.cloth if number % self.held else self.bending + self.cloth
+        step, place = divmod(number, self.group)
+        if place + 1 < self.group:
+            return launches + self.coasting
+        search = () if step % self.check_interval else self.search
+        return launches + self.expecting + search + self.contact
+
     def launches(self) -> Iterator[tuple[Launch, bool]]:
         """Each launch, and whether `current` and `following` are swapped for it."""
         yield from ((launch, False) for launch in self.before)
-        for substep in range(self.substeps):
-            step, place = divmod(substep, len(self.coasting) + 1)
-            if place < len(self.coasting):
-                rest = self.coasting[place]
-            else:
-                rest = (() if step % self.check_interval else self.search) + self.contact
-            yield from ((launch, substep % 2 == 1) for launch in self.cloth + rest)
+        for number in range(self.substeps):
+            yield from ((launch, number % 2 == 1) for launch in self.substep(number))
         if self.substeps % 2:
             yield Launch(integration.copy_state, self.node_count), True
         yield from ((launch, False) for launch in self.after)
 
     @property
     def contact_steps(self) -> int:
-        return self.substeps // (len(self.coasting) + 1) if self.search else 0
+        return self.substeps // self.group if self.search else 0
 
     @property
     def kinds(self) -> list[Launch]:
         """A launch of each stage that this frame has or may come to have, for compiling."""
-        launches = self.before + self.cloth + self.search + self.contact + self.after
+        launches = self.before + self.bending + self.cloth + self.coasting + self.expecting
+        launches += self.search + self.contact + self.after
         return [*launches, Launch(integration.copy_state, 1), *self.spare]
 
     def part_of(self, launch: Launch) -> str:
         """The heading under which a profile counts a launch."""
         if launch in self.search:
             return "search"
-        if launch in sum(self.coasting, self.contact + self.after):
+        if launch in self.contact + self.after or launch.stage in _RESPONSES:
             return "contact"
-        forces = (shell.shell_forces, air.air_forces, pressure.inflate)
-        return "forces" if launch.stage in forces else "integration"
+        return "forces" if launch in self.bending or launch.stage in _FORCES else "integration"
 
 
 @dataclass(frozen=True)
@@ -104,6 +116,14 @@ class ContactContents:
     pair_capacity: int
     figure_nodes: int = 0  # the last of the colliders' nodes
     face_levels: tuple[int, ...] = ()  # the sizes of the levels of the figures' tree
+
+    @property
+    def first_level(self) -> tuple[int, int]:
+        """Where the broad phase starts, and the boxes there: so few that all pairs can be tried."""
+        level, boxes = 0, sum(self.level_sizes[:1])
+        while not level or boxes**2 > max(sum(self.level_sizes[:1]) // 4, 1):
+            level, boxes = level + 1, math.ceil(boxes / rows.BRANCHES)
+        return level, boxes
 
 
 @dataclass(frozen=True)
@@ -130,6 +150,7 @@ def plan_frame(
     substeps: int,
     pace: Pace,
     *,
+    held: int,
     grabbed: bool,
     tethered: bool,
     colliders_move: bool,
@@ -151,23 +172,38 @@ def plan_frame(
         Launch(air.sample_wind, contents.triangles if contents.has_air else 0),
     )
     nodes -= figure_nodes  # Substeps do without them.
-    cloth = _with_work(
-        Launch(shell.shell_forces if contents.has_shell else air.air_forces, contents.triangles),
+    bending = _with_work(
+        Launch(shell.bending_forces, contents.triangles),
+        Launch(integration.hold_forces, vertices),
+        Launch(integration.hold_crowded, contents.crowded),
+    )
+    forces = _with_work(
+        Launch(motion.move_colliders, max(moving_nodes - figure_nodes, 0), first=mobile),
+        Launch(balls.advance_balls, ball_count, first=vertices),
+        Launch(shell.membrane_forces if contents.has_shell else air.air_forces, contents.triangles),
         Launch(pressure.inflate, contents.triangles if contents.has_pressure else 0),
         Launch(integration.sum_crowded, contents.crowded),
+    )
+    moves = _with_work(
         Launch(_advance(contents), vertices),
         Launch(constraints.follow_hand, vertices if grabbed else 0),
         Launch(constraints.pull_tethers, vertices if tethered else 0),
         Launch(seams.bend_seams, contents.seam_neighbours),
         Launch(seams.pull_seams, contents.seam_groups),
         *(Launch(gaps.close_gaps, len(batch), first=batch.start) for batch in contents.gaps),
-        Launch(balls.advance_balls, ball_count, first=vertices),
-        Launch(motion.move_colliders, max(moving_nodes - figure_nodes, 0), first=mobile),
     )
-    spare: Launches = (Launch(constraints.follow_hand, 1), Launch(constraints.pull_tethers, 1))
+    spare = (moves[0], Launch(constraints.follow_hand, 1), Launch(constraints.pull_tethers, 1))
+    plan = Plan(substeps, nodes, before, forces + moves, bending * contents.has_shell, held)
     if contact is None:
-        return Plan(substeps, nodes, before, cloth, spare=spare)
+        return replace(plan, spare=spare)
 
+    def responding(stage: Stage) -> Launches:
+        if moves != (Launch(integration.advance_triangles, vertices),):
+            return *moves, Launch(stage, mobile)
+        return _with_work(Launch(_RESPONSES[stage], vertices), Launch(stage, ball_count, vertices))
+
+    coasting = responding(response.keep_coasting)
+    spare += (*coasting, Launch(response.keep_coasting, 1))
     if collider_nodes:
         spare += (Launch(constraints.steer_pins, 1), Launch(motion.move_colliders, 1))
     after = _with_work(
@@ -182,23 +218,23 @@ def plan_frame(
             Launch(figures.close_planes, vertices),
             Launch(figure_tree.move_figures, figure_nodes, first=nodes),
         )
-    first, later = (
-        Launch(each, mobile) for each in (response.begin_coasting, response.keep_coasting)
-    )
     if not contact.cloth_primitives:
-        return Plan(substeps, nodes, before, cloth, contact=(first,), after=after, spare=spare)
+        return replace(plan, before=before, cloth=forces + coasting, after=after, spare=spare)
     steps, group = pace.steps(substeps)
-    return Plan(
-        steps * group,
-        nodes,
-        before,
-        cloth,
-        tuple((later if place else first,) for place in range(group - 1)),
-        looking + _search(contact, nodes),
-        _solve(contact, mobile, tangled) + _guard(contact, mobile, pace.sweeps),
-        check_interval(substeps, pace),
-        after + plan_census(contact, vertices).before,
-        (*spare, first, later, *_solve(contact, mobile, True), *_guard(contact, mobile, 1)),
+    return replace(
+        plan,
+        substeps=steps * group,
+        before=before,
+        cloth=forces,
+        held=pace.divided(held),
+        coasting=coasting,
+        expecting=responding(response.expect_chords),
+        search=looking + _search(contact, nodes),
+        contact=_solve(contact, mobile, tangled) + _guard(contact, mobile, pace.sweeps),
+        group=group,
+        check_interval=check_interval(substeps, pace),
+        after=after + plan_census(contact, vertices).before,
+        spare=(*spare, *_solve(contact, mobile, True), *_guard(contact, mobile, 1)),
     )
 
 
@@ -222,7 +258,7 @@ def _for_pairs(stage: Stage, contact: ContactContents, gate: int = rows.PAIR_COU
 def _solve(contact: ContactContents, mobile: int, tangled: bool) -> Launches:
     return _with_work(
         _for_pairs(impulses.measure_pairs, contact),
-        _for_pairs(impulses.solve_pairs, contact),
+        Launch(impulses.solve_pairs, contact.pair_capacity + 1, gate=rows.ACTIVE_COUNT),
         Launch(pulls.pull_apart, rows.MOST_PULLS if tangled else 0, gate=rows.PULL_COUNT),
         Launch(response.take_impulses, mobile),
     )
@@ -264,12 +300,16 @@ def _search(contact: ContactContents, nodes: int) -> Launches:
 
 
 def _broad_phase(contact: ContactContents, gate: int) -> Launches:
-    sizes = contact.level_sizes
-    branches = (
+    sizes, room, (top, boxes) = contact.level_sizes, contact.near_capacity, contact.first_level
+    launches = [
         Launch(tree.bound_branches, sizes[level], sum(sizes[:level]), gate)
-        for level in range(1, len(sizes))
-    )
-    return *branches, Launch(tree.find_near, contact.cloth_primitives + contact.balls, gate=gate)
+        for level in range(1, top)
+    ]
+    items = rows.BRANCHES * boxes * (boxes + 1) // 2, 2 * room + rows.BRANCHES, gate
+    for level in range(top - 1, 0, -1):
+        launches.append(Launch(tree.descend, *items))
+        items = room, level % 2 * room, rows.BOX_PAIR_COUNTS + level
+    return *launches, Launch(tree.find_near, *items)
 
 
 def _bound_figures(contact: ContactContents) -> Launches:

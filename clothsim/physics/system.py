@@ -22,7 +22,7 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays, State
 from clothsim.physics.structure import spare_vertices, structure_of
 from clothsim.physics.tables import wind
-from clothsim.physics.tables.bodies import Body, Constants, RestShape, make_body
+from clothsim.physics.tables.bodies import Body, Constants, RestShape, ShellBody, make_body
 from clothsim.physics.tables.contact.builder import Contact
 from clothsim.physics.tables.contact.colliders import collider_nodes
 from clothsim.physics.tables.elements import ElementTables, needs_triangles
@@ -41,6 +41,7 @@ class Delivery:
     needed_substeps: int
     stiffness_share: float
     damping_share: float
+    held_substeps: int = 1  # for which the forces of bending and air are held
 
     @property
     def softened(self) -> bool:
@@ -51,6 +52,7 @@ class Delivery:
 class _Materials(NamedTuple):
     scene: Scene
     substeps: int
+    held: int
     constants: list[Constants]
     tables: Arrays
 
@@ -195,17 +197,21 @@ class System:
 
     def material_tables(self, scene: Scene, substeps: int, needed: int) -> tuple[Arrays, Delivery]:
         """The tables that depend on the materials or the substep, and what they deliver."""
-        bodies, (_, _, constants, of_elements) = self.bodies(scene), self._limited(scene, substeps)
+        bodies = self.bodies(scene)
+        *_, held, constants, of_elements = self._limited(scene, substeps)
         delivery = Delivery(
             substeps,
             needed,
             min(found.stiffness_share for found in constants),
             min(found.damping_share for found in constants),
+            held,
         )
         mobility = self._mobility(scene)
         tables: Arrays = {
             "inverse_mass": mobility.astype(np.float32)[None],
-            "settings": settings_table(scene, substeps, delivery.stiffness_share, self.contact),
+            "settings": settings_table(
+                scene, substeps, held, delivery.stiffness_share, self.contact
+            ),
         }
         if self._grid:
             set_stencil(tables["settings"], scene.cloth[0], constants[0])
@@ -287,13 +293,15 @@ class System:
         if last and last.scene is scene and last.substeps == substeps:
             return last
         whole = self._whole._limited(scene, substeps) if self._whole else None
-        bodies = self.bodies(scene)
+        bodies, seconds = self.bodies(scene), FRAME_SECONDS / substeps
+        holds = (body.held_substeps(seconds) for body in bodies if isinstance(body, ShellBody))
+        held = whole.held if whole else min(holds, default=1)
         constants = [
-            body.constants(FRAME_SECONDS / substeps, whole.constants[number] if whole else None)
+            body.constants(seconds, held, whole.constants[number] if whole else None)
             for number, body in enumerate(bodies)
         ]
         tables = self._elements.material_tables(bodies, constants, whole.tables if whole else None)
-        self._materials = _Materials(scene, substeps, constants, tables)
+        self._materials = _Materials(scene, substeps, held, constants, tables)
         return self._materials
 
     def is_tethered(self, delivery: Delivery) -> bool:

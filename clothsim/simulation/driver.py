@@ -292,6 +292,7 @@ class Driver:
             self.stepper.contact,
             self.delivery.substeps,
             self._pace,
+            held=self.delivery.held_substeps,
             grabbed=self._hand is not None,
             tethered=system.is_tethered(self.delivery),
             colliders_move=self._colliders_move,
@@ -362,7 +363,8 @@ class Driver:
         stepper.pace = pace = stepper.pace.within(self._pace_bounds())
         if (pace.effort, tangled, stepper.contact) != self._planned_for:
             self._pace, self._tangled = pace, tangled
-            set_pace(self._settings, self.scene.world, self.delivery.substeps, pace)
+            substeps, held = self.delivery.substeps, self.delivery.held_substeps
+            set_pace(self._settings, self.scene.world, substeps, held, pace)
             self._upload_settings()
             self._replan()
 

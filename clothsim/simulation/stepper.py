@@ -18,6 +18,7 @@ from clothsim.physics.untangling.crossings import Crossings
 from clothsim.physics.untangling.untangler import Untangler
 
 _CENSUS = slice(rows.CROSSING_COUNT, rows.YIELDING + 1)
+_NEAR = [rows.NEAR_COUNT, rows.NEAR_PEAK, *range(rows.BOX_PAIR_COUNTS, rows.SWEEP)]
 
 
 class Stepper:
@@ -84,7 +85,7 @@ class Stepper:
             self.engine.run(plan_census(self.contact, self._system.contents.vertices), False)
             found = self.engine.read("counters")[:, 0]
             self._counters[_CENSUS] = found[_CENSUS]
-            near, crossings = int(found[rows.NEAR_COUNT]), int(found[rows.CROSSING_COUNT])
+            near, crossings = _peak(found[_NEAR]), int(found[rows.CROSSING_COUNT])
             self._is_surveyed = lists.has_room(self.contact, near, crossings)
             if not self._is_surveyed:
                 state = self.state()
@@ -143,7 +144,7 @@ class Stepper:
         if self.contact is None:
             return True
         self._counters = counters = self.engine.read("counters")[:, 0]
-        near = _peak(counters[[rows.NEAR_COUNT, rows.NEAR_PEAK]])
+        near = _peak(counters[_NEAR])
         pairs = max(self.pair_count, int(counters[rows.CROSSING_COUNT]))
         if lists.has_room(self.contact, near, pairs):
             self._is_surveyed = True

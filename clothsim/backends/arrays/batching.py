@@ -36,7 +36,7 @@ class BatchingTranslator(Translator):
         self._translated |= {
             springs.stencil_force: self._stencil_force,
             springs.network_force: self._network_force,
-            integration.triangles_force: self._triangles_force,
+            integration.slots_force: self._slots_force,
         }
 
     def _network_force(self, data: Data, vertices: slice) -> Vector:
@@ -46,8 +46,8 @@ class BatchingTranslator(Translator):
         entries = slice(0, layout.GATHER_WIDTH * vertices.stop)
         return self._summed(self(springs.entry_force)(data, entries, position, velocity))
 
-    def _triangles_force(self, data: Data, vertices: slice) -> Vector:
-        entries = slice(0, layout.GATHER_WIDTH * vertices.stop)
+    def _slots_force(self, data: Data, vertices: slice, count: int) -> Vector:
+        entries = slice(0, count * vertices.stop)
         return self._summed(self(integration.slot_force)(data, entries))
 
     def _stencil_force(self, data: Data, vertices: slice) -> Vector:

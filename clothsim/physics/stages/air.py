@@ -33,9 +33,9 @@ def air_force(data: Data, triangle: Index, normal: Vector, velocity: Vector) -> 
     """The force, N, on each corner of a triangle with this unit normal and mean velocity."""
     flow = load_vector(data.triangle_winds, 0, triangle) - velocity
     flux = 0.5 * setting(data.settings, layout.AIR_DENSITY) * root(dot(flow, flow))  # kg/m²/s
-    # Air can at most bring cloth to its own speed, however long the substep.
+    # Air can at most bring cloth to its own speed, however long its force is held.
     rate = flux * load(data.triangle_materials, layout.MATERIAL_INVERSE_DENSITY, triangle)
-    flux = flux / maximum(1.0, 3.0 * rate * setting(data.settings, layout.SUBSTEP_SECONDS))
+    flux = flux / maximum(1.0, 3.0 * rate * setting(data.settings, layout.HELD_SECONDS))
     across = (NORMAL_COEFFICIENT - SKIN_COEFFICIENT) * dot(flow, normal)
     area = load(data.triangle_shapes, layout.SHAPE_AREA, triangle)
     return (normal * across + flow * SKIN_COEFFICIENT) * (flux * area * (1.0 / 3.0))
@@ -78,7 +78,7 @@ def sample_wind(triangle: Index, data: Data) -> None:
     writes="triangle_forces",
 )
 def air_forces(triangle: Index, data: Data) -> None:
-    """Air alone, for scenes of springs. `shell_forces` includes it."""
+    """Air alone, for scenes of springs. `bending_forces` includes it."""
     start = load_vector(data.current, layout.POSITION, load_index(data.corners, 0, triangle))
     normal = cross(
         load_vector(data.current, layout.POSITION, load_index(data.corners, 1, triangle)) - start,

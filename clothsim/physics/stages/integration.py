@@ -5,6 +5,7 @@ from clothsim.physics.stages.dialect import (
     Index,
     Scalar,
     Vector,
+    both,
     load,
     load_index,
     load_vector,
@@ -46,20 +47,29 @@ def move(data: Data, vertex: Index, velocity: Vector) -> None:
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
 
 
+def free_velocity(data: Data, vertex: Index, force: Vector) -> Vector:
+    """At the end of the substep, if nothing were in the way. `force` is of its fixed entries."""
+    total = force + load_vector(data.base_forces, layout.BASE_FORCE, vertex)
+    return next_velocity(data, vertex, total)
+
+
 def advance(data: Data, vertex: Index, force: Vector) -> None:
-    total = force + load_vector(data.crowd_forces, 0, vertex)
-    move(data, vertex, next_velocity(data, vertex, total))
+    move(data, vertex, free_velocity(data, vertex, force))
 
 
 def slot_force(data: Data, entry: Index) -> Vector:
     return load_vector(data.triangle_forces, 0, load_index(data.force_slots, 0, entry))
 
 
-def triangles_force(data: Data, vertex: Index) -> Vector:
+def slots_force(data: Data, vertex: Index, count: Index) -> Vector:
     force = slot_force(data, vertex)
-    for slot in range(1, layout.GATHER_WIDTH):
+    for slot in range(1, count):
         force = force + slot_force(data, shifted(vertex, slot * data.vertex_count))
     return force
+
+
+def corners_force(data: Data, vertex: Index) -> Vector:
+    return slots_force(data, vertex, layout.CORNER_WIDTH)
 
 
 @stage(
@@ -76,52 +86,75 @@ def advance_grid(vertex: Index, data: Data) -> None:
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
 
 
-@stage(reads="crowd_forces current inverse_mass settings spring_ends springs", writes="following")
+@stage(reads="base_forces current inverse_mass settings spring_ends springs", writes="following")
 def advance_springs(vertex: Index, data: Data) -> None:
     """A whole substep of any network of springs."""
     advance(data, vertex, network_force(data, vertex))
 
 
 @stage(
-    reads="crowd_forces current force_slots inverse_mass settings triangle_forces",
+    reads="base_forces current force_slots inverse_mass settings triangle_forces",
     writes="following",
 )
 def advance_triangles(vertex: Index, data: Data) -> None:
     """Move under the forces that the triangles stored."""
-    advance(data, vertex, triangles_force(data, vertex))
+    advance(data, vertex, corners_force(data, vertex))
 
 
 @stage(
-    reads="crowd_forces current force_slots inverse_mass settings spring_ends springs "
+    reads="base_forces current force_slots inverse_mass settings spring_ends springs "
     "triangle_forces",
     writes="following",
 )
 def advance_mixed(vertex: Index, data: Data) -> None:
     """Move under both springs and triangles."""
-    advance(data, vertex, network_force(data, vertex) + triangles_force(data, vertex))
+    advance(data, vertex, network_force(data, vertex) + corners_force(data, vertex))
+
+
+@stage(reads="force_slots triangle_forces", writes="base_forces")
+def hold_forces(vertex: Index, data: Data) -> None:
+    """Keep the sum of the forces of bending and air for the substeps that follow."""
+    force = slots_force(data, vertex, layout.GATHER_WIDTH)
+    store_vector(data.base_forces, layout.BASE_FORCE, vertex, force)
+
+
+def crowd_force(data: Data, item: Index, roles: Index) -> Vector:
+    """A crowded vertex's further entries, N: those of each triangle's first `roles` forces."""
+    start = load_index(data.crowded, layout.CROWDED_SLOTS, item)
+    count = load_index(data.crowded, layout.CROWDED_SLOTS + 1, item)
+    force = vector(0.0, 0.0, 0.0)
+    for rank in range(most(count)):
+        slot = load_index(data.force_slots, 0, where(rank < count, start + rank, 0))
+        is_wanted = both(rank < count, slot < roles * data.triangle_count)
+        slot = where(is_wanted, slot, 6 * data.triangle_count)
+        force = force + load_vector(data.triangle_forces, 0, slot)
+    return force
+
+
+@stage(reads="base_forces crowded force_slots triangle_forces", writes="base_forces")
+def hold_crowded(item: Index, data: Data) -> None:
+    """`hold_forces`, for what does not fit in the fixed-width gather of a much-connected vertex."""
+    vertex = load_index(data.crowded, layout.CROWDED_VERTEX, item)
+    force = load_vector(data.base_forces, layout.BASE_FORCE, vertex) + crowd_force(data, item, 6)
+    store_vector(data.base_forces, layout.BASE_HELD, vertex, force)
 
 
 @stage(
-    reads="crowded current force_slots spring_ends springs triangle_forces", writes="crowd_forces"
+    reads="base_forces crowded current force_slots spring_ends springs triangle_forces",
+    writes="base_forces",
 )
 def sum_crowded(item: Index, data: Data) -> None:
-    """The forces that do not fit in the fixed-width gathers of a much-connected vertex."""
+    """The same for the forces of one substep."""
     vertex = load_index(data.crowded, layout.CROWDED_VERTEX, item)
     position = load_vector(data.current, layout.POSITION, vertex)
     velocity = load_vector(data.current, layout.VELOCITY, vertex)
-    nothing = vector(0.0, 0.0, 0.0)
-    force = vector(0.0, 0.0, 0.0)
+    force = load_vector(data.base_forces, layout.BASE_HELD, vertex) + crowd_force(data, item, 3)
     start = load_index(data.crowded, layout.CROWDED_SPRINGS, item)
     count = load_index(data.crowded, layout.CROWDED_SPRINGS + 1, item)
     for slot in range(most(count)):
         pull = entry_force(data, where(slot < count, start + slot, 0), position, velocity)
-        force = force + where(slot < count, pull, nothing)
-    start = load_index(data.crowded, layout.CROWDED_SLOTS, item)
-    count = load_index(data.crowded, layout.CROWDED_SLOTS + 1, item)
-    for slot in range(most(count)):
-        push = slot_force(data, where(slot < count, start + slot, 0))
-        force = force + where(slot < count, push, nothing)
-    store_vector(data.crowd_forces, 0, vertex, force)
+        force = force + where(slot < count, pull, vector(0.0, 0.0, 0.0))
+    store_vector(data.base_forces, layout.BASE_FORCE, vertex, force)
 
 
 @stage(reads="current", writes="following")

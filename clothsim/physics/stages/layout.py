@@ -27,8 +27,8 @@ class Data:
     spring_ends: IndexTable  # (1, entries): the other vertex
     springs: Table  # (3, entries)
     force_slots: IndexTable  # (1, entries): a column of `triangle_forces`
-    crowded: IndexTable  # (CROWDED_ROWS, vertices with more than GATHER_WIDTH entries)
-    crowd_forces: Table  # (3, vertices), N: the sum over the entries past GATHER_WIDTH
+    crowded: IndexTable  # (CROWDED_ROWS, vertices with entries past the fixed ones)
+    base_forces: Table  # (BASE_ROWS, vertices), N
 
     corners: IndexTable  # (6, triangles): its corners, then the vertex beyond each opposite edge
     triangle_shapes: Table  # (SHAPE_ROWS, triangles)
@@ -60,9 +60,11 @@ class Data:
     boxes: Table
     box_children: IndexTable  # (2, boxes): the first and the last
     level_starts: IndexTable  # (1, levels): the first box of each
+    box_pairs: IndexTable  # (3, see `tree.py`): two boxes that overlap, and their level
     near: IndexTable  # (2, near_capacity + 1): primitives whose boxes overlap
     pair_keys: IndexTable  # A list's last column takes whatever does not fit.
     pairs: Table
+    active_pairs: IndexTable  # (1, pair_capacity + 2): those that need an impulse, from column 1
     kept_keys: IndexTable
     kept_impulses: Table
     kept_ranks: IndexTable  # (1, pairs): a pair's place in its bucket
@@ -96,8 +98,8 @@ class Data:
     pin_width: Index  # the most motions that one scripted node follows
     solid_count: Index
     primitive_count: Index
+    searcher_count: Index  # the first primitives, of cloth and balls, which look for partners
     first_partner: Index  # the first primitive that cloth meets: 0, or the colliders' first
-    top_level: Index
     near_capacity: Index
     pair_capacity: Index
     face_count: Index
@@ -106,7 +108,9 @@ class Data:
 
 # Backends take short cuts with these, so the checker limits how stages use them.
 ONE_COLUMN = frozenset({"settings", "counters", "progress"})  # for `setting` and `raise_counter`
-VECTOR_TABLES = frozenset({"current", "following", "motion", "triangle_forces"})  # see `quads.h`
+VECTOR_TABLES = frozenset(  # see `quads.h`
+    {"current", "following", "motion", "triangle_forces", "boxes", "facets"}
+)
 
 # State. The stencil reads up to two grid rows past either end of POSITION and VELOCITY and masks
 # the result, so other rows must lie on both sides of them.
@@ -138,11 +142,12 @@ STEP_SUBSTEPS = 24  # the substeps in one
 THOROUGH = 25  # 1 if the search must not skip neighbours, otherwise 0
 TAUT = 26  # times the squares of a triangle's sides at rest, past which colliders yield to it
 HEAVIEST_LOAD = 27  # m/s² that a pair's force may reach; the guard sees to anything more
-FAN_ORIGIN = 28  # m
-FAN_AXIS = 31  # a unit vector
-FAN_SPEED = 34  # m/s on the axis
-FAN_RADIUS = 35  # m at the origin, where the speed has halved
-SETTING_ROWS = 36
+HELD_SECONDS = 28  # for which the forces of bending and air are held
+FAN_ORIGIN = 29  # m
+FAN_AXIS = 32  # a unit vector
+FAN_SPEED = 35  # m/s on the axis
+FAN_RADIUS = 36  # m at the origin, where the speed has halved
+SETTING_ROWS = 37
 
 GRAB_OFFSET = 0  # m from the target
 GRAB_STRENGTH = 3  # m/s² that the hand can give this vertex
@@ -178,6 +183,11 @@ FOLD_VALUE_ROWS = 3
 
 TETHERS = 2
 GATHER_WIDTH = 12
+CORNER_WIDTH = 6  # the first slots in `force_slots`, of triangles that have it as a corner
+
+BASE_FORCE = 0  # all but the vertex's fixed entries: what is held, and the rest of a crowd
+BASE_HELD = 3  # of a crowded vertex: the held part alone
+BASE_ROWS = 6
 
 SPRING_REST = 0  # m
 SPRING_STIFFNESS = 1  # N/m

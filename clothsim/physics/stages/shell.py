@@ -1,4 +1,8 @@
-"""The `shell` model: the membrane and bending forces of one triangle. See docs/physics.md."""
+"""The `shell` model: the membrane and bending forces of one triangle. See docs/physics.md.
+
+The membrane is thousands of times the stiffer, and sets the substep. Bending costs three times as
+much, so its forces are worked out only every few substeps, and held in between.
+"""
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.air import air_force
@@ -45,7 +49,7 @@ def arctangent(y: Scalar, x: Scalar) -> Scalar:
     return with_sign(angle, y)
 
 
-def membrane_forces(
+def stress_forces(
     data: Data,
     triangle: Index,
     normal: Vector,
@@ -141,6 +145,9 @@ def hinge(
     rate = near_gradient * (near_lift - edge_lift * near_foot)
     rate = rate + dot(far_gradient, far_rate - edge_rate * far_foot)
     lag = load(data.triangle_materials, layout.MATERIAL_BENDING_DAMPING, triangle)
+    # A held force would come late and add energy, so it is that of the middle of its time.
+    held = setting(data.settings, layout.HELD_SECONDS)
+    lag = lag + 0.5 * (held - setting(data.settings, layout.SUBSTEP_SECONDS))
     return angle + lag * rate, near_gradient, near_foot, far_gradient, far_foot
 
 
@@ -170,8 +177,8 @@ def store_force(data: Data, triangle: Index, slot: Index, force: Vector) -> None
     reads="corners current settings triangle_materials triangle_shapes triangle_winds",
     writes="triangle_forces",
 )
-def shell_forces(triangle: Index, data: Data) -> None:
-    """A triangle's forces on its corners and on the three vertices beyond its edges."""
+def bending_forces(triangle: Index, data: Data) -> None:
+    """Bending and air, on a triangle's corners and on the three vertices beyond its edges."""
     corner0 = load_index(data.corners, 0, triangle)
     corner1 = load_index(data.corners, 1, triangle)
     corner2 = load_index(data.corners, 2, triangle)
@@ -189,7 +196,6 @@ def shell_forces(triangle: Index, data: Data) -> None:
     rate1 = velocity0 - velocity2
     rate2 = velocity1 - velocity0
     normal = cross(edge1, edge2)
-    unit_normal = normal * inverse_root(dot(normal, normal) + 1e-36)
     lift1 = dot(normal, rate1)
     lift2 = dot(normal, rate2)
     lift0 = -(lift1 + lift2)
@@ -214,14 +220,14 @@ def shell_forces(triangle: Index, data: Data) -> None:
     force4 = far1 * moment1
     force5 = far2 * moment2
 
-    force1, force2 = membrane_forces(data, triangle, unit_normal, edge2, -edge1, rate2, -rate1)
-    force1 = force1 + normal * (push1 - push2 * near_foot2 - push0 * (1.0 - near_foot0))
-    force2 = force2 + normal * (push2 - push0 * near_foot0 - push1 * (1.0 - near_foot1))
+    force1 = normal * (push1 - push2 * near_foot2 - push0 * (1.0 - near_foot0))
+    force2 = normal * (push2 - push0 * near_foot0 - push1 * (1.0 - near_foot1))
     force1 = force1 - force5 * far_foot2 - force3 * (1.0 - far_foot0)
     force2 = force2 - force3 * far_foot0 - force4 * (1.0 - far_foot1)
     air = vector(0.0, 0.0, 0.0)
     if anywhere(setting(data.settings, layout.AIR_DENSITY) > 0.0):
         mean_velocity = (velocity0 + velocity1 + velocity2) * (1.0 / 3.0)
+        unit_normal = normal * inverse_root(dot(normal, normal) + 1e-36)
         air = air_force(data, triangle, unit_normal, mean_velocity)
     store_force(data, triangle, 0, air - (force1 + force2 + force3 + force4 + force5))
     store_force(data, triangle, 1, air + force1)
@@ -229,3 +235,25 @@ def shell_forces(triangle: Index, data: Data) -> None:
     store_force(data, triangle, 3, force3)
     store_force(data, triangle, 4, force4)
     store_force(data, triangle, 5, force5)
+
+
+def sides(data: Data, row: Index, triangle: Index) -> tuple[Vector, Vector]:
+    """The position or velocity of corners 1 and 2, relative to corner 0."""
+    start = load_vector(data.current, row, load_index(data.corners, 0, triangle))
+    return (
+        load_vector(data.current, row, load_index(data.corners, 1, triangle)) - start,
+        load_vector(data.current, row, load_index(data.corners, 2, triangle)) - start,
+    )
+
+
+@stage(reads="corners current triangle_materials triangle_shapes", writes="triangle_forces")
+def membrane_forces(triangle: Index, data: Data) -> None:
+    """Stretch and shear, on a triangle's corners."""
+    edge1, edge2 = sides(data, layout.POSITION, triangle)
+    rate1, rate2 = sides(data, layout.VELOCITY, triangle)
+    normal = cross(edge1, edge2)
+    normal = normal * inverse_root(dot(normal, normal) + 1e-36)
+    force1, force2 = stress_forces(data, triangle, normal, edge1, edge2, rate1, rate2)
+    store_force(data, triangle, 0, -(force1 + force2))
+    store_force(data, triangle, 1, force1)
+    store_force(data, triangle, 2, force2)

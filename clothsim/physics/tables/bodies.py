@@ -148,7 +148,7 @@ class SpringBody:
     def needed_substeps(self) -> int:
         return stability.substeps_for(self._load, self._lag)
 
-    def constants(self, seconds: float, whole: Constants | None = None) -> Constants:
+    def constants(self, seconds: float, held: int, whole: Constants | None = None) -> Constants:
         """`values` is (2, springs), or (2, 1) for a grid, whose springs are all alike."""
         if self._is_grid:
             share, lag = np.array(stability.limit_uniform(self._load, self._lag, seconds))[:, None]
@@ -186,20 +186,35 @@ class ShellBody:
             ),
             Elements(rest.corners, self._bending * rest.bending_loads * mobility, fabric.damping),
         ]
+        self._limited: tuple[float, list[Limited]] = 0.0, []  # the last, and its substep
 
     @cached_property
     def needed_substeps(self) -> int:
         """For the stiffness. In-plane damping takes what is left: in full it costs 100 times."""
         return stability.substeps_for(stability.bulk_load(self._elements, self.masses))
 
-    def constants(self, seconds: float, whole: Constants | None = None) -> Constants:
+    def held_substeps(self, seconds: float) -> int:
+        """For how many substeps of this length its bending can be held."""
+        bending = self._limits(seconds)[1]
+        return stability.held_substeps(self._elements[1], bending, self.masses, seconds)
+
+    def _limits(self, seconds: float) -> list[Limited]:
+        if self._limited[0] != seconds:
+            self._limited = seconds, stability.limit(self._elements, len(self.masses), seconds)
+        return self._limited[1]
+
+    def constants(self, seconds: float, held: int, whole: Constants | None = None) -> Constants:
         """`values` is the elastic rows of `triangle_materials`, for the triangles of `shell`.
 
         The damping share is that of bending. A cut cloth needs the constants of the `whole` one,
         and reports its shares.
         """
         fabric, rest, cut_region = self._fabric, self._shape.shell, self._shape.cut_region
-        limits = stability.limit(self._elements, len(self.masses), seconds)
+        membrane, bending = self._limits(seconds)
+        if held > 1:
+            count = len(self.masses)
+            bending = stability.limit_held(self._elements[1], bending, count, held * seconds)
+        limits = [membrane, bending]
         if cut_region and whole:
             # Affected vertices have had all their loads counted. The rest stay safe if none rises.
             limits = [

@@ -67,7 +67,7 @@ class ElementTables:
         vertices, triangles = self._vertices, self.triangles
         tables: Arrays = {"crowded": self.crowded}
         if not self._is_stencil:
-            tables["crowd_forces"] = np.zeros((3, vertices), np.float32)
+            tables["base_forces"] = np.zeros((layout.BASE_ROWS, vertices), np.float32)
         if self.has_network:
             sources = self._spring_list.sources
             # An unused entry is a spring of no stiffness from a vertex to itself.
@@ -170,12 +170,12 @@ class ElementTables:
             return gather_list(np.empty(0, np.int32), self._vertices)
         columns, owners, slots = self._measured
         if not self._uncut:
-            return gather_list(owners.ravel(), self._vertices, slots.ravel())
+            return gather_list(owners.ravel(), self._vertices, slots.ravel(), halves=2)
         affected = np.hstack(
             [shape.cut_region.affected for shape in self._shapes if shape.cut_region]
         )
         fresh = gather_list(
-            np.where(affected[owners], owners, -1).ravel(), self._vertices, slots.ravel()
+            np.where(affected[owners], owners, -1).ravel(), self._vertices, slots.ravel(), halves=2
         )
         listed = np.flatnonzero(fresh.sources >= 0)
         roles, places = np.divmod(fresh.sources[listed], max(len(columns), 1))

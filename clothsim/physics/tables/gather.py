@@ -24,24 +24,29 @@ class GatherList:
 
 
 def gather_list(
-    owners: NDArray[np.integer], vertex_count: int, wanted: NDArray[np.int32] | int = ANY_SLOT
+    owners: NDArray[np.integer],
+    vertex_count: int,
+    wanted: NDArray[np.int32] | int = ANY_SLOT,
+    halves: int = 1,
 ) -> GatherList:
     """Group contributions by `owners`, their vertices. An owner of -1 is left out.
 
-    `wanted` may give a slot to each contribution of a vertex, or else to none.
+    `wanted` may give a slot to each contribution of a vertex, or else to none. With two `halves`,
+    each half of the contributions keeps to its own half of the slots.
     """
-    wanted = np.broadcast_to(wanted, owners.shape)
+    wanted, width = np.broadcast_to(wanted, owners.shape), layout.GATHER_WIDTH // halves
     placed = np.flatnonzero((owners >= 0) & (wanted != ANY_SLOT))
     order = np.flatnonzero((owners >= 0) & (wanted == ANY_SLOT))
     order = order[np.argsort(owners[order], kind="stable")]
-    vertices = owners[order]
-    counts = np.bincount(vertices, minlength=vertex_count)
-    slots = np.arange(len(order)) - (np.cumsum(counts) - counts)[vertices]
-    fits = slots < layout.GATHER_WIDTH
+    vertices, half = owners[order], order * halves // max(len(owners), 1)
+    groups = vertices * halves + half
+    counts = np.bincount(groups)
+    ranks = np.arange(len(order)) - (np.cumsum(counts) - counts)[groups]
+    fits = ranks < width
     fixed = np.full(layout.GATHER_WIDTH * vertex_count, -1, np.int32)
-    fixed[slots[fits] * vertex_count + vertices[fits]] = order[fits]
+    fixed[((half * width + ranks) * vertex_count + vertices)[fits]] = order[fits]
     fixed[wanted[placed] * vertex_count + owners[placed]] = placed
-    extra = np.maximum(counts - layout.GATHER_WIDTH, 0)
+    extra = np.bincount(vertices[~fits], minlength=vertex_count)
     return GatherList(
         sources=np.concatenate([fixed, order[~fits]], dtype=np.int32),
         extra_starts=(len(fixed) + np.cumsum(extra) - extra).astype(np.int32),

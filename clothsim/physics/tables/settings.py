@@ -20,11 +20,11 @@ _BALL_RANGE = 20  # times the span of the scene, with a metre to spare
 
 
 def settings_table(
-    scene: Scene, substeps: int, stiffness_share: float, contact: Contact | None
+    scene: Scene, substeps: int, held: int, stiffness_share: float, contact: Contact | None
 ) -> Settings:
     settings = np.zeros((layout.SETTING_ROWS, 1), np.float32)
     settings[layout.SEWN] = 1
-    set_pace(settings, scene.world, substeps, Pace(level=0))
+    set_pace(settings, scene.world, substeps, held, Pace(level=0))
     if contact:
         settings[layout.SLACK], settings[layout.RESTING_SLACK] = contact.slacks(scene)
         # About what cloth exerts at a third of stretch. Crushing would store more, and fling it.
@@ -39,10 +39,11 @@ def settings_table(
     return settings
 
 
-def set_pace(settings: Settings, world: World, substeps: int, pace: Pace) -> None:
+def set_pace(settings: Settings, world: World, substeps: int, held: int, pace: Pace) -> None:
     """Materials that `substeps` carry stay stable in the shorter ones that a pace may take."""
     steps, group = pace.steps(substeps)
     settings[layout.SUBSTEP_SECONDS] = FRAME_SECONDS / (steps * group)
+    settings[layout.HELD_SECONDS] = pace.divided(held) * FRAME_SECONDS / (steps * group)
     settings[layout.STEP_SECONDS] = FRAME_SECONDS / steps
     settings[layout.STEP_SUBSTEPS] = group
     settings[layout.CHECK_SECONDS] = check_interval(substeps, pace) * FRAME_SECONDS / steps

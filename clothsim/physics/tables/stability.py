@@ -7,7 +7,7 @@ so the sum of a vertex's loads bounds every mode that moves it.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,12 @@ LEAST_LAG = 0.1
 
 # Automatic substeps serve this share of the area in full; a few slivers must not set the cost.
 BULK = 0.98
+
+# A force that is held for H seconds is stable by the same rule, with H for Δt. This much smaller
+# budget leaves room for its resonance with the membrane's modes, which it samples too seldom.
+HELD_BUDGET = 1.7
+_MOST_HELD = 8  # substeps
+_FEWEST_HOLDS = 10  # a frame
 
 Floats = NDArray[np.float64]
 
@@ -77,6 +83,32 @@ def limit(kinds: Sequence[Elements], vertex_count: int, seconds: float) -> list[
             shares, extra_lags, _fair_shares(kinds, wanted, left), strict=True
         )
     ]
+
+
+def held_substeps(kind: Elements, limited: Limited, weights: Floats, seconds: float) -> int:
+    """For how many substeps, a power of two, `BULK` of the vertices can hold these forces."""
+    held = _MOST_HELD
+    while held > 1:
+        terms = _held_terms(kind, limited, held * seconds)
+        load = bulk_load([replace(kind, loads=terms)], weights)
+        if load <= HELD_BUDGET and _FEWEST_HOLDS * held * seconds <= FRAME_SECONDS:
+            break
+        held //= 2
+    return held
+
+
+def limit_held(kind: Elements, limited: Limited, vertex_count: int, seconds: float) -> Limited:
+    """Cut damping, then stiffness, where a force that is held for `seconds` would be unstable."""
+    budget = np.full(vertex_count, HELD_BUDGET)
+    (kept,) = _fair_shares([kind], [_held_terms(kind, limited, seconds)], budget)
+    allowed = kept * (seconds + limited.lag)
+    lag = np.where(kept < 1, np.maximum(allowed - seconds, LEAST_LAG * seconds), limited.lag)
+    return Limited(limited.share * np.minimum(allowed / (seconds + lag), 1), lag)
+
+
+def _held_terms(kind: Elements, limited: Limited, seconds: float) -> Floats:
+    """2ω²H² + 2γH. The stiffness counts twice, since a held force looks half of H ahead."""
+    return kind.loads * (2 * seconds * limited.share * (seconds + limited.lag))
 
 
 def _vertex_sums(kinds: Sequence[Elements], terms: Sequence[Floats], count: int) -> Floats:

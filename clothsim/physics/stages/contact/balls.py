@@ -34,7 +34,7 @@ def rebound(gap: Scalar, approach: Scalar, seconds: Scalar) -> Scalar:
     return where(hits, (1.0 + RESTITUTION) * approach, 0.0)
 
 
-@stage(reads="current inverse_mass nodes settings solids", writes="following", fuses=False)
+@stage(reads="current inverse_mass nodes progress settings solids", writes="following", fuses=False)
 def advance_balls(node: Index, data: Data) -> None:
     """Stage: fall and bounce. The solids then see to resting and friction."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)

@@ -8,7 +8,7 @@ from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.candidates import is_loose
 from clothsim.physics.stages.contact.geometry import spans, unit
-from clothsim.physics.stages.contact.schedule import doubt, note_peak
+from clothsim.physics.stages.contact.schedule import doubt, empty_near
 from clothsim.physics.stages.contact.solids import burial, locate
 from clothsim.physics.stages.contact.tree import list_slot
 from clothsim.physics.stages.dialect import (
@@ -51,7 +51,7 @@ def count_pushing(pair: Index, data: Data) -> None:
         add_to(data.counters, rows.CONTACT_COUNT, 0, where(pushing, 1, 0))
 
 
-@stage(reads="current nodes solids", writes="counters", fuses=False)
+@stage(reads="current nodes progress solids", writes="counters", fuses=False)
 def count_touching(vertex: Index, data: Data) -> None:
     """Stage: count the vertices that rest on each solid."""
     position = load_vector(data.current, layout.POSITION, vertex)
@@ -72,7 +72,7 @@ def bound_standing(primitive: Index, data: Data) -> None:
     store_vector(data.boxes, rows.BOX_HIGH, primitive, highest(first, highest(second, third)))
 
 
-@stage(reads="current nodes solids", writes="counters releases", fuses=False)
+@stage(reads="current nodes progress solids", writes="counters releases", fuses=False)
 def find_buried(vertex: Index, data: Data) -> None:
     """Stage: mark the vertices that are deep in a solid."""
     position = load_vector(data.current, layout.POSITION, vertex)
@@ -97,9 +97,8 @@ def open_census(item: Index, data: Data) -> None:
     doubt(data, trusted >= MOST_TRUSTED)
     is_open = load_index(data.counters, rows.CENSUS_GATE, 0) > 0
     store_index(data.counters, rows.TRUSTED_FRAMES, 0, where(is_open, 0, trusted))
-    note_peak(data, rows.NEAR_COUNT, rows.NEAR_PEAK)
+    empty_near(data)
     store(data.progress, rows.SKIPS_NEIGHBOURS, 0, 0.0)
-    store_index(data.counters, rows.NEAR_COUNT, 0, 0)
     for counter in range(rows.CROSSING_COUNT, rows.YIELDING + 1):
         store_index(data.counters, counter, 0, 0)
 

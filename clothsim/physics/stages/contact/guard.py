@@ -188,7 +188,7 @@ def judge(
 
 
 @stage(
-    reads="counters current motion pair_keys pairs releases settings",
+    reads="counters motion pair_keys pairs releases settings",
     writes="counters pairs tallies",
     fuses=False,
 )

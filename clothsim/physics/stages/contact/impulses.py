@@ -20,6 +20,7 @@ from clothsim.physics.stages.dialect import (
     add_to,
     anywhere,
     both,
+    claim,
     dot,
     either,
     integer,
@@ -35,6 +36,7 @@ from clothsim.physics.stages.dialect import (
     root,
     setting,
     store,
+    store_index,
     store_vector,
     where,
 )
@@ -183,17 +185,17 @@ def measure(data: Data, pair: Index, awake: Mask) -> None:
         blocked = is_blocked(data, pair, normal, root(dot(velocity, velocity)), end1, end2, end3)
         active = both(active, either(pushing, blocked))
     if anywhere(active):
-        share = where(active, 1.0, 0.0)
-        store(data.pairs, rows.PAIR_ACTIVE, pair, share)
+        slot = claim(data.counters, rows.ACTIVE_COUNT, 0, where(active, 1, 0))
         store_vector(data.pairs, rows.PAIR_NORMAL, pair, normal)
         store_vector(data.pairs, rows.PAIR_WEIGHTS, pair, weights)
         store_vector(data.pairs, rows.PAIR_VELOCITY, pair, velocity)
-        add_loads(data, pair, rows.TALLY_LOAD, weights * share)
+        add_loads(data, pair, rows.TALLY_LOAD, weights * where(active, 1.0, 0.0))
+        store_index(data.active_pairs, 0, where(active, slot, data.pair_capacity + 1), number(pair))
 
 
 @stage(
-    reads="counters current following motion pair_keys pairs settings",
-    writes="counters pairs tallies",
+    reads="counters motion pair_keys pairs settings",
+    writes="active_pairs counters pairs tallies",
     fuses=False,
 )
 def measure_pairs(pair: Index, data: Data) -> None:
@@ -204,7 +206,6 @@ def measure_pairs(pair: Index, data: Data) -> None:
     closing = travel + 0.2 * setting(data.settings, layout.STEP_SECONDS)
     awake = bound < load(data.pairs, rows.PAIR_THICKNESS, pair) + closing
     awake = either(awake, load(data.pairs, rows.PAIR_PUSH, pair) > 0.0)
-    store(data.pairs, rows.PAIR_ACTIVE, pair, 0.0)
     if anywhere(awake):
         measure(data, pair, awake)
 
@@ -230,16 +231,20 @@ def ask_for_steps(data: Data, pair: Index, pushes: Mask, velocity: Vector, give:
 
 
 @stage(
-    reads="counters inverse_mass pair_keys pairs settings tallies",
+    reads="active_pairs counters inverse_mass pair_keys pairs settings tallies",
     writes="counters pairs tallies",
     fuses=False,
 )
-def solve_pairs(pair: Index, data: Data) -> None:
-    """Stage: update an active pair's forces, and give its nodes their impulses."""
-    if anywhere(number(pair) == 0):
+def solve_pairs(item: Index, data: Data) -> None:
+    """Stage: update an active pair's forces, and give its nodes their impulses.
+
+    Item 0 is no pair, so that there is always one to make ready for the guard.
+    """
+    if anywhere(number(item) == 0):
         reset_step(data)
-    active = load(data.pairs, rows.PAIR_ACTIVE, pair) > 0.0
+    active = number(item) > 0
     if anywhere(active):
+        pair = where(active, load_index(data.active_pairs, 0, item), data.pair_capacity)
         seconds = setting(data.settings, layout.STEP_SECONDS)
         weights = load_vector(data.pairs, rows.PAIR_WEIGHTS, pair)
         normal = load_vector(data.pairs, rows.PAIR_NORMAL, pair)

@@ -20,7 +20,7 @@ from clothsim.physics.stages.layout import Data
 
 
 @stage(
-    reads="following inverse_mass motion pull_nodes pulls settings",
+    reads="inverse_mass motion pull_nodes pulls settings",
     writes="pulls tallies",
     fuses=False,
 )

@@ -6,7 +6,7 @@ last substep makes up the difference that the new ones would have made. Solids a
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.motion import end_step, tally_vector
+from clothsim.physics.stages.contact.motion import end_step, expect, mean_stride, tally_vector
 from clothsim.physics.stages.contact.planes import against_figures
 from clothsim.physics.stages.contact.solids import against_solids, kept_outside
 from clothsim.physics.stages.dialect import (
@@ -23,9 +23,10 @@ from clothsim.physics.stages.dialect import (
     setting,
     store_index,
     store_vector,
+    vector,
     where,
 )
-from clothsim.physics.stages.integration import move
+from clothsim.physics.stages.integration import corners_force, free_velocity, move
 from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
@@ -39,44 +40,63 @@ def against_colliders(
     return velocity, stride
 
 
-def coast(data: Data, node: Index) -> Vector:
-    """Move under the held forces, and return the stride, m/s."""
+def coast(data: Data, node: Index, before: Vector) -> None:
+    """Move from the free velocity, m/s, under the held forces."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
-    before = load_vector(data.following, layout.VELOCITY, node)
     held = load_vector(data.motion, rows.MOTION_HELD, node)
+    earlier = load_vector(data.motion, rows.MOTION_EARLIER, node)
     pushed = before + held * seconds
     velocity, stride = against_colliders(data, node, pushed, pushed, held)
     move(data, node, stride)
     store_vector(data.following, layout.VELOCITY, node, velocity)
     store_vector(data.motion, rows.MOTION_WARM, node, (velocity - before) * (1.0 / seconds))
-    return stride
+    store_vector(data.motion, rows.MOTION_EARLIER, node, earlier + stride)
 
 
 @stage(
-    reads="current following inverse_mass motion nodes planes releases settings solids",
-    writes="following motion planes",
-)
-def begin_coasting(node: Index, data: Data) -> None:
-    """Stage: the first substep of a contact step that has several, or any where no pairs form."""
-    store_vector(data.motion, rows.MOTION_EARLIER, node, coast(data, node))
-
-
-@stage(
-    reads="current following inverse_mass motion nodes planes releases settings solids",
+    reads="current following inverse_mass motion nodes planes progress releases settings solids",
     writes="following motion planes",
 )
 def keep_coasting(node: Index, data: Data) -> None:
-    """Stage: a substep between the first and the last."""
-    earlier = load_vector(data.motion, rows.MOTION_EARLIER, node) + coast(data, node)
-    store_vector(data.motion, rows.MOTION_EARLIER, node, earlier)
+    """Stage: any substep but a contact step's last."""
+    coast(data, node, load_vector(data.following, layout.VELOCITY, node))
+
+
+@stage(reads="current following motion settings", writes="motion")
+def expect_chords(node: Index, data: Data) -> None:
+    """Stage: the last, before the pairs."""
+    expect(data, node, load_vector(data.following, layout.VELOCITY, node))
+
+
+# Where nothing comes between `advance_triangles` and those two, they share a launch with it.
 
 
 @stage(
-    reads="current following inverse_mass motion nodes planes releases settings solids tallies",
+    reads="base_forces current force_slots inverse_mass motion nodes planes progress releases "
+    "settings solids triangle_forces",
+    writes="following motion planes",
+)
+def advance_coasting(vertex: Index, data: Data) -> None:
+    coast(data, vertex, free_velocity(data, vertex, corners_force(data, vertex)))
+
+
+@stage(
+    reads="base_forces current force_slots inverse_mass motion settings triangle_forces",
+    writes="following motion",
+)
+def advance_expecting(vertex: Index, data: Data) -> None:
+    velocity = free_velocity(data, vertex, corners_force(data, vertex))
+    expect(data, vertex, velocity)
+    store_vector(data.following, layout.VELOCITY, vertex, velocity)
+
+
+@stage(
+    reads="counters current following inverse_mass motion nodes planes progress releases settings"
+    " solids tallies",
     writes="counters following motion planes tallies",
 )
 def take_impulses(node: Index, data: Data) -> None:
-    """Stage: a contact step's last substep."""
+    """Stage: the last, after the pairs."""
     seconds = setting(data.settings, layout.SUBSTEP_SECONDS)
     step = setting(data.settings, layout.STEP_SECONDS)
     pressed = tally_vector(data, rows.TALLY_KICK, node) * (1.0 / step)
@@ -84,15 +104,19 @@ def take_impulses(node: Index, data: Data) -> None:
     pushed = load_vector(data.following, layout.VELOCITY, node) + pressed * seconds + missed
     catching_up = missed * setting(data.settings, layout.STEP_SUBSTEPS)
     velocity, stride = against_colliders(data, node, pushed, pushed + catching_up, pressed)
+    end_step(data, node, velocity, stride, mean_stride(data, node, stride))
+    store_vector(data.motion, rows.MOTION_EARLIER, node, vector(0.0, 0.0, 0.0))
     store_vector(data.motion, rows.MOTION_HELD, node, pressed)
     store_vector(
         data.motion, rows.MOTION_WARM, node, pressed + (velocity - pushed) * (1.0 / seconds)
     )
-    end_step(data, node, velocity, stride)
+    if anywhere(number(node) == 0):
+        store_index(data.counters, rows.ACTIVE_COUNT, 0, 1)
 
 
 @stage(
-    reads="counters current following inverse_mass motion nodes releases settings solids tallies",
+    reads="counters current following inverse_mass motion nodes progress releases settings solids"
+    " tallies",
     writes="counters following motion releases tallies",
 )
 def take_repulsions(node: Index, data: Data) -> None:
@@ -115,4 +139,5 @@ def take_repulsions(node: Index, data: Data) -> None:
         stride = where(mobile, kept_outside(data, node, stride), stride)
         change = (stride - before) * (1.0 / substeps)
         velocity = load_vector(data.following, layout.VELOCITY, node) + change
-        end_step(data, node, velocity, stride)
+        chord = load_vector(data.motion, rows.MOTION_CHORD, node) + change
+        end_step(data, node, velocity, stride, chord)

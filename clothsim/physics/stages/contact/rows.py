@@ -19,12 +19,13 @@ LABEL_ROWS = 3
 # `motion`, for each node
 MOTION_WARM = 0  # m/s² from all contact, in the last substep
 MOTION_HELD = 3  # m/s² from the pairs alone
-MOTION_EARLIER = 6  # m/s: the sum of its strides in the contact step's substeps before the last
+MOTION_EARLIER = 6  # m/s: the sum of its strides in the contact step's substeps so far
 MOTION_STRIDE = 9  # m/s at which it moves in the last; unlike velocity, this includes corrections
-MOTION_CHORD = 12  # m/s: the mean of all those
+MOTION_CHORD = 12  # m/s: the mean of all those; until the pairs are solved, the expected one
 MOTION_MARK = 15  # m: its place at the last search
 MOTION_DRIFT = 18  # m that the search expected it to move
-MOTION_ROWS = 21
+MOTION_START = 21  # m: its place as the contact step began
+MOTION_ROWS = 24
 WARM_ROWS = 6  # the first two, which one frame hands to the next
 
 # `tallies`, for each node. Integer sums do not depend on the order of their terms, so atomics on
@@ -67,11 +68,13 @@ BOX_LOW = 0
 BOX_HIGH = 3
 BRANCH_BITS = 3
 BRANCHES = 8
+MOST_LEVELS = 10
 
 # `facets`, for each primitive
 FACET_START = 0  # m: its centre at the search, then its unit normal
 FACET_END = 6  # the same at the horizon
 FACET_REST = 12  # m: its centre at rest
+FACET_TRAITS = 15  # these three, as a vector
 FACET_ALONE = 15  # m², squared: at rest, every centre of its cloth this near is a neighbour's
 FACET_BODY = 16
 FACET_SIZE = 17  # m², at rest: the sum of the squares of its sides
@@ -89,13 +92,12 @@ PAIR_THICKNESS = 4  # m that the pair keeps clear
 PAIR_RADIUS = 5  # m
 PAIR_GRIP = 6  # μ
 PAIR_CLEARANCE = 7  # m, at least, between the two surfaces as the contact step began
-PAIR_ACTIVE = 8  # 1 or 0
+PAIR_BREACH = 8  # 1 or 0
 PAIR_NORMAL = 9  # towards the first side
 PAIR_WEIGHTS = 12  # of nodes 1 to 3 in the vector from the second side to the first
 PAIR_VELOCITY = 15  # m/s of the first side, relative to the second
 PAIR_CORRECTION = PAIR_VELOCITY  # m by which the guard, later in the step, must move the first side
-PAIR_BREACH = 18  # 1 or 0
-PAIR_ROWS = 19
+PAIR_ROWS = 18
 
 # `crossings`: the two nodes of an edge, then the primitive that it passes through.
 CROSSING_FACE = 2
@@ -135,8 +137,10 @@ START_COUNT = 19
 NODE_RANGE = 20  # of all nodes' expected chords, during a check; see `widen_range`
 CHECKED_RANGE = 26  # the same, from the last check
 CHORD_RANGE = 32  # that range, widened by the chords of this contact step
-SWEEP = 38  # the guard's sweeps so far in this contact step
-SWEEP_GATES = 39  # two for each sweep: of its pairs, and of its nodes
+ACTIVE_COUNT = 38  # the columns of `active_pairs` in use
+BOX_PAIR_COUNTS = 39  # one for each level: BRANCHES times the pairs of its boxes
+SWEEP = BOX_PAIR_COUNTS + MOST_LEVELS  # the guard's sweeps so far in this contact step
+SWEEP_GATES = SWEEP + 1  # two for each sweep: of its pairs, and of its nodes
 MOST_SWEEPS = 48
 GENTLE_SWEEPS = 10  # before the last resort
 FIRM_SWEEPS = 24  # before colliders yield
@@ -153,7 +157,8 @@ HORIZON = 1  # s ahead that the search looked
 TIME_LEFT = 2  # s from the next check to the end of the frame
 SHARED_VELOCITY = 3  # m/s of the frame in which the search looked
 SKIPS_NEIGHBOURS = 6  # 1 if the broad phase leaves out neighbours that lie smoothly
-PROGRESS_ROWS = 7
+COLLIDERS_MOVE = 7  # 1 if any does in this frame, otherwise 0
+PROGRESS_ROWS = 8
 
 # `faces`: the triangles of figures, in the order of their tree. Each part is three vectors.
 FACE_POSITIONS = 0  # m, at the start of the frame

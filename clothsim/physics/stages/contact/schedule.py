@@ -63,7 +63,7 @@ def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
 
 
 @stage(
-    reads="current motion",
+    reads="counters current motion",
     writes="counters motion progress releases start_state tallies",
     fuses=False,
 )
@@ -75,11 +75,16 @@ def open_frame(node: Index, data: Data) -> None:
         forces = load_vector(data.motion, rows.MOTION_WARM + 3 * part, node)
         store_vector(data.start_state, rows.START_WARM + 3 * part, node, forces)
     store_vector(data.motion, rows.MOTION_EARLIER, node, vector(0.0, 0.0, 0.0))
+    position = load_vector(data.current, layout.POSITION, node)
+    store_vector(data.motion, rows.MOTION_START, node, position)
     store_index(data.releases, rows.RELEASE_OVERLOADED, node, 0)
     for row in range(rows.TALLY_ROWS):
         store_index(data.tallies, row, node, 0)
     if anywhere(number(node) == 0):
         store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
+        empty_near(data)
+        store_index(data.counters, rows.ACTIVE_COUNT, 0, 1)
+        store(data.progress, rows.COLLIDERS_MOVE, 0, 0.0)
         store(data.progress, rows.TIME_LEFT, 0, FRAME_SECONDS)
         store(data.progress, rows.AGE, 0, FRAME_SECONDS)
         for counter in range(rows.CENSUS_GATE, rows.START_COUNT + 1):
@@ -130,7 +135,7 @@ def off_path(data: Data, moved: Vector, drift: Vector, age: Scalar) -> Vector:
     return moved - shared - drift * minimum(age / setting(data.progress, rows.HORIZON), 1.0)
 
 
-@stage(reads="current following motion progress settings", writes="counters", fuses=False)
+@stage(reads="counters motion progress settings", writes="counters", fuses=False)
 def watch_nodes(node: Index, data: Data) -> None:
     """Stage: ask for a search if this node will have strayed by the next check."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
@@ -150,8 +155,17 @@ def watch_nodes(node: Index, data: Data) -> None:
     widen_range(data, rows.NODE_RANGE, velocity)
 
 
-def note_peak(data: Data, count: Index, peak: Index) -> None:
-    raise_counter(data.counters, peak, load_index(data.counters, count, 0))
+def empty_near(data: Data) -> None:
+    """Empty the broad phase's lists, and keep the size of the longest."""
+    longest = load_index(data.counters, rows.NEAR_COUNT, 0)
+    longest = where(longest < 0, rows.EVERYTHING, longest)
+    for level in range(1, rows.MOST_LEVELS):
+        count = load_index(data.counters, rows.BOX_PAIR_COUNTS + level, 0)
+        longest = where(count > longest, count, longest)
+    raise_counter(data.counters, rows.NEAR_PEAK, longest)
+    store_index(data.counters, rows.NEAR_COUNT, 0, 0)
+    for level in range(1, rows.MOST_LEVELS):
+        store_index(data.counters, rows.BOX_PAIR_COUNTS + level, 0, 0)
 
 
 def begin_search(data: Data, longest: Scalar) -> None:
@@ -169,7 +183,7 @@ def begin_search(data: Data, longest: Scalar) -> None:
     store(data.progress, rows.AGE, 0, interval)
     store(data.progress, rows.SKIPS_NEIGHBOURS, 0, 1.0 - setting(data.settings, layout.THOROUGH))
     store_index(data.counters, rows.OLD_COUNT, 0, load_index(data.counters, rows.PAIR_COUNT, 0))
-    note_peak(data, rows.PAIR_COUNT, rows.PAIR_PEAK)
+    raise_counter(data.counters, rows.PAIR_PEAK, load_index(data.counters, rows.PAIR_COUNT, 0))
     store_index(data.counters, rows.PAIR_COUNT, 0, 0)
     store_index(data.counters, rows.KEPT_COUNT, 0, 0)
     store_index(data.counters, rows.SEARCH_WANTED, 0, 0)
@@ -189,8 +203,8 @@ def open_search(item: Index, data: Data) -> None:
         found = load_index(data.counters, rows.NODE_RANGE + row, 0)
         store_index(data.counters, rows.CHECKED_RANGE + row, 0, found)
         store_index(data.counters, rows.NODE_RANGE + row, 0, -rows.EVERYTHING)
-    note_peak(data, rows.NEAR_COUNT, rows.NEAR_PEAK)
-    store_index(data.counters, rows.NEAR_COUNT, 0, 0)
+    if anywhere(load_index(data.counters, rows.SEARCH_GATE, 0) > 0):
+        empty_near(data)
     store_index(data.counters, rows.OLD_COUNT, 0, 0)
     store_index(data.counters, rows.SEARCH_GATE, 0, 0)
     if anywhere(load_index(data.counters, rows.SEARCH_WANTED, 0) > 0):
@@ -199,7 +213,7 @@ def open_search(item: Index, data: Data) -> None:
 
 
 @stage(
-    reads="current following motion progress settings",
+    reads="motion progress",
     writes="buckets motion",
     fuses=False,
 )

@@ -56,9 +56,10 @@ def locate(data: Data, solid: Index, position: Vector) -> tuple[Scalar, Vector, 
     marker = data.mobile_count + 4 * solid
     x, y, z = spans(data.current, layout.POSITION, marker, marker + 1, marker + 2, marker + 3)
     # Markers move in straight lines within a frame, so a turning solid's axes shrink a little.
-    x = x * inverse_root(dot(x, x))
-    y = y * inverse_root(dot(y, y))
-    z = z * inverse_root(dot(z, z))
+    if anywhere(setting(data.progress, rows.COLLIDERS_MOVE) > 0.0):
+        x = x * inverse_root(dot(x, x))
+        y = y * inverse_root(dot(y, y))
+        z = z * inverse_root(dot(z, z))
     offset = position - load_vector(data.current, layout.POSITION, marker)
     local = vector(dot(offset, x), dot(offset, y), dot(offset, z))
     low = load_vector(data.solids, rows.SOLID_LOW, solid)

@@ -1,4 +1,10 @@
-"""The broad phase: a tree of boxes whose shape is fixed at rest and whose bounds are refitted."""
+"""The broad phase: a tree of boxes whose shape is fixed at rest and whose bounds are refitted.
+
+The tree is tested against itself a level at a time: each pair of boxes that overlap gives the pairs
+of their children that do. An item is one child of the first box, so there are BRANCHES to a pair.
+`box_pairs` has a part for the odd levels and one for the even, each of `near_capacity` items; then
+a spare column, and the pairs from which every search starts.
+"""
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
@@ -13,7 +19,6 @@ from clothsim.physics.stages.dialect import (
     claim,
     cross,
     dot,
-    earliest,
     either,
     highest,
     inverse_root,
@@ -23,13 +28,13 @@ from clothsim.physics.stages.dialect import (
     lowest,
     maximum,
     minimum,
+    most,
     number,
     raise_counter,
     raise_to,
     setting,
     store_index,
     store_vector,
-    together,
     vector,
     where,
 )
@@ -66,7 +71,7 @@ def note_stretch(data: Data, primitive: Index, size: Scalar) -> None:
     A collider follows its script, so it would stretch cloth that is caught on it without end. Where
     real fabric would have torn, it slips through.
     """
-    at_rest = load(data.facets, rows.FACET_SIZE, primitive)
+    at_rest = load_vector(data.facets, rows.FACET_TRAITS, primitive)[2]
     doubt(data, size > DISTORTED * at_rest)
     is_cloth = load_index(data.primitives, 0, primitive) < data.vertex_count
     is_taut = both(is_cloth, size > setting(data.settings, layout.TAUT) * at_rest)
@@ -123,73 +128,114 @@ def bound_branches(box: Index, data: Data) -> None:
     store_vector(data.boxes, rows.BOX_HIGH, box, high)
 
 
-def overlaps(data: Data, box: Index, low: Vector, high: Vector) -> Mask:
-    depth = lowest(
-        load_vector(data.boxes, rows.BOX_HIGH, box) - low,
-        high - load_vector(data.boxes, rows.BOX_LOW, box),
-    )
-    return minimum(depth[0], minimum(depth[1], depth[2])) >= 0.0
+def children_of(data: Data, item: Index) -> tuple[Index, Index, Index]:
+    """An item's own box, the first of the boxes that it is tried against, and their level."""
+    entry = number(item) >> rows.BRANCH_BITS
+    first = load_index(data.box_pairs, 0, entry) << rows.BRANCH_BITS
+    others = load_index(data.box_pairs, 1, entry) << rows.BRANCH_BITS
+    level = most(load_index(data.box_pairs, 2, entry)) - 1
+    return first + (number(item) & (rows.BRANCHES - 1)), others, level
 
 
-def squared_span(data: Data, row: Index, one: Index, other: Index) -> Scalar:
-    span = load_vector(data.facets, row, one) - load_vector(data.facets, row, other)
+def overlapping(data: Data, own: Index, others: Index, level: Index) -> Index:
+    """A bit for each of the other boxes that overlaps its own, and holds partners for it."""
+    start = most(load_index(data.level_starts, 0, level))
+    shift = rows.BRANCH_BITS * level
+    last = (data.primitive_count - 1) >> shift
+    searches = (own << shift) < data.searcher_count
+    low = load_vector(data.boxes, rows.BOX_LOW, start + where(searches, own, 0))
+    high = load_vector(data.boxes, rows.BOX_HIGH, start + where(searches, own, 0))
+    earliest = own + where(level > 0, 0, 1)  # A branch holds partners for itself.
+    hits = 0 * own
+    for branch in range(rows.BRANCHES):
+        other = others + branch
+        box = start + where(other < last, other, last)
+        depth = lowest(
+            load_vector(data.boxes, rows.BOX_HIGH, box) - low,
+            high - load_vector(data.boxes, rows.BOX_LOW, box),
+        )
+        is_partner = both(other >= earliest, other >= (data.first_partner >> shift))
+        is_hit = both(minimum(depth[0], minimum(depth[1], depth[2])) >= 0.0, other <= last)
+        hits = hits | where(both(is_hit, is_partner), 1 << branch, 0)
+    return where(searches, hits, 0)
+
+
+def bit_count(byte: Index) -> Index:
+    pairs = byte - ((byte >> 1) & 0x55)
+    nibbles = (pairs & 0x33) + ((pairs >> 2) & 0x33)
+    return (nibbles & 0x0F) + (nibbles >> 4)
+
+
+@stage(reads="box_pairs boxes level_starts", writes="box_pairs counters", fuses=False)
+def descend(item: Index, data: Data) -> None:
+    """Stage, for one level at a time: list the pairs of branches that overlap."""
+    own, others, level = children_of(data, item)
+    hits = overlapping(data, own, others, level)
+    if anywhere(hits > 0):
+        room = data.near_capacity >> rows.BRANCH_BITS
+        items = bit_count(hits) << rows.BRANCH_BITS
+        slot = claim(data.counters, rows.BOX_PAIR_COUNTS + level, 0, items) >> rows.BRANCH_BITS
+        for branch in range(rows.BRANCHES):
+            hit = (hits >> branch) & 1
+            if anywhere(hit > 0):
+                place = list_slot(hit > 0, slot, room)
+                place = where(place < room, place + room * (level & 1), 2 * room)
+                store_index(data.box_pairs, 0, place, own)
+                store_index(data.box_pairs, 1, place, others + branch)
+                store_index(data.box_pairs, 2, place, level)
+                slot = slot + hit
+
+
+def squared_span(data: Data, row: Index, start: Vector, other: Index) -> Scalar:
+    span = load_vector(data.facets, row, other) - start
     return dot(span, span)
 
 
-def facing(data: Data, row: Index, one: Index, other: Index) -> Scalar:
-    return dot(load_vector(data.facets, row + 3, one), load_vector(data.facets, row + 3, other))
+def could_touch(data: Data, one: Index, others: Index, hits: Index) -> Index:
+    """The `hits`, less the neighbours that lie smoothly, which are most of what overlaps."""
+    traits = load_vector(data.facets, rows.FACET_TRAITS, one)
+    rest = load_vector(data.facets, rows.FACET_REST, one)
+    start = load_vector(data.facets, rows.FACET_START, one)
+    end = load_vector(data.facets, rows.FACET_END, one)
+    start_normal = load_vector(data.facets, rows.FACET_START + 3, one)
+    end_normal = load_vector(data.facets, rows.FACET_END + 3, one)
+    kept = 0 * hits
+    for branch in range(most(rows.BRANCHES)):  # A loop that is not unrolled keeps the kernel small.
+        hit = hits & (1 << branch)
+        if anywhere(hit > 0):
+            other = where(others + branch < data.primitive_count, others + branch, 0)
+            at_rest = squared_span(data, rows.FACET_REST, rest, other)
+            body = load_vector(data.facets, rows.FACET_TRAITS, other)[1]
+            nearest = minimum(
+                squared_span(data, rows.FACET_START, start, other),
+                squared_span(data, rows.FACET_END, end, other),
+            )
+            cosine = minimum(
+                dot(start_normal, load_vector(data.facets, rows.FACET_START + 3, other)),
+                dot(end_normal, load_vector(data.facets, rows.FACET_END + 3, other)),
+            )
+            strangers = either(at_rest >= traits[0], body != traits[1])
+            is_rough = either(nearest < SMOOTH_SHARE * at_rest, cosine < SMOOTH_COSINE)
+            kept = kept | where(either(strangers, is_rough), hit, 0)
+    return kept
 
 
-def could_touch(data: Data, one: Index, other: Index) -> Mask:
-    """False for neighbours that lie smoothly, which are most of what overlaps."""
-    at_rest = squared_span(data, rows.FACET_REST, one, other)
-    strangers = either(
-        at_rest >= load(data.facets, rows.FACET_ALONE, one),
-        load(data.facets, rows.FACET_BODY, one) != load(data.facets, rows.FACET_BODY, other),
-    )
-    nearest = minimum(
-        squared_span(data, rows.FACET_START, one, other),
-        squared_span(data, rows.FACET_END, one, other),
-    )
-    cosine = minimum(
-        facing(data, rows.FACET_START, one, other), facing(data, rows.FACET_END, one, other)
-    )
-    return either(strangers, either(nearest < SMOOTH_SHARE * at_rest, cosine < SMOOTH_COSINE))
-
-
-@stage(reads="boxes facets level_starts progress", writes="counters near", fuses=False)
+@stage(reads="box_pairs boxes facets level_starts progress", writes="counters near", fuses=False)
 def find_near(item: Index, data: Data) -> None:
-    """Stage: list the later primitives that this cloth triangle could touch.
-
-    A cursor runs over the primitives and skips a whole branch whenever it stands at the start of
-    one that is out of reach, so there is no stack. Colliders come last in the order.
-    """
-    primitive = number(item)
-    low = load_vector(data.boxes, rows.BOX_LOW, item)
-    high = load_vector(data.boxes, rows.BOX_HIGH, item)
-    cursor = earliest(where(primitive < data.first_partner, data.first_partner, primitive + 1))
-    level = 0 * cursor
-    while anywhere(cursor < data.primitive_count):
-        live = cursor < data.primitive_count
-        box = earliest(load_index(data.level_starts, 0, level)) + (
-            cursor >> (rows.BRANCH_BITS * level)
-        )
-        hit = both(live, overlaps(data, where(live, box, 0), low, high))
-        found = both(both(hit, level == 0), cursor > primitive)
-        if anywhere(found):
-            if anywhere(setting(data.progress, rows.SKIPS_NEIGHBOURS) > 0.0):
-                found = both(found, could_touch(data, item, where(live, cursor, 0)))
-            if anywhere(found):
-                slot = claim(data.counters, rows.NEAR_COUNT, 0, where(found, 1, 0))
-                slot = list_slot(found, slot, data.near_capacity)
-                store_index(data.near, 0, slot, primitive)
-                store_index(data.near, 1, slot, cursor)
-        descend = both(together(hit), level > 0)
-        cursor = where(descend, cursor, cursor + where(live, 1 << (rows.BRANCH_BITS * level), 0))
-        aligned = (cursor & ((rows.BRANCHES << (rows.BRANCH_BITS * level)) - 1)) == 0
-        level = where(
-            descend, level - 1, where(both(aligned, level < data.top_level), level + 1, level)
-        )
+    """Stage, for the last level: list the pairs of primitives that could touch."""
+    own, others, _level = children_of(data, item)
+    hits = overlapping(data, own, others, 0)
+    if anywhere(both(hits > 0, setting(data.progress, rows.SKIPS_NEIGHBOURS) > 0.0)):
+        hits = could_touch(data, where(own < data.primitive_count, own, 0), others, hits)
+    if anywhere(hits > 0):
+        slot = claim(data.counters, rows.NEAR_COUNT, 0, bit_count(hits))
+        for branch in range(rows.BRANCHES):
+            hit = (hits >> branch) & 1
+            if anywhere(hit > 0):
+                place = list_slot(hit > 0, slot, data.near_capacity)
+                store_index(data.near, 0, place, own)
+                store_index(data.near, 1, place, others + branch)
+                slot = slot + hit
 
 
 def list_slot(wanted: Mask, slot: Index, capacity: Index) -> Index:

@@ -132,7 +132,7 @@ class Contact:
             "solid_count": self._solid_count,
             "primitive_count": len(self._corners),
             "first_partner": 0 if self._self_collision else self.contents.cloth_primitives,
-            "top_level": len(self.contents.level_sizes) - 1,
+            "searcher_count": self.contents.cloth_primitives + self.contents.balls,
             "face_count": len(self.colliders.faces),
             "face_top_level": len(self.contents.face_levels) - 2,
         }

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clothsim.errors import ClothsimError
 from clothsim.physics.plan import ContactContents
@@ -23,6 +24,8 @@ def list_tables(contents: ContactContents) -> Arrays:
     width = contents.pair_capacity + 1
     return {
         "near": np.zeros((2, contents.near_capacity + 1), np.int32),
+        "box_pairs": _box_pairs(contents),
+        "active_pairs": np.zeros((1, width + 1), np.int32),
         "kept_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
         "kept_impulses": np.zeros((rows.IMPULSE_ROWS, width), np.float32),
         "kept_ranks": np.zeros((1, width), np.int32),
@@ -32,6 +35,12 @@ def list_tables(contents: ContactContents) -> Arrays:
         "pair_keys": np.zeros((rows.KEY_ROWS, width), np.int32),
         "pairs": np.zeros((rows.PAIR_ROWS, width), np.float32),
     }
+
+
+def _box_pairs(contents: ContactContents) -> NDArray[np.int32]:
+    level, boxes = contents.first_level
+    seeds = np.array([*np.triu_indices(boxes), np.full(boxes * (boxes + 1) // 2, level)], np.int32)
+    return np.pad(seeds, ((0, 0), (2 * contents.near_capacity // rows.BRANCHES + 1, 0)))
 
 
 def has_room(contents: ContactContents, near: int, pairs: int) -> bool:
@@ -48,6 +57,8 @@ def with_room(contents: ContactContents, near: int, pairs: int) -> ContactConten
         )
     return replace(
         contents,
-        near_capacity=min(max(2 * near, contents.near_capacity), _MOST_NEAR),
+        near_capacity=min(
+            max(2 * near // rows.BRANCHES * rows.BRANCHES, contents.near_capacity), _MOST_NEAR
+        ),
         pair_capacity=min(max(2 * pairs, contents.pair_capacity), MOST_PAIRS),
     )
