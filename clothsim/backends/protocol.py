@@ -3,7 +3,7 @@
 import time
 import typing
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,14 @@ class Engine(Protocol):
     @property
     def positions(self) -> NDArray[np.float32]:
         """(vertices, 3) on the host, as last refreshed."""
+
+
+@runtime_checkable
+class Resizable(Protocol):
+    """An engine that is too costly to start again whenever a list grows."""
+
+    def resize(self, shapes: dict[str, tuple[int, ...]], sizes: dict[str, int]) -> None:
+        """Replace these tables with zeros of these shapes, and take these sizes."""
 
 
 class Backend(Protocol):

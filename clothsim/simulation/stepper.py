@@ -5,7 +5,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from clothsim.backends.protocol import SIZE_NAMES, TABLE_TYPES, Backend
+from clothsim.backends.protocol import SIZE_NAMES, TABLE_TYPES, Backend, Resizable
 from clothsim.physics.pace import Demand, Pace
 from clothsim.physics.plan import Plan, plan_census
 from clothsim.physics.stages.contact import rows
@@ -196,9 +196,14 @@ class Stepper:
         if self.contact and not lists.has_room(self.contact, near, pairs):
             self.contact = lists.with_room(self.contact, near, pairs)
             grown = lists.list_tables(self.contact)
-            self._start_engine(
-                {name: self.engine.read(name) for name in TABLE_TYPES if name not in grown}
-            )
+            if isinstance(self.engine, Resizable):
+                shapes = {name: table.shape for name, table in grown.items()}
+                self.engine.resize(shapes, lists.list_sizes(self.contact))
+                self._shapes |= shapes
+                self.upload({"box_pairs": grown["box_pairs"]})
+            else:
+                kept = (name for name in TABLE_TYPES if name not in grown)
+                self._start_engine({name: self.engine.read(name) for name in kept})
 
     def _start_engine(self, tables: Arrays) -> None:
         self._sizes = self._system.sizes()

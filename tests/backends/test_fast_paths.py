@@ -12,9 +12,10 @@ from clothsim.backends import registry
 from clothsim.model.editing import with_values
 from clothsim.physics.plan import Launch
 from clothsim.physics.stages import integration, layout
+from clothsim.physics.stages.contact import response
 from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.pressure import inflate
-from clothsim.physics.stages.shell import shell_forces
+from clothsim.physics.stages.shell import bending_forces, membrane_forces
 from clothsim.physics.system import System
 
 pytest.importorskip("warp")
@@ -38,7 +39,7 @@ def unpaired(words):
 
 @pytest.mark.parametrize("size", [32, 512])
 def test_patches_gather_what_the_plain_tables_do(size):
-    from clothsim.backends.warp.patches import FORCE_WORDS, STATE_WORDS, Divider
+    from clothsim.backends.warp.patches import FIRST_FORCE, Divider
 
     system = System(scene_of(*CLOTHS))
     tables, count = system.constant_tables(), system.contents.vertices
@@ -46,22 +47,23 @@ def test_patches_gather_what_the_plain_tables_do(size):
     acts = np.vstack([shapes[[layout.SHAPE_AREA] * 3] > 0] * 2)
     acts[3:] &= shapes[layout.SHAPE_FLOORS :][:3] < layout.NO_HINGE
     forces = np.random.default_rng(0).random(corners.shape) * acts
-    found = Divider(system.assembly.positions, tables).divide(size)
+    divider = Divider(system.assembly.positions, tables)
+    found = divider.divide(divider.split(size))
     totals = np.full(count, np.nan)
     borders = set()
     for patch, (vertices, triangles, sums) in enumerate(
         zip(found.vertices, found.triangles, found.sums, strict=True)
     ):
-        memory = np.zeros((len(triangles) + 1, FORCE_WORDS))
-        memory[:-1, :18:3] = forces[:, triangles[:, 0]].T
-        places = unpaired(triangles[:, 1:]) // STATE_WORDS
-        assert (places[: found.inner] < size).all()
+        memory = np.append(np.zeros(FIRST_FORCE), forces[:, triangles[:, 3]].repeat(3))
+        places = unpaired(triangles[:, :3])
+        assert (places[: found.inner, :3] < size).all()
         for vertex, entry in zip(vertices[:size], sums, strict=True):
             if vertex >= 0:
                 slots = np.append(unpaired(entry[:6]), found.extra_slots[entry[6] : entry[7]])
-                totals[vertex] = memory.ravel()[slots].sum()
-                rows = slots[slots < FORCE_WORDS * len(triangles)] // FORCE_WORDS
-                columns = triangles[rows, 0]
+                totals[vertex] = memory[slots].sum()
+                roles, rows = np.divmod((slots[slots > 0] - FIRST_FORCE) // 3, len(triangles))
+                assert (rows[roles < 3] < found.stretched).all()
+                columns = triangles[rows, 3]
                 assert (vertices[places[rows]] == corners[:, columns].T)[acts[:, columns].T].all()
         senders = np.isin(found.vertices[:, :size], vertices[size:]).any(axis=1)
         borders |= {(patch, other) for other in np.flatnonzero(senders) if other != patch}
@@ -78,7 +80,9 @@ def test_patches_gather_what_the_plain_tables_do(size):
         ([CLOTHS[1] | {"pressure": 20}], {"substeps": 30}, True),
         ([sheet(250, 260, pins=[{"vertices": [0, 249]}])], {"air_density": 0}, True),
         (CLOTHS, {"substeps": 31, "self_collision": True}, False),
+        (CLOTHS[:1], {"self_collision": True}, False),
         ([sheet(300, 300)], {"substeps": 7}, False),
+        ([sheet(300, 300, size=3)], {"self_collision": True}, False),
     ],
 )
 def test_the_fused_shell_matches_the_plain_stages(cuda, monkeypatch, cloths, world, is_whole):
@@ -86,11 +90,31 @@ def test_the_fused_shell_matches_the_plain_stages(cuda, monkeypatch, cloths, wor
     with Simulation(scene, *CUDA) as simulation:
         engine = simulation._driver.stepper.engine
         if engine._device.sm_count == 132:
-            assert engine._fused.runs_whole(simulation._driver.plan) == is_whole
+            plan = simulation._driver.plan
+            launches = [launch for launch, _ in engine._fused.fused(plan)]
+            assert any(getattr(each, "steps", 0) == plan.substeps for each in launches) == is_whole
     fused = run(scene, CUDA, 5)
     assert np.array_equal(fused, run(scene, CUDA, 5))
     monkeypatch.setattr("clothsim.backends.warp.fused_shell.fuse", lambda *_: None)
     assert np.abs(fused - run(scene, CUDA, 5)).max() < 1e-5
+
+
+@pytest.mark.parametrize("self_collision", [False, True])
+def test_the_fused_shell_meets_solids_as_the_plain_stages_do(cuda, monkeypatch, self_collision):
+    values = {"world.self_collision": self_collision, "cloth.position": (0, 0.51, 0)}
+    scene = with_values(load_scene("drape"), values)
+    fused = run(scene, CUDA, 8)
+    assert np.linalg.norm(fused[-1] - (0, 0.25, 0), axis=1).min() == pytest.approx(0.251, abs=1e-3)
+    monkeypatch.setattr("clothsim.backends.warp.fused_shell.fuse", lambda *_: None)
+    assert np.abs(fused - run(scene, CUDA, 8)).max() < 1e-4
+
+
+def test_chains_give_the_bits_of_their_launches(cuda, monkeypatch):
+    scene = with_values(load_scene("pile"), {"cloth.position": (0, 1.01, 0)})
+    monkeypatch.setattr("clothsim.physics.pace.SWEEP_BUDGETS", (4, 4, 16, 48))
+    chained = run(scene, CUDA, 50)
+    monkeypatch.setattr("clothsim.backends.warp.chains.chained", tuple)
+    assert np.array_equal(chained, run(scene, CUDA, 50))
 
 
 @pytest.mark.parametrize(
@@ -148,11 +172,11 @@ def with_more(monkeypatch, path, stage, kind, name):
 @pytest.mark.parametrize(
     ("stage", "kind", "name"),
     [
-        (shell_forces, "reads", "a_new_table"),
-        (shell_forces, "writes", "triangle_shapes"),
-        (shell_forces, "sizes", "vertex_count"),
+        (bending_forces, "reads", "a_new_table"),
+        (membrane_forces, "writes", "triangle_shapes"),
+        (membrane_forces, "sizes", "vertex_count"),
         (inflate, "words", "number"),
-        (integration.advance_triangles, "reads", "grab"),
+        (response.advance_coasting, "reads", "grab"),
         (integration.copy_state, "reads", "triangle_forces"),
         (integration.copy_state, "writes", "triangle_materials"),
     ],
@@ -171,9 +195,9 @@ def test_the_fused_shell_declines_a_stage_among_its_own(shell_plan):
     from clothsim.backends.warp import fused_shell
 
     first, *others = shell_plan.cloth
-    assert {launch.stage for launch in shell_plan.cloth} >= set(fused_shell.STAGES)
+    assert {launch.stage for launch in shell_plan.kinds} >= set(fused_shell.STAGES)
     extra = Launch(integration.copy_state, 1)
-    assert fused_shell.serves(replace(shell_plan, cloth=(first, *others, extra)))
+    assert fused_shell.serves(replace(shell_plan, cloth=(extra, first, *others)))
     assert not fused_shell.serves(replace(shell_plan, cloth=(first, extra, *others)))
 
 
@@ -181,7 +205,7 @@ def test_the_fused_shell_declines_a_stage_among_its_own(shell_plan):
 def test_the_fused_shell_declines_a_new_row(monkeypatch, shell_plan, rows):
     from clothsim.backends.warp import fused_shell
 
-    monkeypatch.setattr(layout, rows, getattr(layout, rows) + 1)
+    monkeypatch.setattr(layout, rows, 2 * fused_shell.CONSTANT_QUADS + 1)
     assert not fused_shell.serves(shell_plan)
 
 

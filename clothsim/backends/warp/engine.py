@@ -1,6 +1,6 @@
 """Warp's memory and launches on CUDA, where a whole frame is one graph."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,13 @@ import warp as wp
 from numpy.typing import NDArray
 
 from clothsim.backends.hardware import compiler_threads
-from clothsim.backends.protocol import recall
-from clothsim.backends.warp import fused_shell, kernels, tiled_grid, vocabulary
+from clothsim.backends.protocol import TABLE_TYPES, recall
+from clothsim.backends.warp import chains, fused_shell, kernels, tiled_grid
 from clothsim.backends.warp.overlap import overlap_launches
 from clothsim.physics.plan import UNGATED, Launch, Plan
 
-_BLOCK = 128
 _GATED_BLOCKS = 8  # for each multiprocessor
+_SWAPPED = {"current": "following", "following": "current"}
 
 Command = Callable[[], None]
 
@@ -23,17 +23,9 @@ Command = Callable[[], None]
 class CudaEngine:
     def __init__(self, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
         self._device = wp.get_device("cuda")
-        self._arrays: dict[str, Any] = {
-            name: wp.array(table, device=self._device) for name, table in tables.items()
-        }
-        self._views = straight, _ = kernels.DeviceData(), kernels.DeviceData()
-        for view in self._views:
-            for name, size in sizes.items():
-                setattr(view, name, size)
-            for name, array in self._arrays.items():
-                place = {"current": "following", "following": "current"}.get(name, name)
-                setattr(view, name if view is straight else place, _table(array))
-        self._commands: dict[tuple[Launch, bool], Command] = {}
+        self._arrays: dict[str, Any] = {}
+        self._views = kernels.DeviceData(), kernels.DeviceData()  # straight, and swapped
+        self._commands: dict[tuple[Any, bool], Command] = {}
         self._graphs: dict[tuple[Plan, bool], Any] = {}
         self._plan: Plan | None = None
         self._with_positions = False
@@ -41,12 +33,40 @@ class CudaEngine:
         self._host = wp.empty(3 * sizes["vertex_count"], dtype=float, device="cpu", pinned=True)
         self.positions: NDArray[np.float32] = self._host.numpy().reshape(-1, 3)
         self._fused = fused_shell.fuse(tables, sizes, self._device)
+        self._is_packed = False
+        self.resize({name: table.shape for name, table in tables.items()}, sizes)
+        for name, table in tables.items():
+            self._write(name, table)
+
+    def resize(self, shapes: dict[str, tuple[int, ...]], sizes: dict[str, int]) -> None:
+        for name, (height, width) in shapes.items():
+            shape = (-(-height // 3), width, 4) if name in kernels.QUAD_TABLES else (height, width)
+            kind = wp.dtype_from_numpy(np.dtype(TABLE_TYPES[name]))
+            self._arrays[name] = wp.zeros(shape, kind, self._device)
+        for view, other in zip(self._views, ({}, _SWAPPED), strict=True):
+            for name, size in sizes.items():
+                setattr(view, name, size)
+            for name in shapes:
+                table, array = kernels.FIELD_TYPES[name](), self._arrays[name]
+                table.address, table.width = array.ptr or 0, array.shape[1]
+                setattr(view, other.get(name, name), table)
+        self._commands.clear()
+        self._forget_graphs()
 
     def write(self, name: str, values: NDArray[Any]) -> None:
         if name in ("force_slots", "crowded") and self._fused:  # The cloth has been cut.
-            self._fused = self._plan = None
-            self._graphs.clear()
+            self._fused = None
+            self._forget_graphs()
+        self._is_packed &= name not in fused_shell.PACKED
+        self._write(name, values)
+
+    def _write(self, name: str, values: NDArray[Any]) -> None:
         array = self._arrays[name]
+        if name in kernels.QUAD_TABLES:
+            quads = np.zeros((-(-len(values) // 3), values.shape[1], 4), np.float32)
+            for row, numbers in enumerate(values):
+                quads[row // 3, :, row % 3] = numbers
+            values = quads
         if values.shape == array.shape:
             array.assign(values)
         else:
@@ -57,27 +77,42 @@ class CudaEngine:
         array = self._arrays[name]
         if columns == 0:
             return np.empty((array.shape[0], 0), wp.dtype_to_numpy(array.dtype))
-        return np.array((array if columns is None else array[:, :columns].contiguous()).numpy())
+        values = np.array((array if columns is None else array[:, :columns].contiguous()).numpy())
+        if name in kernels.QUAD_TABLES:
+            return values[..., :3].transpose(0, 2, 1).reshape(-1, values.shape[1])
+        return values
 
     def prepare(self, plan: Plan) -> None:
-        modules = {
-            kernels.cuda_kernel(each.stage, each.gate != UNGATED).module for each in plan.kinds
-        }
-        wp.force_load(self._device, list(modules), _BLOCK, max_workers=compiler_threads())
+        self._load(plan)
         self.fetch_positions()
         for with_positions in (False, True):
             self._graph(plan, with_positions)
+
+    def _load(self, plan: Plan) -> None:
+        """Compile all that `plan` may come to need, side by side."""
+        fused = self._fused if fused_shell.serves(plan) else None
+        needed = [kernel for _, kernel in fused.kernels] if fused else []
+        for launch in _with_chains(replace(plan, spare=chains.chained(plan.spare))).kinds:
+            if isinstance(launch, chains.Chain):
+                needed.append(chains.kernel(launch.stage))
+            elif not (fused and launch.stage in fused_shell.STAGES):
+                needed.append(kernels.cuda_kernel(launch.stage, launch.gate != UNGATED))
+        modules = list(dict.fromkeys(kernel.module for kernel in needed))
+        wp.force_load(self._device, modules, max_workers=compiler_threads())
 
     def run(self, plan: Plan, with_positions: bool) -> None:
         # A small frame takes tens of microseconds, so even hashing the plan would show.
         if plan is not self._plan or with_positions != self._with_positions:
             self._latest = self._graph(plan, with_positions)
             self._plan, self._with_positions = plan, with_positions
+        if self._fused and not self._is_packed:
+            self._fused.pack(self._arrays)
+            self._is_packed = True
         wp.capture_launch(self._latest)
         wp.synchronize_stream(self._stream)
 
     def time_launches(self, plan: Plan) -> list[float]:
-        commands = self._plain_commands(plan)
+        commands = self._commands_for(plan.launches())
         wp.timing_begin(cuda_filter=wp.TIMING_KERNEL)
         for command in commands:
             command()
@@ -96,6 +131,10 @@ class CudaEngine:
         key = plan, with_positions
         return recall(self._graphs, key, lambda: self._capture(plan, with_positions))
 
+    def _forget_graphs(self) -> None:
+        self._graphs.clear()
+        self._plan = None
+
     def _capture(self, plan: Plan, with_positions: bool) -> Any:
         is_tiled = tiled_grid.serves(plan)
         commands = (
@@ -109,39 +148,21 @@ class CudaEngine:
         overlap_launches(capture.graph)
         return capture.graph
 
-    def _plain_commands(self, plan: Plan) -> list[Command]:
-        launches = list(plan.launches())
-        for launch in set(launches) - self._commands.keys():
-            self._commands[launch] = self._record(*launch)
-        return [self._commands[launch] for launch in launches]
+    def _commands_for(self, launches: Iterable[tuple[Any, bool]]) -> list[Command]:
+        known = self._commands
+        return [known.get(each) or known.setdefault(each, self._record(*each)) for each in launches]
 
     def _fused_commands(self, plan: Plan) -> list[Command]:
-        fused = self._fused
-        if not fused or not fused_shell.serves(plan):
-            return self._plain_commands(plan)
-
-        def advance(view: Any, steps: int) -> Command:
-            arguments = fused.arguments(view, steps)
-            return self._pack(fused.kernel, fused.threads, arguments, fused.block_threads)
-
-        if fused.runs_whole(plan):
-            before = self._plain_commands(replace(plan, substeps=0))
-            return [*before, advance(self._views[0], plan.substeps)]
-        steps, last = [advance(view, 1) for view in self._views], fused_shell.STAGES[-1]
-        return [
-            steps[swapped] if launch.stage is last else command
-            for (launch, swapped), command in zip(
-                plan.launches(), self._plain_commands(plan), strict=True
-            )
-            if launch.stage is last or launch.stage not in fused_shell.STAGES
-        ]
+        if self._fused and fused_shell.serves(plan):
+            return self._commands_for(self._fused.fused(_with_chains(plan)))
+        return self._commands_for(_with_chains(plan).launches())
 
     def _tiled_commands(self, plan: Plan, with_positions: bool) -> list[Command]:
         columns = self._views[0].columns
         rows = plan.node_count // columns
         side, tiles, parts = tiled_grid.tiling(columns, rows, self._device.sm_count, plan.substeps)
         outputs = [0] * (len(parts) - 1) + [self._host.ptr if with_positions else 0]
-        return self._plain_commands(replace(plan, substeps=0)) + [
+        return self._commands_for(replace(plan, substeps=0).launches()) + [
             self._pack(
                 tiled_grid.kernel(),
                 tiles * tiled_grid.THREADS,
@@ -151,14 +172,22 @@ class CudaEngine:
             for number, steps in enumerate(parts)
         ]
 
-    def _record(self, launch: Launch, swapped: bool) -> Command:
+    def _record(
+        self, launch: Launch | chains.Chain | fused_shell.Substeps, swapped: bool
+    ) -> Command:
         """Compile a launch and pack its arguments."""
+        view = self._views[swapped]
+        if isinstance(launch, chains.Chain):
+            return self._pack(*launch.launch(view, self._device))
+        if isinstance(launch, fused_shell.Substeps):
+            assert self._fused
+            return self._pack(*self._fused.launch(launch, view))
         kernel = kernels.cuda_kernel(launch.stage, launch.gate != UNGATED)
         threads = launch.items
         if launch.gate != UNGATED:
             # A list is often far shorter than its capacity, and idle blocks are not free.
-            threads = min(threads, _GATED_BLOCKS * _BLOCK * self._device.sm_count)
-        return self._pack(kernel, threads, [self._views[swapped], *launch[1:], threads], _BLOCK)
+            threads = min(threads, _GATED_BLOCKS * kernels.BLOCK * self._device.sm_count)
+        return self._pack(kernel, threads, [view, *launch[1:], threads], kernels.BLOCK)
 
     def _pack(self, kernel: Any, threads: int, arguments: list[Any], block: int) -> Command:
         recorded: Any = wp.launch(
@@ -168,7 +197,6 @@ class CudaEngine:
         return command
 
 
-def _table(array: Any) -> Any:
-    table: Any = vocabulary.Table() if array.dtype == wp.float32 else vocabulary.IndexTable()
-    table.address, table.width = array.ptr or 0, array.shape[1]
-    return table
+def _with_chains(plan: Plan) -> Plan:
+    parts: Any = {"search": chains.chained(plan.search), "contact": chains.chained(plan.contact)}
+    return replace(plan, **parts)

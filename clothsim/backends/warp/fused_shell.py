@@ -3,8 +3,8 @@
 A block works out one patch's triangles, its neighbours' border ones included, and moves its own
 vertices. It runs the stages themselves, with their tables pointed at shared memory and registers.
 
-If nothing else happens between substeps and every patch has a multiprocessor to itself, one launch
-runs the whole frame. Patches then send each other their vertices after every substep.
+If every patch has a multiprocessor to itself, one launch runs all the substeps that have nothing
+between them: a contact step, or the whole frame. Patches then send each other their vertices.
 """
 
 import math
@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import warp as wp
 
 from clothsim.backends.warp import patches
@@ -24,15 +25,14 @@ from clothsim.backends.warp.kernels import (
     own_module,
     translate,
 )
-from clothsim.backends.warp.patches import CONSTANT_QUADS, Divider, Patches
-from clothsim.physics.plan import Plan
-from clothsim.physics.stages import layout
+from clothsim.backends.warp.patches import Divider, Patches
+from clothsim.physics.plan import Launch, Plan
+from clothsim.physics.stages import integration, layout, shell
+from clothsim.physics.stages.contact import response
 from clothsim.physics.stages.contact.rows import NODE_REST
-from clothsim.physics.stages.integration import advance_triangles, sum_crowded
 from clothsim.physics.stages.language.checker import Usage, check
 from clothsim.physics.stages.language.kinds import WORDS
 from clothsim.physics.stages.pressure import inflate
-from clothsim.physics.stages.shell import shell_forces
 from clothsim.physics.state import Arrays
 
 # What `fused_shell.cuh` gives each stage. There an item is always number 0 of its own small tables.
@@ -44,176 +44,212 @@ _FOR_TRIANGLES = Usage(
     sizes={"triangle_count"},
     words=_WORDS,
 )
+_FOR_VERTICES = Usage(
+    reads={"current", "settings", "inverse_mass", "force_slots", "triangle_forces", "base_forces"}
+    | {"motion", "nodes", "planes", "progress", "releases", "solids"},
+    writes={"following", "base_forces", "motion", "planes"},
+    sizes={"vertex_count", "mobile_count", "solid_count", "face_count"},
+    words=_WORDS,
+)
+_FOR_CROWDS = Usage(  # It sums these itself. Springs are absent wherever it runs.
+    reads={"base_forces", "crowded", "force_slots", "triangle_forces"}
+    | {"current", "spring_ends", "springs"},
+    writes={"base_forces"},
+    sizes={"triangle_count"},
+    words=_WORDS,
+)
+_ENDINGS = integration.advance_triangles, response.advance_coasting, response.advance_expecting
 _COVERED = {
-    shell_forces: _FOR_TRIANGLES,
-    inflate: _FOR_TRIANGLES,
-    sum_crowded: Usage(  # Its springs are absent wherever `advance_triangles` runs.
-        reads={"crowded", "current", "force_slots", "triangle_forces", "spring_ends", "springs"},
-        writes={"crowd_forces"},
-        words=_WORDS,
-    ),
-    advance_triangles: Usage(
-        reads={"current", "settings", "inverse_mass"}
-        | {"force_slots", "triangle_forces", "crowd_forces"},
-        writes={"following"},
-        sizes={"vertex_count"},
-        words=_WORDS,
-    ),
+    **dict.fromkeys((shell.bending_forces, shell.membrane_forces, inflate), _FOR_TRIANGLES),
+    **dict.fromkeys((integration.hold_forces, *_ENDINGS), _FOR_VERTICES),
+    **dict.fromkeys((integration.hold_crowded, integration.sum_crowded), _FOR_CROWDS),
 }
 STAGES = tuple(_COVERED)
-_INTERNAL = {"triangle_forces", "crowd_forces"}  # They never leave shared memory.
+PACKED = "triangle_shapes", "triangle_materials"  # Each patch has a copy of its own columns.
+_INTERNAL = {"triangle_forces", "base_forces"}
 # The kernel loads these early, or has them built into its patches.
-_CONSTANT = {"settings", "inverse_mass", "pressures", "triangle_shapes", "triangle_materials"}
-_CONSTANT |= {"corners", "force_slots", "crowded"}
+_CONSTANT = {"inverse_mass", "corners", "force_slots", "crowded", *PACKED}
 
-_SIZES = (512, 256, 128, 64, 32)  # vertices in a patch
-_WORDS_A_STEP = 8192
+CONSTANT_QUADS = 6  # for a triangle: four rows of each of PACKED in turn
+_WORDS_A_STEP = 4096
 _RESERVED_WORDS = 1024  # of a block's shared memory, for Warp and the driver
 
-Indices: Any = wp.array[wp.int32]
-Rows: Any = wp.array2d[wp.int32]
-Records: Any = wp.array3d[wp.int32]
+
+class Substeps(NamedTuple):
+    """A launch of the fused kernel."""
+
+    phase: int  # the substeps since bending was last worked out
+    held: int
+    steps: int
+    ending: int  # the place in `_ENDINGS` of the last one's stage
 
 
 class Block(NamedTuple):
     threads: int
     occupancy: int  # blocks on a multiprocessor
+    bends: bool = True
 
     def words(self, device: Any) -> int:
         return int(device.max_shared_memory_per_block) // 4 // self.occupancy - _RESERVED_WORDS
 
 
-LARGE, SMALL = Block(640, 1), Block(320, 2)
+LARGE, SMALL, LIGHT = Block(640, 1), Block(320, 2), Block(320, 4, bends=False)
+
+
+@wp.struct
+class DevicePatches:
+    vertices: wp.array2d[wp.int32]
+    triangles: wp.array3d[wp.int32]
+    sums: wp.array3d[wp.int32]
+    extra_slots: wp.array[wp.int32]
+    constants: wp.array4d[wp.float32]  # (patches, CONSTANT_QUADS, listed, 4)
+    mail: wp.array[wp.int32]
+    stamps: wp.array[wp.int32]
+    inner: int
+    stretched: int
 
 
 class FusedShell:
-    def __init__(self, found: Patches, block: Block, device: Any) -> None:
+    def __init__(self, found: Patches, block: Block, markers: int, device: Any) -> None:
         count, listed = found.triangles.shape[:2]
-        self._is_resident = block is LARGE
-        wanted = found.words + 4 * CONSTANT_QUADS * listed * self._is_resident
-        # What a block leaves is its cache. Each size is another kernel, so they go in steps.
-        words = min(_WORDS_A_STEP * math.ceil(wanted / _WORDS_A_STEP), block.words(device))
-        self.kernel = kernel(block, words)
-        self.block_threads, self.threads = block.threads, count * block.threads
-        self._room = min((words - found.words) // (4 * CONSTANT_QUADS), listed)
+        self.is_resident = count <= device.sm_count
+        self._count, self._device = count, device
+        # Patches that must wait their turn take less room when they do not bend.
+        self.kernels: list[tuple[Block, Any]] = []
+        for each in [block] if self.is_resident else [block, LIGHT]:
+            # What a block leaves is its cache. Each size is another kernel, so they go in steps.
+            steps = math.ceil(found.words(6 if each.bends else 3, markers) / _WORDS_A_STEP)
+            words = min(steps * _WORDS_A_STEP, block.words(device))
+            self.kernels.append((each, kernel(each, words, self.is_resident)))
+        self._patches = own = DevicePatches()
+        for name in ("vertices", "triangles", "sums", "extra_slots"):
+            setattr(own, name, wp.array(getattr(found, name), device=device))
+        own.constants = wp.zeros((count, CONSTANT_QUADS, listed, 4), wp.float32, device)
+        own.mail = wp.zeros(16 * count * found.sums.shape[1] * self.is_resident, wp.int32, device)
+        own.stamps = wp.zeros(count, wp.int32, device)
         # Whole rounds of the block, and never all of them: the letters are read before a round.
-        self._inner = min(found.inner, listed - 1) // block.threads * block.threads
-        tables = (found.vertices, found.triangles, found.sums, found.extra_slots)
-        self._arrays = [wp.array(table, device=device) for table in tables]
-        letters = 16 * count * found.sums.shape[1] * self._is_resident
-        self._arrays += [wp.zeros(size, wp.int32, device) for size in (letters, count)]
+        own.inner = min(found.inner, found.stretched - 1) // block.threads * block.threads
+        own.stretched = found.stretched
 
-    def runs_whole(self, plan: Plan) -> bool:
-        """Whether one launch can run all the substeps. It leaves the state in `current`."""
-        is_alone = all(launch.stage in STAGES for launch in plan.cloth) and not plan.contact
-        return self._is_resident and is_alone and plan.substeps > 1
+    def pack(self, arrays: dict[str, Any]) -> None:
+        """Take the present values of PACKED."""
+        count, _, listed, _ = self._patches.constants.shape
+        for turn, name in enumerate(PACKED):
+            shape = count, listed, arrays[name].shape[0]
+            wp.launch(_pack, shape, [arrays[name], turn, self._patches], device=self._device)
 
-    def arguments(self, view: Any, steps: int) -> list[Any]:
-        kept = self._room if steps > 1 else 0
-        return [view, *self._arrays, steps, kept, self._inner]
+    def fused(self, plan: Plan) -> list[tuple[Launch | Substeps, bool]]:
+        """`plan.launches`, with its own in place of those that it covers."""
+        launches: list[tuple[Launch | Substeps, bool]] = []
+        number = 0
+        for launch, swapped in plan.launches():
+            if launch.stage not in _COVERED:
+                launches.append((launch, swapped))
+            elif launch.stage in _ENDINGS:
+                own = Substeps(number % plan.held, plan.held, 1, _ENDINGS.index(launch.stage))
+                if self.is_resident and launches and isinstance(last := launches[-1][0], Substeps):
+                    own = last._replace(steps=last.steps + 1, ending=own.ending)
+                    swapped = launches.pop()[1]
+                launches.append((own, swapped))
+                number += 1
+        return launches
+
+    def launch(self, substeps: Substeps, view: Any) -> tuple[Any, int, list[Any], int]:
+        """The kernel, its threads, its arguments and the threads in a block."""
+        block, kernel = self.kernels[-1 if substeps.phase else 0]
+        return kernel, self._count * block.threads, [view, self._patches, *substeps], block.threads
 
 
 def serves(plan: Plan) -> bool:
     """Whether the kernel does all that the plan's own stages would. If not, those must run."""
-    cloth = [launch.stage for launch in plan.cloth]
-    if not {shell_forces, advance_triangles} <= set(cloth):
-        return False
-    replaced = cloth[cloth.index(shell_forces) : cloth.index(advance_triangles) + 1]
-    others = [check(launch.stage) for launch in plan.kinds if launch.stage not in replaced]
-    return (
-        _has_every_row()
-        and all(stage in _COVERED and check(stage).is_within(_COVERED[stage]) for stage in replaced)
-        and not any(
-            each.reads & _INTERNAL or each.writes & (_INTERNAL | _CONSTANT) for each in others
-        )
+    for ending in {plan.coasting, plan.expecting or plan.coasting}:
+        stages = [launch.stage for launch in plan.cloth + ending]
+        last = next((place for place, each in enumerate(stages) if each in _ENDINGS), None)
+        if shell.membrane_forces not in stages or last is None:
+            return False
+        replaced = [launch.stage for launch in plan.bending]
+        replaced += stages[stages.index(shell.membrane_forces) : last + 1]
+        if not all(each in _COVERED and check(each).is_within(_COVERED[each]) for each in replaced):
+            return False
+    others = [check(launch.stage) for launch in plan.kinds if launch.stage not in _COVERED]
+    return max(layout.SHAPE_ROWS, layout.MATERIAL_ROWS) <= 2 * CONSTANT_QUADS and not any(
+        each.reads & _INTERNAL or each.writes & (_INTERNAL | _CONSTANT) for each in others
     )
-
-
-def _has_every_row() -> bool:
-    """The kernel packs a triangle's rows up to these two, and reads no others but those."""
-    shapes, materials = layout.SHAPE_AREA, layout.MATERIAL_INVERSE_DENSITY
-    are_last = (shapes + 1, materials + 1) == (layout.SHAPE_ROWS, layout.MATERIAL_ROWS)
-    return are_last and shapes + materials + 3 <= 4 * CONSTANT_QUADS
 
 
 def fuse(tables: Arrays, sizes: dict[str, int], device: Any) -> FusedShell | None:
     """None if there is no shell, or some vertices have too many triangles for any patch."""
-    count = sizes["vertex_count"]
+    count, markers = sizes["vertex_count"], 4 * sizes["solid_count"]
     # A spare vertex, in no triangle, means cuts: dropping the patches then would be a stall.
     if not sizes["triangle_count"] or tables["corners"].max() < count - 1:
         return None
     has_contact = tables["nodes"].shape[1] >= count
     rest = tables["nodes"][NODE_REST:] if has_contact else tables["current"][layout.POSITION :]
-    divider = Divider(rest[:3, :count].T, tables)
-    for block, size in _choices(count, device.sm_count, has_contact):
-        found = divider.divide(size)
-        if found.words <= block.words(device):
-            return FusedShell(found, block, device)
+    divider = Divider(np.ascontiguousarray(rest[:3, :count].T), tables)
+    for block, own in _choices(divider, count, device.sm_count):
+        found = divider.divide(own)
+        if found.words(6, markers) <= block.words(device):
+            return FusedShell(found, block, markers, device)
     return None
 
 
-def _choices(vertices: int, multiprocessors: int, has_contact: bool) -> Iterator[tuple[Block, int]]:
-    """Blocks and patch sizes, the best first."""
+def _choices(divider: Divider, vertices: int, multiprocessors: int) -> Iterator[tuple[Block, Any]]:
+    """Blocks and splits into patches, the best first."""
     # A smaller patch ends sooner, as long as each still has a multiprocessor to itself.
-    alone = [size for size in _SIZES if vertices <= size * multiprocessors]
-    if alone and not has_contact:
-        yield LARGE, alone[-1]
-    largest = min([SMALL.threads, *alone])
-    yield from ((SMALL, size) for size in _SIZES if size <= largest)
+    for size in range(32 * math.ceil(vertices / multiprocessors / 32), LARGE.threads + 1, 32):
+        if len(own := divider.split(size)) <= multiprocessors:
+            yield SMALL if 2 * size < SMALL.threads else LARGE, own
+            break
+    yield from ((SMALL, divider.split(size)) for size in (256, 128, 64, 32))
+
+
+def _pack_rows(table: wp.array2d[wp.float32], turn: int, patch: DevicePatches):
+    number, place, row = wp.tid()
+    value = table[row, patch.triangles[number, place, 3]]
+    patch.constants[number, 2 * (row // 4) + turn, place, row % 4] = value
+
+
+_pack = own_module(_pack_rows, "pack_rows")
 
 
 @cache
-def kernel(block: Block, words: int) -> Any:
-    """Takes `FusedShell.arguments`; launched with the block's threads a patch."""
-    push, blow, advance = map(translate, (shell_forces, inflate, advance_triangles))
-    source = Path(__file__).with_suffix(".cuh").read_text("utf-8")
-    source = (
-        constants_for(source, vars(layout) | vars(patches) | {"THREADS": block.threads}) + source
+def kernel(block: Block, words: int, is_resident: bool) -> Any:
+    """Launched as `FusedShell.launch` says."""
+    stages = (
+        shell.bending_forces,
+        shell.membrane_forces,
+        inflate,
+        integration.hold_forces,
+        *_ENDINGS,
     )
-    calls = {
-        "SHELL_FORCES": push,
-        "INFLATE": blow,
-        "ADVANCE_TRIANGLES": advance,
-        "AWAIT_PREVIOUS": await_previous,
-    }
-    for name, function in calls.items():
-        source = source.replace(name, function.native_func)
+    bend, stretch, blow, hold, advance, coast, expect = functions = list(map(translate, stages))
+    source = Path(__file__).with_suffix(".cuh").read_text("utf-8")
+    own = {"THREADS": block.threads, "BENDS": int(block.bends), "FREE": 0, "COASTING": 1}
+    own["IS_RESIDENT"] = int(is_resident)
+    source = constants_for(source, vars(layout) | vars(patches) | globals() | own) + source
+    for stage, function in zip(stages, functions, strict=True):
+        source = source.replace(f"{stage.__name__.upper()}(", f"{function.native_func}(")
+    source = source.replace("AWAIT_PREVIOUS", await_previous.native_func)
 
     @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
     def advance_patch(
-        data: DeviceData,
-        vertices: Rows,
-        triangles: Records,
-        sums: Records,
-        extra_slots: Indices,
-        mail: Indices,
-        stamps: Indices,
-        steps: int,
-        kept: int,
-        inner: int,
+        data: DeviceData, patch: DevicePatches, phase: int, held: int, steps: int, ending: int
     ): ...
 
     def advance_patches(
-        data: DeviceData,
-        vertices: Rows,
-        triangles: Records,
-        sums: Records,
-        extra_slots: Indices,
-        mail: Indices,
-        stamps: Indices,
-        steps: int,
-        kept: int,
-        inner: int,
+        data: DeviceData, patch: DevicePatches, phase: int, held: int, steps: int, ending: int
     ):
         if never():
-            push(0, data)
+            bend(0, data)
+            stretch(0, data)
             blow(0, data)
+            hold(0, data)
             advance(0, data)
+            coast(0, data)
+            expect(0, data)
             await_previous()
             # A tile is how a kernel asks Warp for more than 48 KiB of shared memory.
             wp.tile_empty(shape=words, dtype=wp.int32, storage="shared")
-        advance_patch(
-            data, vertices, triangles, sums, extra_slots, mail, stamps, steps, kept, inner
-        )
+        advance_patch(data, patch, phase, held, steps, ending)
 
-    return own_module(advance_patches, "advance_patches", launch_bounds=tuple(block))
+    return own_module(advance_patches, "advance_patches", block.threads, launch_bounds=block[:2])

@@ -11,7 +11,7 @@ from clothsim.backends.warp import vocabulary
 from clothsim.physics.stages import dialect
 from clothsim.physics.stages.language import Stage
 from clothsim.physics.stages.language.checker import check
-from clothsim.physics.stages.layout import POSITION, Data
+from clothsim.physics.stages.layout import POSITION, VECTOR_TABLES, Data
 
 _TYPES = {
     dialect.Scalar: float,
@@ -21,14 +21,20 @@ _TYPES = {
     dialect.Table: vocabulary.Table,
     dialect.IndexTable: vocabulary.IndexTable,
 }
-DeviceData: Any = wp.struct(
-    type(
-        "DeviceData", (), {"__annotations__": {name: _TYPES[kind] for name, kind in FIELDS.items()}}
-    )
-)
+# The search and the pairs read these by index. The fast paths need the other vectors in rows.
+QUAD_TABLES = VECTOR_TABLES - {"current", "following", "triangle_forces"}
+FIELD_TYPES = {
+    name: vocabulary.QuadTable if name in QUAD_TABLES else _TYPES[kind]
+    for name, kind in FIELDS.items()
+}
+DeviceData: Any = wp.struct(type("DeviceData", (), {"__annotations__": FIELD_TYPES}))
 translate = Translator(
-    vocabulary, _TYPES | {Data: DeviceData}, lambda function: wp.func(function, inline=True)
+    vocabulary,
+    _TYPES | {Data: DeviceData, dialect.Table: Any},
+    lambda function: wp.func(function, inline=True),
 )
+
+BLOCK = 128  # threads, for a plain stage
 
 # Machine code, since the portable PTX that Warp prefers is too old for `await_previous`.
 _OPTIONS = {"enable_backward": False, "fast_math": True, "cuda_output": "cubin"}
@@ -66,7 +72,7 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
             function(index, data)
 
     kernel = strided if gated else direct
-    return own_module(kernel, stage.__name__)
+    return own_module(kernel, stage.__name__, BLOCK)
 
 
 def constants_for(source: str, names: dict[str, Any]) -> str:
@@ -78,9 +84,11 @@ def constants_for(source: str, names: dict[str, Any]) -> str:
     )
 
 
-def own_module(kernel: Any, name: str, **attributes: Any) -> Any:
+def own_module(kernel: Any, name: str, block: int = 256, **attributes: Any) -> Any:
+    """`block` is the threads in one."""
+    options = _OPTIONS | {"block_dim": block}
     return wp.kernel(
-        kernel, name=name, module="unique", module_options=_OPTIONS, grid_stride=False, **attributes
+        kernel, name=name, module="unique", module_options=options, grid_stride=False, **attributes
     )
 
 

@@ -1,47 +1,47 @@
 """Divides a shell's vertices into compact patches, each with every triangle that pushes on it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from clothsim.geometry.topology import Indices
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays
-from clothsim.physics.tables.contact.primitives import spatial_order
 
-# Words of shared memory. Odd strides keep neighbouring threads on different banks.
-STATE_WORDS = 9  # for a vertex
-FORCE_WORDS = 19  # for a triangle
-CONSTANT_QUADS = 6  # for a triangle whose constants are kept there
+STATE_WORDS = 9  # of shared memory, for a vertex
+FIRST_FORCE = 3  # the place after the zero vector
 
 
 @dataclass(frozen=True)
 class Patches:
-    """A *place* counts words in a patch's shared memory. Two places share an integer."""
+    """A *place* counts vertices or words in a patch's shared memory. Two share an integer.
 
-    vertices: (
-        Indices  # (patches, size + border): its own, padded with -1; then others' that it reads
-    )
-    triangles: Indices  # (patches, listed, 4): the column, and its six vertices' places
+    Its forces are the zero vector, then (6, listed, 3): the membrane needs only the first half.
+    """
+
+    vertices: Indices  # (patches, size + border): its own, padded with -1; then others' it reads
+    triangles: Indices  # (patches, listed, 4): the places of its six vertices, and its column
     sums: Indices  # (patches, size, 8): twelve forces' places; the start and end of any more
     extra_slots: Indices  # the places of those
-    inner: int  # The first so many triangles of every patch read only its own vertices.
+    inner: int  # The corners of every patch's first so many triangles are all its own.
+    stretched: int  # After so many, they only bend it.
 
-    @property
-    def words(self) -> int:
-        """The shared memory that a patch needs, before it keeps any constants."""
-        return STATE_WORDS * len(self.vertices[0]) + FORCE_WORDS * len(self.triangles[0]) + 3
+    def words(self, roles: int, markers: int) -> int:
+        """The shared memory for so many forces of each triangle, and for the solids' markers."""
+        states = STATE_WORDS * (len(self.vertices[0]) + markers)
+        return states + FIRST_FORCE + 3 * roles * len(self.triangles[0])
 
 
 class Divider:
     """`positions` is (vertices, 3), m, at rest."""
 
     def __init__(self, positions: NDArray[np.float32], tables: Arrays) -> None:
-        self._count, shapes = len(positions), tables["triangle_shapes"]
+        self._positions, shapes = positions, tables["triangle_shapes"]
         self._columns = columns = shapes.shape[1]
-        self._order = spatial_order(positions.astype(np.float64), np.zeros(self._count, np.int32))
-        self._ranks = np.argsort(self._order)
         # Idle columns and stand-ins would tie a patch to far vertices, for forces that are zero.
         acts = np.tile(shapes[layout.SHAPE_AREA] > 0, (6, 1))
         acts[3:] &= shapes[layout.SHAPE_FLOORS :][:3] != layout.NO_HINGE
@@ -51,48 +51,73 @@ class Divider:
         self._roles, self._sources = np.divmod(slots[self._entries], columns)
         self._owners = self._corners[self._roles, self._sources]
         self._crowded, self._entry_count = tables["crowded"], len(slots)
+        ends = self._corners[:3, acts[0]]
+        edges = np.ones(ends[1:].size), (ends[:2].ravel(), ends[1:].ravel())
+        self._pieces = connected_components(coo_array(edges, (len(positions),) * 2))[1]
 
-    def divide(self, size: int) -> Patches:
-        """Into patches of `size` vertices, a power of two."""
-        count, columns, patch_of = self._count, self._columns, self._ranks // size
-        own = np.pad(self._order, (0, -count % size), constant_values=-1).reshape(-1, size)
-        own.sort()
+    def split(self, size: int) -> Indices:
+        """(patches, size): the vertices of each, padded with -1."""
+        parts = list(self._halved(np.argsort(self._pieces, kind="stable"), size))
+        own = np.full((len(parts), size), -1, np.int32)
+        for row, part in zip(own, parts, strict=True):
+            row[: len(part)] = np.sort(part)
+        return own
+
+    def _halved(self, members: NDArray[np.intp], size: int) -> Iterator[NDArray[np.intp]]:
+        """Between pieces of cloth first, since those that lie together share no triangle."""
+        parts = -(-len(members) // size)
+        if parts == 1:
+            yield members
+            return
+        if (starts := np.flatnonzero(np.diff(self._pieces[members])) + 1).size:
+            cut = starts[np.abs(starts - len(members) // 2).argmin()]
+        else:
+            points = self._positions[members]
+            members = members[np.argsort(points[:, np.ptp(points, axis=0).argmax()], kind="stable")]
+            cut = len(members) * (parts // 2) // parts
+        yield from self._halved(members[:cut], size)
+        yield from self._halved(members[cut:], size)
+
+    def divide(self, own: Indices) -> Patches:
+        """Into the patches of a `split`."""
+        count, columns, size = len(self._positions), self._columns, own.shape[1]
+        ranks = np.empty(count + 1, np.intp)
+        ranks[own.ravel()] = np.arange(own.size)
+        patch_of, place_of = np.divmod(ranks, size)
         keys, entry_rows = np.unique(
             patch_of[self._owners] * columns + self._sources, return_inverse=True
         )
         patch, triangle = np.divmod(keys, columns)
         corners = self._corners[:, triangle]
         is_foreign = patch_of[corners] != patch
-        is_outer = is_foreign.any(axis=0)
-        order = np.argsort(2 * patch + is_outer, kind="stable")
+        is_outer, only_bends = is_foreign[:3].any(axis=0), is_foreign[:3].all(axis=0)
+        order = np.argsort(3 * patch + is_outer + only_bends, kind="stable")
         rows = np.empty_like(order)
         rows[order] = _ranks_within(patch)
 
         border, border_of = np.unique((patch * count + corners)[is_foreign], return_inverse=True)
         border_patch, border_vertex = np.divmod(border, count)
         border_ranks = _ranks_within(border_patch)
-        places = np.empty(count + 1, np.intp)
-        places[own] = np.arange(size)
-        places = places[corners]
+        places = place_of[corners]
         places[is_foreign] = size + border_ranks[border_of]
         # Padding names a vertex of the patch's own, whose letters always come.
-        others = own[:, -1:].repeat(border_ranks.max(initial=-1) + 1, axis=1)
+        others = own[:, :1].repeat(border_ranks.max(initial=-1) + 1, axis=1)
         others[border_patch, border_ranks] = border_vertex
 
         # Padding works out forces that nobody gathers.
         listed = int(rows.max(initial=0)) + 1
         triangles = np.zeros((len(own), listed, 4), np.int32)
-        triangles[patch, rows] = np.column_stack([triangle, *_paired(STATE_WORDS * places)])
-        slots = np.full(self._entry_count, FORCE_WORDS * listed, np.int32)
-        slots[self._entries] = FORCE_WORDS * rows[entry_rows] + 3 * self._roles
+        triangles[patch, rows] = np.column_stack([*_paired(places), triangle])
+        slots = np.zeros(self._entry_count, np.int32)
+        slots[self._entries] = FIRST_FORCE + 3 * (self._roles * listed + rows[entry_rows])
         sums = np.zeros((8, count), np.int32)
         sums[:6] = _paired(slots[: layout.GATHER_WIDTH * count].reshape(-1, count))
         starts, lengths = self._crowded[layout.CROWDED_SLOTS :][:2]
         sums[6:, self._crowded[layout.CROWDED_VERTEX]] = starts, starts + lengths
-        first_outer = np.full(len(own), listed)
-        np.minimum.at(first_outer, patch[is_outer], rows[is_outer])
+        inner = np.bincount(patch[~is_outer], minlength=len(own)).min()
+        stretched = np.bincount(patch[~only_bends], minlength=1).max()
         vertices = np.hstack([own, others]).astype(np.int32)
-        return Patches(vertices, triangles, sums.T[own], slots, int(first_outer.min()))
+        return Patches(vertices, triangles, sums.T[own], slots, int(inner), int(stretched))
 
 
 def _ranks_within(groups: NDArray[np.integer]) -> NDArray[np.intp]:

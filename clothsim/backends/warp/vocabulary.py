@@ -14,12 +14,21 @@ class Table:
 
 
 @wp.struct
+class QuadTable:
+    """(rows / 3, width, 4), so that a vector is one load. See `QUAD_TABLES`."""
+
+    address: wp.uint64
+    width: int
+
+
+@wp.struct
 class IndexTable:
     address: wp.uint64
     width: int
 
 
 _PLACE = "int stride = table.width; float* place = (float*)table.address + (row * stride + index);"
+_QUAD_PLACE = "float4* place = (float4*)table.address + (row / 3 * table.width + index);"
 _INDEX_PLACE = "int* place = (int*)table.address + (row * table.width + index);"
 
 
@@ -33,6 +42,10 @@ def load_index(table: IndexTable, row: int, index: int) -> int: ...
 
 @wp.func_native(_PLACE + "return wp::vec3(place[0], place[stride], place[2 * stride]);")
 def load_vector(table: Table, row: int, index: int) -> wp.vec3: ...
+
+
+@wp.func_native(_QUAD_PLACE + "const float4 q = *place; return wp::vec3(q.x, q.y, q.z);")
+def load_vector(table: QuadTable, row: int, index: int) -> wp.vec3: ...  # noqa: F811
 
 
 @wp.func_native("return ((float*)table.address)[row];")
@@ -81,6 +94,10 @@ def integer(value: float) -> int: ...
     _PLACE + "place[0] = value[0]; place[stride] = value[1]; place[2 * stride] = value[2];"
 )
 def store_vector(table: Table, row: int, index: int, value: wp.vec3): ...
+
+
+@wp.func_native(_QUAD_PLACE + "*place = make_float4(value[0], value[1], value[2], 0.0f);")
+def store_vector(table: QuadTable, row: int, index: int, value: wp.vec3): ...  # noqa: F811
 
 
 @wp.func_native("return rsqrtf(value);")

@@ -25,7 +25,7 @@ def test_a_stage_shows_the_tables_that_it_reads_and_writes(stage):
 
 
 def test_the_stages_are_found():
-    assert {"advance_grid", "shell_forces", "take_impulses"} <= {stage.__name__ for stage in STAGES}
+    assert {"advance_grid", "open_frame", "take_impulses"} <= {stage.__name__ for stage in STAGES}
 
 
 def copy_row(source: Table, target: Table, item: Index) -> None:
