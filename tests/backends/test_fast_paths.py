@@ -104,7 +104,7 @@ def test_the_fused_shell_meets_solids_as_the_plain_stages_do(cuda, monkeypatch, 
     values = {"world.self_collision": self_collision, "cloth.position": (0, 0.51, 0)}
     scene = with_values(load_scene("drape"), values)
     fused = run(scene, CUDA, 8)
-    assert np.linalg.norm(fused[-1] - (0, 0.25, 0), axis=1).min() == pytest.approx(0.251, abs=1e-3)
+    assert np.linalg.norm(fused[-1] - (0, 0.25, 0), axis=1).min() == pytest.approx(0.252, abs=1e-4)
     monkeypatch.setattr("clothsim.backends.warp.fused_shell.fuse", lambda *_: None)
     assert np.abs(fused - run(scene, CUDA, 8)).max() < 1e-4
 
