@@ -18,6 +18,7 @@ _HIGHEST_LEVEL = 6  # once cloth crosses
 _MOST_STEPS = 2048
 FEW_STEPS = 32  # a frame may always rise to these
 _RESCUE_STEPS = 256  # and to these once cloth crosses, since a tangle would cost more than they do
+RELAX = int(__import__("os").environ.get("RELAX", 0))
 _PATIENCE = 6  # frames
 _THOROUGH_FRAMES = 10
 
@@ -87,7 +88,9 @@ class Pace:
             return math.ceil(math.log2(max(steps, 1) / bounds.substeps))
 
         # A load is carried at the elastic rate. Finer steps would only crush the cloth harder.
-        wanted = max(level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0))
+        wanted = max(
+            level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load) - RELAX, 0)
+        )
         if not (demand.has_crossed or demand.sweeps_needed > self.sweeps):
             wanted = min(wanted, max(self.level, bounds.usual_level))
         level, level_patience = _follow(self.level, self.level_patience, wanted)

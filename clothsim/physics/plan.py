@@ -293,6 +293,7 @@ def _search(contact: ContactContents, nodes: int) -> Launches:
         Launch(schedule.place_buckets, nodes, gate=gate),
         Launch(schedule.file_kept, contact.pair_capacity, gate=rows.OLD_COUNT),
         Launch(tree.bound_primitives, sizes[0], gate=gate),
+        *_with_work(Launch(tree.shape_twigs, sum(sizes[1:2]), sizes[0], gate)),
         *_broad_phase(contact, gate),
         Launch(candidates.find_pairs, contact.near_capacity, gate=rows.NEAR_COUNT),
         Launch(candidates.describe_pairs, contact.pair_capacity, gate=rows.PAIR_COUNT),

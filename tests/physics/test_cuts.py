@@ -221,12 +221,10 @@ def test_a_cut_cloth_moves_as_one_that_was_made_in_that_shape(limit, stroke):
             assert np.abs(cut.velocities - anew.velocities).max() < 1e-4
     # The search finds a pair once only if each vertex and edge has just one owner.
     table = system.contact.constant_tables()["primitives"]
-    vertices = table[rows.PRIMITIVE_VERTICES :][:3]
-    owned = np.arange(3)[:, None] < table[rows.PRIMITIVE_VERTEX_COUNT]
-    assert sorted(vertices[owned]) == list(range(len(mesh.positions)))
-    edges = np.sort(table[rows.PRIMITIVE_EDGE_STARTS :].reshape(2, 3, -1), axis=0)
-    owned = np.arange(3)[:, None] < table[rows.PRIMITIVE_EDGE_COUNT]
-    assert sorted(edges[:, owned].T.tolist()) == unique_edges(mesh.triangles).tolist()
+    vertices, owned = table[:3], table[rows.PRIMITIVE_OWNS] >> np.arange(6)[:, None] & 1 == 1
+    assert sorted(vertices[owned[:3]]) == list(range(len(mesh.positions)))
+    edges = np.sort([vertices, np.roll(vertices, -1, axis=0)], axis=0)
+    assert sorted(edges[:, owned[3:]].T.tolist()) == unique_edges(mesh.triangles).tolist()
 
 
 def test_the_lips_of_a_cut_stay_stable_at_the_limit(fastest):

@@ -20,7 +20,8 @@ from clothsim.physics.stages.language import Stage
 
 THREADS = 512
 _SHORTEST = 3
-_OPEN = UNGATED, rows.PAIR_COUNT, rows.ACTIVE_COUNT  # Their launches nearly always have work.
+# Launches that nearly always have work, or so much of it that they need more threads.
+_OPEN = UNGATED, rows.PAIR_COUNT, rows.ACTIVE_COUNT, rows.NEAR_COUNT
 
 
 class Chain(NamedTuple):
@@ -84,12 +85,12 @@ def _meet(arrivals: wp.array[wp.uint64]):
 
 @wp.func_native("""
 #ifdef __CUDA_ARCH__
-    return (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + threadIdx.x % 32;
+    return (threadIdx.x / 128 * gridDim.x + blockIdx.x) * 128 + threadIdx.x % 128;
 #endif
     return 0;
 """)
 def _own_item() -> int:
-    """The warps take turns among the blocks, so that a short list is spread over them all."""
+    """Runs of items go to the blocks in turn, so that a short list is spread over them all."""
 
 
 @wp.func

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from clothsim.geometry.topology import Indices
+from clothsim.geometry.topology import Indices, components, unique_edges
 from clothsim.physics.stages import layout
 from clothsim.physics.state import Arrays
 
@@ -51,9 +49,7 @@ class Divider:
         self._roles, self._sources = np.divmod(slots[self._entries], columns)
         self._owners = self._corners[self._roles, self._sources]
         self._crowded, self._entry_count = tables["crowded"], len(slots)
-        ends = self._corners[:3, acts[0]]
-        edges = np.ones(ends[1:].size), (ends[:2].ravel(), ends[1:].ravel())
-        self._pieces = connected_components(coo_array(edges, (len(positions),) * 2))[1]
+        self._pieces = components(len(positions), unique_edges(self._corners[:3, acts[0]].T))
 
     def split(self, size: int) -> Indices:
         """(patches, size): the vertices of each, padded with -1."""

@@ -113,6 +113,7 @@ def _source(stages: list[Stage], in_quads: frozenset[str], fuses: bool) -> str:
     source = f"#pragma clang fp contract({'fast' if fuses else 'on'})\n"
     # What keeps a stage from fusing, a list in no order, also leaves no runs to look for.
     source += f"#define EXPECTS_RUNS {int(fuses)}\n"
+    source += f"#define EXPECTS_EIGHTS {int('data_.box_pairs' in printed)}\n"
     source += f"{_header('tables.h')}struct Data {{\n{fields}}};\n"
     body = _header("lanes.h") + _header("quads.h") + printed
     for name, lanes in (("wide", "WIDEST"), ("single", "1")):

@@ -133,6 +133,15 @@ INDEXED Indices claim(IndexTable table, int row, Index index, Indices amount) {
     }
     return before;
 }
+// One counter for all the lanes takes one atomic, or threads would queue for it.
+INLINE Indices claim(IndexTable table, int row, int index, Indices amount) {
+    Indices before = 0;
+    unsigned total = 0;
+    EACH_LANE before[lane] = total, total += amount[lane];
+    unsigned* count = (unsigned*)table[row] + index;
+    if (table.is_shared) return before + int(__atomic_fetch_add(count, total, __ATOMIC_RELAXED));
+    return before + int((*count += total) - total);
+}
 INDEXED void add_to(IndexTable table, int row, Index index, Indices amount) { claim(table, row, index, amount); }
 INDEXED void raise_to(IndexTable table, int row, Index index, Indices value) {
     const Indices places = spread(number(index));

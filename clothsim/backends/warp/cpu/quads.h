@@ -81,6 +81,12 @@ INLINE void store_vector(QuadTable table, int row, Run run, Vector value) {
 
 INLINE Vector load_vector(QuadTable table, int row, Indices index) {
     if (is_run(index)) return load_vector(table, row, Run{index[0]});
+    // In the tree of boxes, eight items try the same box.
+    const Scalar numbers = (Scalar)index;
+    if (EXPECTS_EIGHTS && !anywhere(index != (Indices)SHUFFLE(numbers, numbers, lane & 8))) {
+        const Vector low = load_vector(table, row, index[0]), high = load_vector(table, row, index[LANES - 1]);
+        return where(number(Run{0}) < 8, low, high);
+    }
     // An address can be scaled by eight for free, so places count half quads.
     const Spilled places(index + index);
     const double* halves = (const double*)quads_of(table, row);

@@ -2,6 +2,7 @@
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.features import features, picked_nodes, picked_spans, slots_of
 from clothsim.physics.stages.contact.geometry import (
     blend,
     closest_weights,
@@ -9,7 +10,7 @@ from clothsim.physics.stages.contact.geometry import (
     spans,
 )
 from clothsim.physics.stages.contact.schedule import kept_slot, pair_nodes, slack_for
-from clothsim.physics.stages.contact.tree import list_slot
+from clothsim.physics.stages.contact.tree import corners_of, list_slot, lowest_bit
 from clothsim.physics.stages.dialect import (
     Index,
     IndexTable,
@@ -27,7 +28,6 @@ from clothsim.physics.stages.dialect import (
     load_vector,
     maximum,
     minimum,
-    most,
     root,
     setting,
     store,
@@ -47,23 +47,10 @@ def search_distance(data: Data, thickness: Scalar, strays: Scalar) -> Scalar:
     return maximum(thickness, strays) + 0.5 * setting(data.settings, layout.SLACK)
 
 
-def drifts(
-    data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
-) -> tuple[Vector, Vector, Vector, Scalar]:
-    """As `spans`; then how far, m, the two sides together may stray. Colliders never do."""
-    drift0 = load_vector(data.motion, rows.MOTION_DRIFT, node0)
-    drift1 = load_vector(data.motion, rows.MOTION_DRIFT, node1)
-    drift2 = load_vector(data.motion, rows.MOTION_DRIFT, node2)
-    drift3 = load_vector(data.motion, rows.MOTION_DRIFT, node3)
-    first = dot(drift0, drift0)
-    second = maximum(dot(drift2, drift2), dot(drift3, drift3))
-    if is_edges == 1:
-        first = maximum(first, dot(drift1, drift1))
-    else:
-        second = maximum(second, dot(drift1, drift1))
-    strays = where(node0 < data.mobile_count, slack_for(data, first), 0.0)
-    strays = strays + where(node3 < data.mobile_count, slack_for(data, second), 0.0)
-    return drift1 - drift0, drift2 - drift0, drift3 - drift0, strays
+def stray_of(data: Data, node: Index, first: Vector, second: Vector, third: Vector) -> Scalar:
+    """How far, m, a primitive with this node and these drifts may stray. Colliders never do."""
+    longest = maximum(dot(first, first), maximum(dot(second, second), dot(third, third)))
+    return where(node < data.mobile_count, slack_for(data, longest), 0.0)
 
 
 def node_sum(data: Data, row: Index, one: Index, other: Index) -> Scalar:
@@ -146,25 +133,37 @@ def kept_clear(
     return where(one_cloth, minimum(thickness, REST_SHARE * root(dot(at_rest, at_rest))), thickness)
 
 
-def consider(
+def least_gap(
+    is_edges: Index,
+    first: Vector,
+    second: Vector,
+    third: Vector,
+    drift1: Vector,
+    drift2: Vector,
+    drift3: Vector,
+) -> Scalar:
+    """How thin, m, the slab between a pair's two sides gets along their assumed paths."""
+    apart = blend(closest_weights(is_edges, first, second, third), first, second, third)
+    squared = dot(apart, apart) + 1e-30
+    normal = apart * inverse_root(squared)
+    low, high = side_heights(is_edges == 1, normal, first + drift1, second + drift2, third + drift3)
+    return minimum(squared * inverse_root(squared), low - high)
+
+
+def list_pair(
     data: Data,
-    wanted: Mask,
+    is_near: Mask,
+    least: Scalar,
+    strays: Scalar,
     is_edges: Index,
     node0: Index,
     node1: Index,
     node2: Index,
     node3: Index,
 ) -> None:
-    """List the pair if the plane between its two sides gets too thin along their assumed paths."""
-    first, second, third = spans(data.motion, rows.MOTION_MARK, node0, node1, node2, node3)
-    drift1, drift2, drift3, strays = drifts(data, is_edges, node0, node1, node2, node3)
-    apart = blend(closest_weights(is_edges, first, second, third), first, second, third)
-    squared = dot(apart, apart) + 1e-30
-    normal = apart * inverse_root(squared)
-    low, high = side_heights(is_edges == 1, normal, first + drift1, second + drift2, third + drift3)
-    radius = node_sum(data, rows.NODE_RADIUS, node0, node3)
-    least = minimum(squared * inverse_root(squared), low - high) - radius
-    listed = both(wanted, least < search_distance(data, full_thickness(data, node0, node3), strays))
+    # A face's corners differ, and so do an edge's ends.
+    distinct = both(both(node0 != node2, node0 != node3), both(node1 != node2, node1 != node3))
+    listed = both(is_near, both(distinct, node0 != node1))
     # A shorter thickness matters only to a pair that is listed for its thickness.
     if anywhere(both(listed, least >= search_distance(data, 0.0, strays))):
         thickness = kept_clear(data, is_edges, node0, node1, node2, node3)
@@ -190,17 +189,14 @@ def consider(
             store_index(data.pair_keys, rows.KEY_IS_EDGES, slot, is_edges)
 
 
-def consider_vertices(data: Data, owner: Index, face: Index) -> None:
-    node1 = load_index(data.primitives, 0, face)
-    node2 = load_index(data.primitives, 1, face)
-    node3 = load_index(data.primitives, 2, face)
-    count = load_index(data.primitives, rows.PRIMITIVE_VERTEX_COUNT, owner)
-    count = count * load_index(data.primitives, rows.PRIMITIVE_IS_FACE, face)
-    for slot in range(most(count)):
-        node0 = load_index(data.primitives, rows.PRIMITIVE_VERTICES + slot, owner)
-        wanted = both(both(slot < count, node0 != node1), both(node0 != node2, node0 != node3))
-        if anywhere(wanted):
-            consider(data, wanted, 0, node0, node1, node2, node3)
+def corner_vectors(
+    data: Data, row: Index, node0: Index, node1: Index, node2: Index
+) -> tuple[Vector, Vector, Vector]:
+    return (
+        load_vector(data.motion, row, node0),
+        load_vector(data.motion, row, node1),
+        load_vector(data.motion, row, node2),
+    )
 
 
 @stage(
@@ -209,25 +205,36 @@ def consider_vertices(data: Data, owner: Index, face: Index) -> None:
     fuses=False,
 )
 def find_pairs(item: Index, data: Data) -> None:
-    """Stage: try what one primitive owns against what a near one does."""
+    """Stage: try what one primitive owns against what a near one does.
+
+    Loads cost more than arithmetic here, so the six corners are loaded once: a0 to a2, b0 to b2.
+    """
     one = load_index(data.near, 0, item)
     other = load_index(data.near, 1, item)
-    for side in range(most(2)):  # A loop that is not unrolled keeps the kernel small.
-        consider_vertices(data, where(side == 0, one, other), where(side == 0, other, one))
-    count = load_index(data.primitives, rows.PRIMITIVE_EDGE_COUNT, one)
-    other_count = load_index(data.primitives, rows.PRIMITIVE_EDGE_COUNT, other)
-    for slot in range(most(count)):
-        node0 = load_index(data.primitives, rows.PRIMITIVE_EDGE_STARTS + slot, one)
-        node1 = load_index(data.primitives, rows.PRIMITIVE_EDGE_ENDS + slot, one)
-        for other_slot in range(most(other_count)):
-            node2 = load_index(data.primitives, rows.PRIMITIVE_EDGE_STARTS + other_slot, other)
-            node3 = load_index(data.primitives, rows.PRIMITIVE_EDGE_ENDS + other_slot, other)
-            distinct = both(
-                both(node0 != node2, node0 != node3), both(node1 != node2, node1 != node3)
-            )
-            wanted = both(distinct, both(slot < count, other_slot < other_count))
-            if anywhere(wanted):
-                consider(data, wanted, 1, node0, node1, node2, node3)
+    a0, a1, a2 = corners_of(data, one)
+    b0, b1, b2 = corners_of(data, other)
+    at_a0, at_a1, at_a2 = corner_vectors(data, rows.MOTION_MARK, a0, a1, a2)
+    at_b0, at_b1, at_b2 = corner_vectors(data, rows.MOTION_MARK, b0, b1, b2)
+    by_a0, by_a1, by_a2 = corner_vectors(data, rows.MOTION_DRIFT, a0, a1, a2)
+    by_b0, by_b1, by_b2 = corner_vectors(data, rows.MOTION_DRIFT, b0, b1, b2)
+    strays = stray_of(data, a0, by_a0, by_a1, by_a2) + stray_of(data, b0, by_b0, by_b1, by_b2)
+    radius = node_sum(data, rows.NODE_RADIUS, a0, b0)
+    reach = search_distance(data, full_thickness(data, a0, b0), strays)
+    owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, one)
+    other_owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, other)
+    for is_edges in range(2):
+        left = features(is_edges, owns, other_owns)
+        while anywhere(left > 0):
+            feature = lowest_bit(left)
+            left = left - feature
+            slots = slots_of(is_edges, feature)
+            first, second, third = picked_spans(slots, at_a0, at_a1, at_a2, at_b0, at_b1, at_b2)
+            move1, move2, move3 = picked_spans(slots, by_a0, by_a1, by_a2, by_b0, by_b1, by_b2)
+            least = least_gap(is_edges, first, second, third, move1, move2, move3) - radius
+            is_near = both(feature > 0, least < reach)
+            if anywhere(is_near):
+                node0, node1, node2, node3 = picked_nodes(slots, a0, a1, a2, b0, b1, b2)
+                list_pair(data, is_near, least, strays, is_edges, node0, node1, node2, node3)
 
 
 @stage(

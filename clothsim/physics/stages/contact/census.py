@@ -10,7 +10,7 @@ from clothsim.physics.stages.contact.candidates import is_loose
 from clothsim.physics.stages.contact.geometry import spans, unit
 from clothsim.physics.stages.contact.schedule import doubt, empty_near
 from clothsim.physics.stages.contact.solids import burial, locate
-from clothsim.physics.stages.contact.tree import list_slot
+from clothsim.physics.stages.contact.tree import bit_count, corners_of, list_slot, lowest_bit
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,
@@ -136,9 +136,7 @@ def list_crossing(data: Data, crosses: Mask, start: Index, end: Index, face: Ind
     store_index(data.crossings, 0, slot, start)
     store_index(data.crossings, 1, slot, end)
     store_index(data.crossings, rows.CROSSING_FACE, slot, face)
-    corner0 = load_index(data.primitives, 0, face)
-    corner1 = load_index(data.primitives, 1, face)
-    corner2 = load_index(data.primitives, 2, face)
+    corner0, corner1, corner2 = corners_of(data, face)
     loose = either(
         is_loose(data, start, corner0, corner1, corner2),
         is_loose(data, end, corner0, corner1, corner2),
@@ -147,20 +145,21 @@ def list_crossing(data: Data, crosses: Mask, start: Index, end: Index, face: Ind
 
 
 def try_edges(data: Data, owner: Index, face: Index) -> None:
-    corner0 = load_index(data.primitives, 0, face)
-    corner1 = load_index(data.primitives, 1, face)
-    corner2 = load_index(data.primitives, 2, face)
-    count = load_index(data.primitives, rows.PRIMITIVE_EDGE_COUNT, owner)
-    count = count * load_index(data.primitives, rows.PRIMITIVE_IS_FACE, face)
-    for slot in range(most(count)):
-        start = load_index(data.primitives, rows.PRIMITIVE_EDGE_STARTS + slot, owner)
-        end = load_index(data.primitives, rows.PRIMITIVE_EDGE_ENDS + slot, owner)
+    corner0, corner1, corner2 = corners_of(data, face)
+    own0, own1, own2 = corners_of(data, owner)
+    is_face = load_index(data.primitives, rows.PRIMITIVE_OWNS, face) >= rows.IS_FACE
+    left = where(is_face, (load_index(data.primitives, rows.PRIMITIVE_OWNS, owner) >> 3) & 7, 0)
+    for _turn in range(most(bit_count(left))):
+        edge = lowest_bit(left)
+        start = where(edge == 1, own0, where(edge == 2, own1, own2))
+        end = where(edge == 1, own1, where(edge == 2, own2, own0))
+        left = left - edge
         first, second, third = spans(
             data.current, layout.POSITION, start, corner0, corner1, corner2
         )
         along = load_vector(data.current, layout.POSITION, end)
         along = along - load_vector(data.current, layout.POSITION, start)
-        crosses = both(slot < count, pierces(along, first, second, third))
+        crosses = both(edge > 0, pierces(along, first, second, third))
         if anywhere(crosses):
             list_crossing(data, crosses, start, end, face)
 

@@ -71,7 +71,8 @@ def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Sca
     # The stiffer it is, the more slowly it must recover to stay stable.
     softness = MOST_GIVE * thickness / (give + MOST_GIVE * thickness + 1e-12)
     spring = -RECOVERY * softness * (gap + give * softness) / seconds
-    is_crushed = give > CRUSHING_GIVE * setting(data.settings, layout.SLACK)
+    group = setting(data.settings, layout.STEP_SUBSTEPS)
+    is_crushed = give > CRUSHING_GIVE * setting(data.settings, layout.SLACK) * (group * group)
     # A round collider that has grown into the cloth must still push it out.
     is_crushed = both(is_crushed, load(data.pairs, rows.PAIR_RADIUS, pair) == 0.0)
     spring = minimum(spring, where(is_crushed, 0.0, RECOVERY_SPEED))

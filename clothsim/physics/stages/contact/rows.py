@@ -55,13 +55,9 @@ SOLID_ROWS = 10
 # `primitives`: triangles, and a solid's edges and corners, in the tree's order. Each vertex and
 # edge belongs to one primitive, so that each pair is found once.
 PRIMITIVE_NODES = 0
-PRIMITIVE_IS_FACE = 3
-PRIMITIVE_VERTEX_COUNT = 4
-PRIMITIVE_VERTICES = 5
-PRIMITIVE_EDGE_COUNT = 8
-PRIMITIVE_EDGE_STARTS = 9
-PRIMITIVE_EDGE_ENDS = 12
-PRIMITIVE_ROWS = 15
+PRIMITIVE_OWNS = 3  # a bit for each corner, one for the edge that starts at each, and IS_FACE
+PRIMITIVE_ROWS = 4
+IS_FACE = 64
 
 # `boxes`: one for each primitive, then each level of the tree.
 BOX_LOW = 0
@@ -70,13 +66,13 @@ BRANCH_BITS = 3
 BRANCHES = 8
 MOST_LEVELS = 10
 
-# `facets`, for each primitive
+# `facets`, for each primitive, then for each branch of them (a *twig*), and then BRANCHES spare.
 FACET_START = 0  # m: its centre at the search, then its unit normal
 FACET_END = 6  # the same at the horizon
 FACET_REST = 12  # m: its centre at rest
 FACET_TRAITS = 15  # these three, as a vector
-FACET_ALONE = 15  # m², squared: at rest, every centre of its cloth this near is a neighbour's
-FACET_BODY = 16
+FACET_ALONE = 15  # m², squared: at rest, every centre of its piece this near is a neighbour's
+FACET_PIECE = 16  # which connected piece of cloth
 FACET_SIZE = 17  # m², at rest: the sum of the squares of its sides
 FACET_ROWS = 18
 

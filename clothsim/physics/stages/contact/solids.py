@@ -83,8 +83,11 @@ def locate(data: Data, solid: Index, position: Vector) -> tuple[Scalar, Vector, 
 
 def surface_velocity(data: Data, solid: Index, local: Vector) -> Vector:
     marker = data.mobile_count + 4 * solid
-    x, y, z = spans(data.current, layout.VELOCITY, marker, marker + 1, marker + 2, marker + 3)
-    return load_vector(data.current, layout.VELOCITY, marker) + blend(local, x, y, z)
+    velocity = 0.0 * local
+    if anywhere(setting(data.progress, rows.COLLIDERS_MOVE) > 0.0):
+        x, y, z = spans(data.current, layout.VELOCITY, marker, marker + 1, marker + 2, marker + 3)
+        velocity = load_vector(data.current, layout.VELOCITY, marker) + blend(local, x, y, z)
+    return velocity
 
 
 def node_extent(data: Data, node: Index) -> Scalar:

@@ -8,6 +8,7 @@ a spare column, and the pairs from which every search starts.
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages.contact.geometry import unit
 from clothsim.physics.stages.contact.schedule import doubt, slack_for
 from clothsim.physics.stages.dialect import (
     Index,
@@ -21,7 +22,6 @@ from clothsim.physics.stages.dialect import (
     dot,
     either,
     highest,
-    inverse_root,
     load,
     load_index,
     load_vector,
@@ -32,6 +32,7 @@ from clothsim.physics.stages.dialect import (
     number,
     raise_counter,
     raise_to,
+    real,
     setting,
     store_index,
     store_vector,
@@ -45,7 +46,18 @@ from clothsim.physics.stages.layout import Data
 # Only cloth that is badly distorted proves that wrong; the frame is then done again thoroughly.
 SMOOTH_COSINE = 0.3
 SMOOTH_SHARE = 0.64  # of the squared distance at rest
+# So twigs are skipped whole by these: three angles of 21° multiply to that and add up to less.
+TWIG_COSINE = 0.81
+TWIG_SHARE = 0.75  # of each triangle's squared distance from its twig's centre, at rest
 DISTORTED = 1.25  # times the squares of a triangle's sides at rest
+
+
+def corners_of(data: Data, primitive: Index) -> tuple[Index, Index, Index]:
+    return (
+        load_index(data.primitives, 0, primitive),
+        load_index(data.primitives, 1, primitive),
+        load_index(data.primitives, 2, primitive),
+    )
 
 
 def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
@@ -58,11 +70,8 @@ def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
 def store_facet(
     data: Data, row: Index, primitive: Index, first: Vector, second: Vector, third: Vector
 ) -> None:
-    normal = cross(second - first, third - first)
     store_vector(data.facets, row, primitive, (first + second + third) * (1.0 / 3.0))
-    store_vector(
-        data.facets, row + 3, primitive, normal * inverse_root(dot(normal, normal) + 1e-36)
-    )
+    store_vector(data.facets, row + 3, primitive, unit(cross(second - first, third - first)))
 
 
 def note_stretch(data: Data, primitive: Index, size: Scalar) -> None:
@@ -128,6 +137,42 @@ def bound_branches(box: Index, data: Data) -> None:
     store_vector(data.boxes, rows.BOX_HIGH, box, high)
 
 
+def squared_span(data: Data, row: Index, start: Vector, other: Index) -> Scalar:
+    span = load_vector(data.facets, row, other) - start
+    return dot(span, span)
+
+
+def shape_twig(data: Data, row: Index, twig: Index) -> None:
+    """Its centre, and its mean normal times the least cosine of any with that; 0 if it is rough."""
+    first = load_index(data.box_children, 0, twig)
+    last = load_index(data.box_children, 1, twig)
+    centre = load_vector(data.facets, row, first)
+    normal = load_vector(data.facets, row + 3, first)
+    for branch in range(1, rows.BRANCHES):
+        child = where(first + branch < last, first + branch, last)
+        centre = centre + load_vector(data.facets, row, child)
+        normal = normal + load_vector(data.facets, row + 3, child)
+    centre = centre * (1.0 / real(rows.BRANCHES))
+    normal = unit(normal)
+    rest = load_vector(data.facets, rows.FACET_REST, twig)
+    cosine = dot(normal, normal)
+    for branch in range(rows.BRANCHES):
+        child = where(first + branch < last, first + branch, last)
+        at_rest = squared_span(data, rows.FACET_REST, rest, child)
+        is_squeezed = squared_span(data, row, centre, child) < TWIG_SHARE * at_rest
+        own = dot(normal, load_vector(data.facets, row + 3, child))
+        cosine = where(is_squeezed, 0.0, minimum(cosine, maximum(own, 0.0)))
+    store_vector(data.facets, row, twig, centre)
+    store_vector(data.facets, row + 3, twig, normal * cosine)
+
+
+@stage(reads="box_children facets", writes="facets", fuses=False)
+def shape_twigs(twig: Index, data: Data) -> None:
+    """Stage: the facet of each branch of primitives."""
+    shape_twig(data, rows.FACET_START, twig)
+    shape_twig(data, rows.FACET_END, twig)
+
+
 def children_of(data: Data, item: Index) -> tuple[Index, Index, Index]:
     """An item's own box, the first of the boxes that it is tried against, and their level."""
     entry = number(item) >> rows.BRANCH_BITS
@@ -160,38 +205,17 @@ def overlapping(data: Data, own: Index, others: Index, level: Index) -> Index:
     return where(searches, hits, 0)
 
 
+def lowest_bit(bits: Index) -> Index:
+    return bits & (0 - bits)
+
+
 def bit_count(byte: Index) -> Index:
     pairs = byte - ((byte >> 1) & 0x55)
     nibbles = (pairs & 0x33) + ((pairs >> 2) & 0x33)
     return (nibbles & 0x0F) + (nibbles >> 4)
 
 
-@stage(reads="box_pairs boxes level_starts", writes="box_pairs counters", fuses=False)
-def descend(item: Index, data: Data) -> None:
-    """Stage, for one level at a time: list the pairs of branches that overlap."""
-    own, others, level = children_of(data, item)
-    hits = overlapping(data, own, others, level)
-    if anywhere(hits > 0):
-        room = data.near_capacity >> rows.BRANCH_BITS
-        items = bit_count(hits) << rows.BRANCH_BITS
-        slot = claim(data.counters, rows.BOX_PAIR_COUNTS + level, 0, items) >> rows.BRANCH_BITS
-        for branch in range(rows.BRANCHES):
-            hit = (hits >> branch) & 1
-            if anywhere(hit > 0):
-                place = list_slot(hit > 0, slot, room)
-                place = where(place < room, place + room * (level & 1), 2 * room)
-                store_index(data.box_pairs, 0, place, own)
-                store_index(data.box_pairs, 1, place, others + branch)
-                store_index(data.box_pairs, 2, place, level)
-                slot = slot + hit
-
-
-def squared_span(data: Data, row: Index, start: Vector, other: Index) -> Scalar:
-    span = load_vector(data.facets, row, other) - start
-    return dot(span, span)
-
-
-def could_touch(data: Data, one: Index, others: Index, hits: Index) -> Index:
+def could_touch(data: Data, one: Index, others: Index, hits: Index, smooth: Scalar) -> Index:
     """The `hits`, less the neighbours that lie smoothly, which are most of what overlaps."""
     traits = load_vector(data.facets, rows.FACET_TRAITS, one)
     rest = load_vector(data.facets, rows.FACET_REST, one)
@@ -203,9 +227,9 @@ def could_touch(data: Data, one: Index, others: Index, hits: Index) -> Index:
     for branch in range(most(rows.BRANCHES)):  # A loop that is not unrolled keeps the kernel small.
         hit = hits & (1 << branch)
         if anywhere(hit > 0):
-            other = where(others + branch < data.primitive_count, others + branch, 0)
+            other = others + branch
             at_rest = squared_span(data, rows.FACET_REST, rest, other)
-            body = load_vector(data.facets, rows.FACET_TRAITS, other)[1]
+            piece = load_vector(data.facets, rows.FACET_TRAITS, other)[1]
             nearest = minimum(
                 squared_span(data, rows.FACET_START, start, other),
                 squared_span(data, rows.FACET_END, end, other),
@@ -214,10 +238,39 @@ def could_touch(data: Data, one: Index, others: Index, hits: Index) -> Index:
                 dot(start_normal, load_vector(data.facets, rows.FACET_START + 3, other)),
                 dot(end_normal, load_vector(data.facets, rows.FACET_END + 3, other)),
             )
-            strangers = either(at_rest >= traits[0], body != traits[1])
-            is_rough = either(nearest < SMOOTH_SHARE * at_rest, cosine < SMOOTH_COSINE)
+            strangers = either(at_rest >= traits[0], piece != traits[1])
+            is_rough = either(nearest < SMOOTH_SHARE * at_rest, cosine < smooth)
             kept = kept | where(either(strangers, is_rough), hit, 0)
     return kept
+
+
+def skips_some(data: Data, hits: Index) -> Mask:
+    return both(hits > 0, setting(data.progress, rows.SKIPS_NEIGHBOURS) > 0.0)
+
+
+@stage(
+    reads="box_pairs boxes facets level_starts progress", writes="box_pairs counters", fuses=False
+)
+def descend(item: Index, data: Data) -> None:
+    """Stage, for one level at a time: list the pairs of branches that overlap."""
+    own, others, level = children_of(data, item)
+    hits = overlapping(data, own, others, level)
+    if anywhere(both(level == 1, skips_some(data, hits))):
+        twigs = data.primitive_count
+        hits = could_touch(data, twigs + own, twigs + others, hits, TWIG_COSINE)
+    if anywhere(hits > 0):
+        room = data.near_capacity >> rows.BRANCH_BITS
+        items = bit_count(hits) << rows.BRANCH_BITS
+        slot = claim(data.counters, rows.BOX_PAIR_COUNTS + level, 0, items) >> rows.BRANCH_BITS
+        for _turn in range(most(bit_count(hits))):
+            hit = lowest_bit(hits)
+            place = list_slot(hit > 0, slot, room)
+            place = where(place < room, place + room * (level & 1), 2 * room)
+            store_index(data.box_pairs, 0, place, own)
+            store_index(data.box_pairs, 1, place, others + bit_count(hit - 1))
+            store_index(data.box_pairs, 2, place, level)
+            hits = hits - hit
+            slot = slot + 1
 
 
 @stage(reads="box_pairs boxes facets level_starts progress", writes="counters near", fuses=False)
@@ -225,17 +278,17 @@ def find_near(item: Index, data: Data) -> None:
     """Stage, for the last level: list the pairs of primitives that could touch."""
     own, others, _level = children_of(data, item)
     hits = overlapping(data, own, others, 0)
-    if anywhere(both(hits > 0, setting(data.progress, rows.SKIPS_NEIGHBOURS) > 0.0)):
-        hits = could_touch(data, where(own < data.primitive_count, own, 0), others, hits)
+    if anywhere(skips_some(data, hits)):
+        hits = could_touch(data, own, others, hits, SMOOTH_COSINE)
     if anywhere(hits > 0):
         slot = claim(data.counters, rows.NEAR_COUNT, 0, bit_count(hits))
-        for branch in range(rows.BRANCHES):
-            hit = (hits >> branch) & 1
-            if anywhere(hit > 0):
-                place = list_slot(hit > 0, slot, data.near_capacity)
-                store_index(data.near, 0, place, own)
-                store_index(data.near, 1, place, others + branch)
-                slot = slot + hit
+        for _turn in range(most(bit_count(hits))):
+            hit = lowest_bit(hits)
+            place = list_slot(hit > 0, slot, data.near_capacity)
+            store_index(data.near, 0, place, own)
+            store_index(data.near, 1, place, others + bit_count(hit - 1))
+            hits = hits - hit
+            slot = slot + 1
 
 
 def list_slot(wanted: Mask, slot: Index, capacity: Index) -> Index:

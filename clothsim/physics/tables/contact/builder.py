@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, components
 from clothsim.model.assembly import Assembly
-from clothsim.model.cuts import numbers_after
 from clothsim.model.motion import transformed
 from clothsim.model.scene import Scene
 from clothsim.physics.plan import ContactContents
@@ -24,7 +23,7 @@ from clothsim.physics.tables.contact.colliders import (
     solid_table,
     solids_of,
 )
-from clothsim.physics.tables.contact.neighbours import lone_radii
+from clothsim.physics.tables.contact.neighbours import facet_table
 
 # A pair is listed within 2.5 slacks. This keeps that under a triangle's height, so that smooth
 # cloth lists no pairs with itself.
@@ -46,7 +45,6 @@ class Contact:
         ]
         links = np.vstack([assembly.seams, np.array(between, np.int32).reshape(-1, 2)])
         self._welds = components(len(assembly.positions), links)
-        self._grids = [cloth.grid is not None for cloth in scene.cloth]
         triangles = assembly.triangles
         sides = assembly.positions[triangles] - assembly.positions[np.roll(triangles, 1, axis=1)]
         longest = np.linalg.norm(sides, axis=2).max(axis=1) + 1e-12
@@ -173,13 +171,10 @@ class Contact:
         whole = self._uncut or self
         order, _, table = whole._tree
         if whole is not self:
-            spare = np.zeros(whole._spare.stop - whole._spare.start, int)
-            others = np.arange(self._spare.stop, nodes)
-            numbers = np.hstack([numbers_after(self._assembly), spare, others])
             corners = self._corners.take(order, axis=0)
             origins = np.arange(nodes, dtype=np.int32)
             origins[: self._spare.start] = self._assembly.origins
-            table = primitives.cut_table(table, numbers, corners, origins)
+            table = primitives.cut_table(table, corners, origins)
         return {"node_labels": labels, "primitives": table}
 
     @cached_property
@@ -196,17 +191,9 @@ class Contact:
         # Balls look for partners as cloth does, so they come straight after it.
         is_scripted = self._corners[:, 0] >= self._spare.stop + self.contents.balls
         order = primitives.spatial_order(centres, bodies + is_scripted * bodies.max())
-        facets = np.zeros((rows.FACET_ROWS, len(order)), np.float32)
-        facets[rows.FACET_REST :][:3], facets[rows.FACET_BODY] = centres.T, bodies
-        sides = self.start[self._corners] - self.start[np.roll(self._corners, 1, axis=1)]
-        facets[rows.FACET_SIZE] = (sides**2).sum(axis=(1, 2))
-        for part, is_grid in zip(self._assembly.parts, self._grids, strict=True):
-            triangles = self._assembly.triangles[part.triangles]
-            facets[rows.FACET_ALONE, part.triangles] = (
-                lone_radii(self.start, triangles, is_grid) ** 2
-            )
-        tree = {"facets": facets[:, order], **primitives.tree_tables(self.contents.level_sizes)}
         corners = self._corners[order]
+        tree = primitives.tree_tables(self.contents.level_sizes)
+        tree["facets"] = facet_table(self.start, corners, order < self.contents.cloth_primitives)
         return order, tree, primitives.primitive_table(corners, corners)
 
     def material_tables(self, scene: Scene) -> Arrays:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.topology import Indices, edge_keys
-from clothsim.model.cuts import faces_at, renumbered, split_vertices
+from clothsim.model.cuts import faces_at, split_vertices
 from clothsim.physics.stages.contact import rows
 
 
@@ -26,35 +26,22 @@ def primitive_table(corners: Indices, origins: Indices) -> Indices:
 
     `origins` is the same nodes before any cut.
     """
-    table = np.zeros((rows.PRIMITIVE_ROWS, len(corners)), np.int32)
     ends = np.roll(corners, -1, axis=1)
-    table[rows.PRIMITIVE_NODES :][:3] = corners.T
-    table[rows.PRIMITIVE_IS_FACE] = (corners != ends).all(axis=1)
-
     # Nearly all then own at most one vertex and two edges. Lanes wait for the one with most.
     is_lowest = origins == origins.min(axis=1, keepdims=True)
     is_rising = origins < np.roll(origins, -1, axis=1)
-    counts, order = _owned(corners, np.ones(corners.shape, bool), is_lowest)
-    table[rows.PRIMITIVE_VERTEX_COUNT] = counts
-    table[rows.PRIMITIVE_VERTICES :][:3] = np.take_along_axis(corners, order, axis=1).T
-
-    counts, order = _owned(edge_keys(corners, ends), corners != ends, is_rising)
-    table[rows.PRIMITIVE_EDGE_COUNT] = counts
-    table[rows.PRIMITIVE_EDGE_STARTS :][:3] = np.take_along_axis(corners, order, axis=1).T
-    table[rows.PRIMITIVE_EDGE_ENDS :][:3] = np.take_along_axis(ends, order, axis=1).T
-    return table
+    vertices = _owned(corners, is_lowest)
+    edges = _owned(edge_keys(corners, ends), is_rising) & (corners != ends)
+    bits = np.column_stack([vertices, edges, (corners != ends).all(axis=1)])
+    return np.array([*corners.T, bits @ (1 << np.arange(7))], np.int32)
 
 
-def cut_table(
-    whole: Indices, numbers: NDArray[np.integer], corners: Indices, origins: Indices
-) -> Indices:
+def cut_table(whole: Indices, corners: Indices, origins: Indices) -> Indices:
     """`primitive_table`, worked out only where it differs from that of the `whole` cloth.
 
-    `numbers` is each of that one's nodes now, and `origins` each present node's label.
+    `origins` is each present node's label.
     """
-    table = renumbered(whole, numbers)
-    counts = [rows.PRIMITIVE_IS_FACE, rows.PRIMITIVE_VERTEX_COUNT, rows.PRIMITIVE_EDGE_COUNT]
-    table[counts] = whole[counts]
+    table = np.array([*corners.T, whole[rows.PRIMITIVE_OWNS]], np.int32)
     changed = faces_at(split_vertices(origins), corners)
     is_near = np.zeros(len(origins), bool)
     is_near[corners[changed]] = True
@@ -64,18 +51,15 @@ def cut_table(
     return table
 
 
-def _owned(
-    keys: NDArray[np.integer], valid: NDArray[np.bool_], preferred: NDArray[np.bool_]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """How many of its three keys each primitive owns, and their slots first.
+def _owned(keys: NDArray[np.integer], preferred: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which of its three keys each primitive owns.
 
     A key goes to the first primitive that has it in a `preferred` slot, or else to the first.
     """
     turns = np.argsort(~preferred.ravel(), kind="stable")
     owns = np.zeros(keys.shape, bool)
     owns.flat[turns[np.unique(keys.ravel()[turns], return_index=True)[1]]] = True
-    owns &= valid
-    return owns.sum(axis=1), np.argsort(~owns, axis=1, kind="stable")
+    return owns
 
 
 def level_sizes(primitives: int) -> tuple[int, ...]:
