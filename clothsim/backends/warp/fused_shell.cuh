@@ -2,13 +2,15 @@
 
 extern __shared__ float4 memory[];
 if (!IS_RESIDENT) steps = 1;  // This spares the registers that the letters need.
+// Patches that take turns go back and forth, so that the last ones' tables are still in the cache.
+const int own_patch = !IS_RESIDENT && phase % 2 ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
 const int size = patch.sums.shape[1], reach = patch.vertices.shape[1], listed = patch.triangles.shape[1];
 const int markers = 4 * data.solid_count, width = reach + markers;
 float* const states = (float*)memory;  // (STATE_WORDS, width)
 float* const forces = states + STATE_WORDS * width;
-const int* const own_vertices = patch.vertices.data + blockIdx.x * reach;
-const int4* const own_triangles = (const int4*)patch.triangles.data + blockIdx.x * listed;
-const float4* const own_constants = (const float4*)patch.constants.data + blockIdx.x * CONSTANT_QUADS * listed;
+const int* const own_vertices = patch.vertices.data + own_patch * reach;
+const int4* const own_triangles = (const int4*)patch.triangles.data + own_patch * listed;
+const float4* const own_constants = (const float4*)patch.constants.data + own_patch * CONSTANT_QUADS * listed;
 
 // In each stage the item is number 0, so its tables are pointed at that item's own words.
 const auto point = [](auto& table, const void* words, int stride = 1) { table.address = (wp::uint64)words, table.width = stride; };
@@ -21,19 +23,32 @@ const auto unpair = [](int* places, int first, int second, int third) {
 
 // No kernel writes these, so they load while the one before this still runs.
 const int vertex = threadIdx.x < size ? own_vertices[threadIdx.x] : -1;
-const int4* const own_sum = (const int4*)patch.sums.data + 2 * (blockIdx.x * size + (vertex < 0 ? 0 : threadIdx.x));
+const int4* const own_sum = (const int4*)patch.sums.data + 2 * (own_patch * size + (vertex < 0 ? 0 : threadIdx.x));
 const int4 early_slots = __ldg(own_sum), late_slots = __ldg(own_sum + 1);
 const float inverse_mass = __ldg(words_of(data.inverse_mass) + max(vertex, 0));
 const bool has_gas = data.pressures.width == data.triangle_count;
 const auto node_at = [&](int place) { return place < reach ? max(own_vertices[place], 0) : data.mobile_count + place - reach; };
 const int first_node = threadIdx.x < width ? node_at(threadIdx.x) : 0;
 if (threadIdx.x < FIRST_FORCE) forces[threadIdx.x] = 0.0f;
-for (int place = threadIdx.x; place < patch.stretched; place += THREADS) {
-    asm volatile("prefetch.global.L1 [%0]; prefetch.global.L1 [%1]; prefetch.global.L1 [%2];"
-                 :: "l"(own_triangles + place), "l"(own_constants + place), "l"(own_constants + listed + place));
+const auto bends = [&](int step) { return BENDS && ((phase + step) & (held - 1)) == 0; };
+const auto prefetch = [](const void* address) { asm volatile("prefetch.global.L1 [%0];" :: "l"(address)); };
+for (int place = threadIdx.x; place < (bends(0) ? listed : patch.stretched); place += THREADS) {
+    prefetch(own_triangles + place);
+    #pragma unroll
+    for (int quad = 0; quad < CONSTANT_QUADS; ++quad) {
+        if (quad < 2 || bends(0)) prefetch(own_constants + quad * listed + place);
+    }
 }
 
 AWAIT_PREVIOUS();
+if (ending != FREE && vertex >= 0) {
+    const float4* const motion = (float4*)words_of(data.motion) + vertex;
+    prefetch(motion + MOTION_HELD / 3 * data.motion.width), prefetch(motion + MOTION_EARLIER / 3 * data.motion.width);
+    const float* const node = words_of(data.nodes) + vertex;
+    prefetch(node + NODE_SKIN * data.nodes.width), prefetch(node + NODE_RADIUS * data.nodes.width);
+    if (threadIdx.x < SOLID_ROWS * data.solid_count) prefetch(words_of(data.solids) + threadIdx.x), prefetch(words_of(data.progress));
+}
+if (threadIdx.x < SETTING_ROWS) prefetch(words_of(data.settings) + threadIdx.x);
 for (int place = threadIdx.x; place < width; place += THREADS) {
     const float* const from = words_of(data.current) + (place == threadIdx.x ? first_node : node_at(place));
     #pragma unroll
@@ -44,7 +59,7 @@ for (int place = threadIdx.x; place < width; place += THREADS) {
 float* const kept = words_of(data.base_forces) + BASE_FORCE * data.vertex_count + max(vertex, 0);
 float held_force[3] = {kept[0], kept[data.vertex_count], kept[2 * data.vertex_count]};
 // Each substep that this engine ever runs has its own stamp.
-const unsigned first_stamp = steps > 1 ? patch.stamps.data[blockIdx.x] : 0;
+const unsigned first_stamp = steps > 1 ? patch.stamps.data[own_patch] : 0;
 __syncthreads();
 
 // A letter is a vector and the stamp of its substep, in one atomic word, so it needs no fence. Two
@@ -127,7 +142,6 @@ const auto write_state = [&](int substeps) {
     for (int row = 0; row < STATE_WORDS; ++row) result[row * data.current.width] = states[row * width + threadIdx.x];
 };
 
-const auto bends = [&](int step) { return BENDS && ((phase + step) & (held - 1)) == 0; };
 #pragma unroll 1
 for (int step = 0; step < steps; ++step) {
     if (bends(step)) {
@@ -174,4 +188,4 @@ for (int step = 0; step < steps; ++step) {
     __syncthreads();
 }
 if (BENDS && vertex >= 0) kept[0] = held_force[0], kept[data.vertex_count] = held_force[1], kept[2 * data.vertex_count] = held_force[2];
-if (steps > 1 && threadIdx.x == 0) patch.stamps.data[blockIdx.x] = first_stamp + steps;
+if (steps > 1 && threadIdx.x == 0) patch.stamps.data[own_patch] = first_stamp + steps;

@@ -28,8 +28,7 @@ from clothsim.backends.warp.kernels import (
 from clothsim.backends.warp.patches import Divider, Patches
 from clothsim.physics.plan import Launch, Plan
 from clothsim.physics.stages import integration, layout, shell
-from clothsim.physics.stages.contact import response
-from clothsim.physics.stages.contact.rows import NODE_REST
+from clothsim.physics.stages.contact import response, rows
 from clothsim.physics.stages.language.checker import Usage, check
 from clothsim.physics.stages.language.kinds import WORDS
 from clothsim.physics.stages.pressure import inflate
@@ -93,7 +92,7 @@ class Block(NamedTuple):
         return int(device.max_shared_memory_per_block) // 4 // self.occupancy - _RESERVED_WORDS
 
 
-LARGE, SMALL, LIGHT = Block(640, 1), Block(320, 2), Block(320, 4, bends=False)
+LARGE, SMALL, LIGHT = Block(640, 1), Block(320, 2), Block(320, 3, bends=False)
 
 
 @wp.struct
@@ -184,7 +183,9 @@ def fuse(tables: Arrays, sizes: dict[str, int], device: Any) -> FusedShell | Non
     if not sizes["triangle_count"] or tables["corners"].max() < count - 1:
         return None
     has_contact = tables["nodes"].shape[1] >= count
-    rest = tables["nodes"][NODE_REST:] if has_contact else tables["current"][layout.POSITION :]
+    rest = (
+        tables["nodes"][rows.NODE_REST :] if has_contact else tables["current"][layout.POSITION :]
+    )
     divider = Divider(np.ascontiguousarray(rest[:3, :count].T), tables)
     for block, own in _choices(divider, count, device.sm_count):
         found = divider.divide(own)
@@ -226,7 +227,9 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
     source = Path(__file__).with_suffix(".cuh").read_text("utf-8")
     own = {"THREADS": block.threads, "BENDS": int(block.bends), "FREE": 0, "COASTING": 1}
     own["IS_RESIDENT"] = int(is_resident)
-    source = constants_for(source, vars(layout) | vars(patches) | globals() | own) + source
+    source = (
+        constants_for(source, vars(layout) | vars(rows) | vars(patches) | globals() | own) + source
+    )
     for stage, function in zip(stages, functions, strict=True):
         source = source.replace(f"{stage.__name__.upper()}(", f"{function.native_func}(")
     source = source.replace("AWAIT_PREVIOUS", await_previous.native_func)
