@@ -18,8 +18,8 @@ _HIGHEST_LEVEL = 6  # once cloth crosses
 _MOST_STEPS = 2048
 FEW_STEPS = 32  # a frame may always rise to these
 _RESCUE_STEPS = 256  # and to these once cloth crosses, since a tangle would cost more than they do
-RELAX = int(__import__("os").environ.get("RELAX", 0))
-_PATIENCE = 6  # frames
+_PATIENCE = 6  # frames before the sweeps fall, or a pace that a crossing raised
+_LEVEL_PATIENCE = 2  # before the steps do
 _THOROUGH_FRAMES = 10
 
 
@@ -89,13 +89,16 @@ class Pace:
 
         # A load is carried at the elastic rate. Finer steps would only crush the cloth harder.
         wanted = max(
-            level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load) - RELAX, 0)
+            level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0)
         )
         if not (demand.has_crossed or demand.sweeps_needed > self.sweeps):
             wanted = min(wanted, max(self.level, bounds.usual_level))
-        level, level_patience = _follow(self.level, self.level_patience, wanted)
+        level, level_patience = _follow(self.level, self.level_patience, wanted, _LEVEL_PATIENCE)
         budget, sweeps_patience = _follow(
-            _budget_for(self.sweeps), self.sweeps_patience, _budget_for(demand.sweeps_wanted)
+            _budget_for(self.sweeps),
+            self.sweeps_patience,
+            _budget_for(demand.sweeps_wanted),
+            _PATIENCE,
         )
         thorough = max(self.thorough_frames - 1, 0)
         pace = Pace(level, SWEEP_BUDGETS[budget], level_patience, sweeps_patience, thorough)
@@ -127,7 +130,7 @@ def _budget_for(sweeps: int) -> int:
     return sum(budget < sweeps for budget in SWEEP_BUDGETS[:-1])
 
 
-def _follow(value: int, patience: int, wanted: int) -> tuple[int, int]:
+def _follow(value: int, patience: int, wanted: int, most_patience: int) -> tuple[int, int]:
     if wanted >= value:
-        return wanted, _PATIENCE
-    return (value, patience - 1) if patience > 0 else (value - 1, _PATIENCE // 2)
+        return wanted, most_patience
+    return (value, patience - 1) if patience > 0 else (value - 1, most_patience // 2)

@@ -41,14 +41,18 @@ for (int place = threadIdx.x; place < (bends(0) ? listed : patch.stretched); pla
 }
 
 AWAIT_PREVIOUS();
+const int warm = WARM_UP(data);
+// A vertex's `motion` stays in registers. Only `advance_expecting` writes past the first rows.
+float4* const own_motion = (float4*)words_of(data.motion) + max(vertex, 0);
+float4 motion[MOTION_ROWS / 3];
+const auto load_motion = [&](int row) { motion[row / 3] = own_motion[row / 3 * data.motion.width]; };
+const auto store_motion = [&](int row) { own_motion[row / 3 * data.motion.width] = motion[row / 3]; };
 if (ending != FREE && vertex >= 0) {
-    const float4* const motion = (float4*)words_of(data.motion) + vertex;
-    prefetch(motion + MOTION_HELD / 3 * data.motion.width), prefetch(motion + MOTION_EARLIER / 3 * data.motion.width);
+    load_motion(MOTION_HELD), load_motion(MOTION_EARLIER);
+    if (ending != COASTING) load_motion(MOTION_WARM);
     const float* const node = words_of(data.nodes) + vertex;
     prefetch(node + NODE_SKIN * data.nodes.width), prefetch(node + NODE_RADIUS * data.nodes.width);
-    if (threadIdx.x < SOLID_ROWS * data.solid_count) prefetch(words_of(data.solids) + threadIdx.x), prefetch(words_of(data.progress));
 }
-if (threadIdx.x < SETTING_ROWS) prefetch(words_of(data.settings) + threadIdx.x);
 for (int place = threadIdx.x; place < width; place += THREADS) {
     const float* const from = words_of(data.current) + (place == threadIdx.x ? first_node : node_at(place));
     #pragma unroll
@@ -131,7 +135,7 @@ const auto with_vertex = [&](int roles, float* base, auto work) {
     point(own.current, states + threadIdx.x, width), point(own.following, states + threadIdx.x, width);
     point(own.force_slots, slots), point(own.triangle_forces, forces);
     point(own.inverse_mass, &inverse_mass), point(own.base_forces, base - BASE_FORCE);
-    skip(own.motion, 4 * vertex), skip(own.nodes, vertex), skip(own.planes, vertex), skip(own.releases, vertex);
+    point(own.motion, motion), skip(own.nodes, vertex), skip(own.planes, vertex), skip(own.releases, vertex);
     work(own, crowd);
 };
 
@@ -179,7 +183,9 @@ for (int step = 0; step < steps; ++step) {
         } else {
             if (step > 0) write_state(step);  // The pairs will move it on from here.
             ADVANCE_EXPECTING(0, own);
+            store_motion(MOTION_CHORD), store_motion(MOTION_START);
         }
+        if (is_last && ending != FREE) store_motion(MOTION_WARM), store_motion(MOTION_EARLIER);
         if (is_last) write_state(steps);
         else send(step + 1, 0), send(step + 1, 1);
     });
@@ -189,3 +195,4 @@ for (int step = 0; step < steps; ++step) {
 }
 if (BENDS && vertex >= 0) kept[0] = held_force[0], kept[data.vertex_count] = held_force[1], kept[2 * data.vertex_count] = held_force[2];
 if (steps > 1 && threadIdx.x == 0) patch.stamps.data[own_patch] = first_stamp + steps;
+USE(warm);

@@ -24,6 +24,8 @@ from clothsim.backends.warp.kernels import (
     never,
     own_module,
     translate,
+    use,
+    warm_up,
 )
 from clothsim.backends.warp.patches import Divider, Patches
 from clothsim.physics.plan import Launch, Plan
@@ -199,7 +201,7 @@ def _choices(divider: Divider, vertices: int, multiprocessors: int) -> Iterator[
     # A smaller patch ends sooner, as long as each still has a multiprocessor to itself.
     for size in range(32 * math.ceil(vertices / multiprocessors / 32), LARGE.threads + 1, 32):
         if len(own := divider.split(size)) <= multiprocessors:
-            yield SMALL if 2 * size < SMALL.threads else LARGE, own
+            yield SMALL._replace(occupancy=1) if 2 * size < SMALL.threads else LARGE, own
             break
     yield from ((SMALL, divider.split(size)) for size in (256, 128, 64, 32))
 
@@ -230,9 +232,8 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
     source = (
         constants_for(source, vars(layout) | vars(rows) | vars(patches) | globals() | own) + source
     )
-    for stage, function in zip(stages, functions, strict=True):
-        source = source.replace(f"{stage.__name__.upper()}(", f"{function.native_func}(")
-    source = source.replace("AWAIT_PREVIOUS", await_previous.native_func)
+    for function in (*functions, await_previous, warm_up, use):
+        source = source.replace(f"{function.key.upper()}(", f"{function.native_func}(")
 
     @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
     def advance_patch(
@@ -251,6 +252,7 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
             coast(0, data)
             expect(0, data)
             await_previous()
+            use(warm_up(data))
             # A tile is how a kernel asks Warp for more than 48 KiB of shared memory.
             wp.tile_empty(shape=words, dtype=wp.int32, storage="shared")
         advance_patch(data, patch, phase, held, steps, ending)

@@ -8,7 +8,8 @@ import warp as wp
 from clothsim.backends.protocol import FIELDS
 from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
-from clothsim.physics.stages import dialect
+from clothsim.physics.stages import dialect, layout
+from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.language import Stage
 from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import POSITION, VECTOR_TABLES, Data
@@ -50,6 +51,48 @@ def await_previous():
     """Every kernel of a frame must start with this; see `overlap.py`."""
 
 
+def constants_for(source: str, names: dict[str, Any]) -> str:
+    """C++ that defines those of the integers in `names` which `source` mentions."""
+    return "".join(
+        f"constexpr int {name} = {value};\n"
+        for name, value in names.items()
+        if name.isupper() and isinstance(value, int) and name in source
+    )
+
+
+_WARM_UP = """
+#ifdef __CUDA_ARCH__
+    const int lane = threadIdx.x % 32, word = lane % 8 * 8;
+    const auto at = [](const auto& table, int place) { return (const int*)table.address + place; };
+    const int* wanted = at(data.settings, min(word, SETTING_ROWS - 1));
+    if (data.primitive_count > 0 && lane >= 7) {
+        wanted = lane >= 8 && lane < 16 ? at(data.counters, word) : at(data.progress, 0);
+        if (lane / 8 == 2 && word < SOLID_ROWS * data.solid_count) wanted = at(data.solids, word);
+        if (lane >= 24 && lane < 30 && data.solid_count > 0) {
+            const int marker = data.mobile_count + lane % 2 * (4 * data.solid_count - 1);
+            wanted = at(data.current, (POSITION + lane % 8 / 2) * data.current.width + marker);
+        }
+    }
+    return *wanted;
+#endif
+    return 0;
+"""
+
+
+@wp.func_native(constants_for(_WARM_UP, vars(layout) | vars(rows)) + _WARM_UP)
+def warm_up(data: DeviceData) -> int:
+    """Loads the small tables all at once. A stage would wait for each in turn."""
+
+
+@wp.func_native("""
+#ifdef __CUDA_ARCH__
+    if (word == 0x7FC12345) __nanosleep(0);
+#endif
+""")
+def use(word: int):
+    """Keeps the compiler from dropping `warm_up`."""
+
+
 @wp.func_native("return false;")
 def never() -> bool:
     """Guards calls that are only there to make Warp emit the functions that native code needs."""
@@ -63,25 +106,20 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
 
     def direct(data: DeviceData, items: int, first: int, gate: int, threads: int):
         await_previous()
+        word = warm_up(data)
         function(first + wp.tid(), data)
+        use(word)
 
     def strided(data: DeviceData, items: int, first: int, gate: int, threads: int):
         await_previous()
+        word = warm_up(data)
         count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
         for index in range(first + wp.tid(), first + count, threads):
             function(index, data)
+        use(word)
 
     kernel = strided if gated else direct
     return own_module(kernel, stage.__name__, BLOCK)
-
-
-def constants_for(source: str, names: dict[str, Any]) -> str:
-    """C++ that defines those of the integers in `names` which `source` mentions."""
-    return "".join(
-        f"constexpr int {name} = {value};\n"
-        for name, value in names.items()
-        if name.isupper() and isinstance(value, int) and name in source
-    )
 
 
 def own_module(kernel: Any, name: str, block: int = 256, **attributes: Any) -> Any:

@@ -64,7 +64,25 @@ def store_index(table: IndexTable, row: int, index: int, value: int): ...
 def add_to(table: IndexTable, row: int, index: int, amount: int): ...
 
 
-@wp.func_native(_INDEX_PLACE + "return wp::atomic_add(place, amount);")
+# At a counter one thread claims for its warp. The compiler sees to that only if all 32 are active.
+@wp.func_native(
+    _INDEX_PLACE
+    + """
+#ifdef __CUDA_ARCH__
+    if (table.width == 1) {
+        const unsigned active = __activemask(), earlier = (1u << threadIdx.x % 32) - 1;
+        unsigned before = 0, total = 0;
+        for (int bit = 0; bit < 32 && __any_sync(active, unsigned(amount) >> bit); ++bit) {
+            const unsigned set = __ballot_sync(active, amount >> bit & 1);
+            before += __popc(set & earlier) << bit, total += __popc(set) << bit;
+        }
+        const int first = active & earlier ? 0 : atomicAdd(place, total);
+        return __shfl_sync(active, first, __ffs(active) - 1) + before;
+    }
+#endif
+    return wp::atomic_add(place, amount);
+"""
+)
 def claim(table: IndexTable, row: int, index: int, amount: int) -> int: ...
 
 

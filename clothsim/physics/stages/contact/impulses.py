@@ -57,6 +57,7 @@ LEAST_LOAD = 0.25  # or a pair that lies almost wholly on pins would lever its f
 # How far the two sides of a pair should move past each other in one step. The pace follows this.
 STEP_TRAVEL = 0.5  # of the thickness
 STEP_SLACK = 0.1  # of SLACK, on top of that
+STEP_GIVE = 0.6  # of the thickness: how far its load should be able to move it, were it free
 
 
 def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:
@@ -216,7 +217,7 @@ def ask_for_steps(data: Data, pair: Index, pushes: Mask, velocity: Vector, give:
     slack = setting(data.settings, layout.SLACK)
     thickness = load(data.pairs, rows.PAIR_THICKNESS, pair)
     room = STEP_TRAVEL * thickness + STEP_SLACK * slack
-    most_give = minimum(MOST_GIVE * thickness, CRUSHING_GIVE * slack) + 1e-12
+    most_give = STEP_GIVE * thickness + 1e-12
     seconds = setting(data.settings, layout.STEP_SECONDS)
     squared_travel = dot(velocity, velocity) * (seconds * seconds)
     # Most pairs would do with under half of the steps, and the pace falls by no more at once.
