@@ -88,9 +88,7 @@ class Pace:
             return math.ceil(math.log2(max(steps, 1) / bounds.substeps))
 
         # A load is carried at the elastic rate. Finer steps would only crush the cloth harder.
-        wanted = max(
-            level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0)
-        )
+        wanted = max(level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0))
         if not (demand.has_crossed or demand.sweeps_needed > self.sweeps):
             wanted = min(wanted, max(self.level, bounds.usual_level))
         level, level_patience = _follow(self.level, self.level_patience, wanted, _LEVEL_PATIENCE)

@@ -15,6 +15,7 @@ from clothsim.backends.warp.overlap import overlap_launches
 from clothsim.physics.plan import UNGATED, Launch, Plan
 
 _GATED_BLOCKS = 8  # for each multiprocessor
+_REGISTERS = 65536  # in one; a thread takes them in eights
 _SWAPPED = {"current": "following", "following": "current"}
 
 Command = Callable[[], None]
@@ -185,8 +186,10 @@ class CudaEngine:
         kernel = kernels.cuda_kernel(launch.stage, launch.gate != UNGATED)
         threads = launch.items
         if launch.gate != UNGATED:
-            # A list is often far shorter than its capacity, and idle blocks are not free.
-            threads = min(threads, _GATED_BLOCKS * kernels.BLOCK * self._device.sm_count)
+            # A list is often far shorter than its capacity, so no more blocks than run at once.
+            registers = wp.get_cuda_kernel_properties(kernel, self._device)["register_count"]
+            blocks = min(_GATED_BLOCKS, _REGISTERS // (8 * -(-registers // 8) * kernels.BLOCK))
+            threads = min(threads, blocks * kernels.BLOCK * self._device.sm_count)
         return self._pack(kernel, threads, [view, *launch[1:], threads], kernels.BLOCK)
 
     def _pack(self, kernel: Any, threads: int, arguments: list[Any], block: int) -> Command:

@@ -116,11 +116,6 @@ def is_released(
     return either((first & second) != 0, yields)
 
 
-def full_thickness(data: Data, node0: Index, node3: Index) -> Scalar:
-    share = node_product(data, rows.NODE_SKIN_SHARE, node0, node3)
-    return node_sum(data, rows.NODE_SKIN, node0, node3) * share
-
-
 def kept_clear(
     data: Data, is_edges: Index, node0: Index, node1: Index, node2: Index, node3: Index
 ) -> Scalar:
@@ -129,7 +124,8 @@ def kept_clear(
     at_rest = blend(closest_weights(is_edges, first, second, third), first, second, third)
     body = load_index(data.node_labels, rows.LABEL_BODY, node0)
     one_cloth = body == load_index(data.node_labels, rows.LABEL_BODY, node3)
-    thickness = full_thickness(data, node0, node3)
+    share = node_product(data, rows.NODE_SKIN_SHARE, node0, node3)
+    thickness = node_sum(data, rows.NODE_SKIN, node0, node3) * share
     return where(one_cloth, minimum(thickness, REST_SHARE * root(dot(at_rest, at_rest))), thickness)
 
 
@@ -219,7 +215,7 @@ def find_pairs(item: Index, data: Data) -> None:
     by_b0, by_b1, by_b2 = corner_vectors(data, rows.MOTION_DRIFT, b0, b1, b2)
     strays = stray_of(data, a0, by_a0, by_a1, by_a2) + stray_of(data, b0, by_b0, by_b1, by_b2)
     radius = node_sum(data, rows.NODE_RADIUS, a0, b0)
-    reach = search_distance(data, full_thickness(data, a0, b0), strays)
+    reach = search_distance(data, node_sum(data, rows.NODE_SKIN, a0, b0), strays)
     owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, one)
     other_owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, other)
     for is_edges in range(2):

@@ -90,7 +90,11 @@ def nearer_score(
 def find_face(
     data: Data, turn: Index, point: Vector, time: Scalar, axis: Vector, reach: Scalar
 ) -> Index:
-    """The nearest of the kind that this turn wants, or -1. The walk is that of `find_near`."""
+    """The nearest of the kind that this turn wants, or -1.
+
+    A cursor runs over the faces and skips a whole branch whenever it stands at the start of one
+    that is out of reach, so there is no stack.
+    """
     best = reach
     found = integer(0.0 * reach) - 1
     cursor = earliest(where(reach > 0.0, 0, data.face_count))
