@@ -248,11 +248,14 @@ class System:
         return tables
 
     def starched_tables(self, scene: Scene, substeps: int, moment: Moment) -> Arrays:
-        """The elements' materials, with the cloths that are being sewn stiffened."""
+        """The elements' materials, with the cloths that are being sewn stiffened.
+
+        Starched bending is too stiff to be held for more than a substep.
+        """
         if not moment.starches or self._whole:
             return self._limited(scene, substeps).tables
         bodies = list(map(make_body, scene.cloth, self._shapes, moment.starches))
-        constants = [body.constants(FRAME_SECONDS / substeps) for body in bodies]
+        constants = [body.constants(FRAME_SECONDS / substeps, held=1) for body in bodies]
         return self._elements.material_tables(bodies, constants, None)
 
     def _mobility(self, scene: Scene) -> Floats:

@@ -281,6 +281,17 @@ class Driver:
         """The frames since the start, however often `frame` has been restarted."""
         return self._earlier_frames + self.frame
 
+    @property
+    def _held(self) -> int:
+        return 1 if self._sewn and self._sewn.starches else self.delivery.held_substeps
+
+    def _retime(self) -> None:
+        """Bring the settings and the plan into line with the pace, in a frame that has begun."""
+        set_pace(self._settings, self.scene.world, self.delivery.substeps, self._held, self._pace)
+        tables = self.system.frame_tables(self.scene, self._clock, self._settings)
+        self.stepper.upload(tables | {"settings": self._settings})
+        self._replan()
+
     def _replan(self) -> None:
         system = self.system
         self._planned_for = self._pace.effort, self._tangled, self.stepper.contact
@@ -292,7 +303,7 @@ class Driver:
             self.stepper.contact,
             self.delivery.substeps,
             self._pace,
-            held=self.delivery.held_substeps,
+            held=self._held,
             grabbed=self._hand is not None,
             tethered=system.is_tethered(self.delivery),
             colliders_move=self._colliders_move,
@@ -317,7 +328,8 @@ class Driver:
         if moment.starches != (last.starches if last else ()):
             substeps = self.delivery.substeps
             self.stepper.upload(self.system.starched_tables(self.scene, substeps, moment))
-        if is_new_round:
+            self._retime()
+        elif is_new_round:
             self._replan()
         if moment.steering and self.system.sewing:
             nodes = self.stepper.engine.read("current")
@@ -363,10 +375,7 @@ class Driver:
         stepper.pace = pace = stepper.pace.within(self._pace_bounds())
         if (pace.effort, tangled, stepper.contact) != self._planned_for:
             self._pace, self._tangled = pace, tangled
-            substeps, held = self.delivery.substeps, self.delivery.held_substeps
-            set_pace(self._settings, self.scene.world, substeps, held, pace)
-            self._upload_settings()
-            self._replan()
+            self._retime()
 
     def _pace_bounds(self) -> Bounds:
         is_fixed = self.scene.world.substeps != "auto"

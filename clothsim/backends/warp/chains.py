@@ -23,6 +23,8 @@ _SHORTEST = 3
 # Launches that nearly always have work, or so much of it that they need more threads.
 _OPEN = UNGATED, rows.PAIR_COUNT, rows.ACTIVE_COUNT, rows.NEAR_COUNT
 
+Links: Any = wp.array2d[wp.int32]  # (launches, 4): each `Launch`, with a number for its stage
+
 
 class Chain(NamedTuple):
     launches: Launches
@@ -59,7 +61,7 @@ def chained(launches: Launches) -> tuple[Launch | Chain, ...]:
 #endif
     return -1;
 """)  # noqa: E501
-def _next_open(counters: vocabulary.IndexTable, links: wp.array2d[wp.int32], number: int) -> int:
+def _next_open(counters: vocabulary.IndexTable, links: Links, number: int) -> int:
     """The first launch from `number` on whose gate is open, or -1."""
 
 
@@ -111,7 +113,7 @@ def _runner(stages: tuple[Stage, ...]) -> Any:
         else:
             run_others(kind - 1, first, stop, step, data)
 
-    return wp.func(run_stage, name=f"run_{stages[0].__name__}", inline=True)
+    return wp.func(name=f"run_{stages[0].__name__}", inline=True)(run_stage)
 
 
 @cache
@@ -119,9 +121,7 @@ def kernel(stages: tuple[Stage, ...]) -> Any:
     """Launched as `Chain.launch` says."""
     run = _runner(stages)
 
-    def run_chain(
-        data: DeviceData, links: wp.array2d[wp.int32], arrivals: wp.array[wp.uint64], threads: int
-    ):
+    def run_chain(data: DeviceData, links: Links, arrivals: wp.array[wp.uint64], threads: int):
         await_previous()
         number = _next_open(data.counters, links, 0)
         while number >= 0:

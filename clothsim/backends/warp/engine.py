@@ -16,6 +16,7 @@ from clothsim.physics.plan import UNGATED, Launch, Plan
 
 _GATED_BLOCKS = 8  # for each multiprocessor
 _REGISTERS = 65536  # in one; a thread takes them in eights
+_CHAINED = "search", "contact", "spare"  # The census comes only once a frame.
 _SWAPPED = {"current": "following", "following": "current"}
 
 Command = Callable[[], None]
@@ -93,7 +94,7 @@ class CudaEngine:
         """Compile all that `plan` may come to need, side by side."""
         fused = self._fused if fused_shell.serves(plan) else None
         needed = [kernel for _, kernel in fused.kernels] if fused else []
-        for launch in _with_chains(replace(plan, spare=chains.chained(plan.spare))).kinds:
+        for launch in _with_chains(plan).kinds:
             if isinstance(launch, chains.Chain):
                 needed.append(chains.kernel(launch.stage))
             elif not (fused and launch.stage in fused_shell.STAGES):
@@ -201,5 +202,5 @@ class CudaEngine:
 
 
 def _with_chains(plan: Plan) -> Plan:
-    parts: Any = {"search": chains.chained(plan.search), "contact": chains.chained(plan.contact)}
+    parts: Any = {name: chains.chained(getattr(plan, name)) for name in _CHAINED}
     return replace(plan, **parts)

@@ -122,7 +122,8 @@ class FusedShell:
             steps = math.ceil(found.words(6 if each.bends else 3, markers) / _WORDS_A_STEP)
             words = min(steps * _WORDS_A_STEP, block.words(device))
             self.kernels.append((each, kernel(each, words, self.is_resident)))
-        self._patches = own = DevicePatches()
+        own: Any = DevicePatches()
+        self._patches = own
         for name in ("vertices", "triangles", "sums", "extra_slots"):
             setattr(own, name, wp.array(getattr(found, name), device=device))
         own.constants = wp.zeros((count, CONSTANT_QUADS, listed, 4), wp.float32, device)
@@ -207,7 +208,7 @@ def _choices(divider: Divider, vertices: int, multiprocessors: int) -> Iterator[
 
 
 def _pack_rows(table: wp.array2d[wp.float32], turn: int, patch: DevicePatches):
-    number, place, row = wp.tid()
+    number, place, row = wp.tid()  # type: ignore[misc]
     value = table[row, patch.triangles[number, place, 3]]
     patch.constants[number, 2 * (row // 4) + turn, place, row % 4] = value
 
