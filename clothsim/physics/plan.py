@@ -192,7 +192,9 @@ def plan_frame(
         Launch(seams.pull_seams, contents.seam_groups),
         *(Launch(gaps.close_gaps, len(batch), first=batch.start) for batch in contents.gaps),
     )
-    spare = (moves[0], Launch(constraints.follow_hand, 1), Launch(constraints.pull_tethers, 1))
+    spare = moves[:1] + _with_work(
+        Launch(constraints.follow_hand, 1), Launch(constraints.pull_tethers, 1)
+    )
     plan = Plan(substeps, nodes, before, forces + moves, bending * contents.has_shell, held)
     if contact is None:
         return replace(plan, spare=spare)

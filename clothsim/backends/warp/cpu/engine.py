@@ -50,7 +50,10 @@ class CpuEngine:
                 self._directories[:, place] = table.ctypes.data, table.shape[1] | is_shared << 32
         states = [list(FIELDS).index(name) for name in ("current", "following")]
         self._directories[1, states] = self._directories[0, states[::-1]]
-        self._team = _aligned_zeros((4 + self._threads, _LINE // 4), np.dtype(np.int32))
+        self._team = _aligned_zeros((1 + self._threads, _LINE // 4), np.dtype(np.int32))
+        # One grid's two kinds of triangle fill a half each; a thread should have both of a cell's.
+        firsts = tables["corners"][0]
+        self._lattice_columns = len(firsts) * np.array_equal(*np.array_split(firsts, 2))
         self._frames: dict[Plan, Program] = {}
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
 
@@ -105,6 +108,7 @@ class CpuEngine:
                     0 if gate == UNGATED else counters + 4 * gate,
                     items,
                     first,
+                    1 + (items == self._lattice_columns),
                     _SMALLEST_SHARED,
                 )
                 for (stage, items, first, gate), swapped in places

@@ -1,37 +1,44 @@
 // Runs a frame's launches on any number of threads.
 //
 // Thread 0 leads: it opens each launch as one chunk a thread. A thread takes its own chunk, which
-// is warm in its cache, and then any that is left, so one that the system has put aside holds up nobody.
+// is warm in its cache. Others take what it leaves, so one that the system has put aside holds up
+// nobody. A line that moves between cores costs as much as hundreds of items, so few do.
 
 typedef void (*StageLoop)(const void* directory, int first, int end);
 
-struct Launch { StageLoop loop; const void* directory; const int* gate; long long items, first, smallest_shared; };
-struct alignas(64) Line { int value; };  // a cache line each, so that waiting threads do not collide
-struct Team { Line opened, launch, count, finished, taken[1]; };
+// A chunk has the same share of each of a launch's equal `parts`.
+struct Launch { StageLoop loop; const void* directory; const int* gate; long long items, first, parts, smallest_shared; };
+struct alignas(64) Notice { int opened, launch, count; };
+struct alignas(64) Chunk { int taken, finished; };  // the last launch for which it was
+struct Team { Notice notice; Chunk chunks[1]; };
 
-#define READ(line) __atomic_load_n(&(line).value, __ATOMIC_ACQUIRE)
-#define WRITE(line, number) __atomic_store_n(&(line).value, number, __ATOMIC_RELEASE)
+#define READ(value) __atomic_load_n(&(value), __ATOMIC_ACQUIRE)
+#define WRITE(value, number) __atomic_store_n(&(value), number, __ATOMIC_RELEASE)
 
-static void pause(int& waited, void (*yield)()) {
-    if (++waited % 256 == 0) yield();
+// Returns whether it has waited long.
+static bool pause(int& waited, void (*yield)()) {
 #ifdef __x86_64__
     __builtin_ia32_pause();
 #endif
+    return ++waited % 256 == 0 && (yield(), true);
 }
 
-static void take_chunks(const Launch* launches, Team& team, int opened, int thread, int threads) {
-    for (int turn = 0; turn < threads; ++turn) {
-        const int chunk = (thread + turn) % threads;
-        int last = READ(team.taken[chunk]);
-        if (last >= opened || !__atomic_compare_exchange_n(
-                &team.taken[chunk].value, &last, opened, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) continue;
-        const Launch& launch = launches[team.launch.value];
-        // Whole blocks, so that the number of threads changes no item's arithmetic.
-        const long long count = team.count.value, blocks = (count + 15) / 16;
-        const long long end = 16 * (blocks * (chunk + 1) / threads);
-        launch.loop(launch.directory, launch.first + 16 * (blocks * chunk / threads),
-                    launch.first + (end < count ? end : count));
-        __atomic_fetch_add(&team.finished.value, 1, __ATOMIC_RELEASE);
+static void take(const Launch* launches, Team& team, int opened, int chunk, int threads) {
+    int last = opened - 1;
+    if (!__atomic_compare_exchange_n(&team.chunks[chunk].taken, &last, opened, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) return;
+    const Launch& launch = launches[team.notice.launch];
+    // Whole blocks, so that the number of threads changes no item's arithmetic.
+    const long long count = team.notice.count, blocks = (count + 15) / 16, shares = launch.parts * threads;
+    for (long long share = chunk; share < shares; share += threads) {
+        const long long end = 16 * (blocks * (share + 1) / shares);
+        launch.loop(launch.directory, launch.first + 16 * (blocks * share / shares), launch.first + (end < count ? end : count));
+    }
+    WRITE(team.chunks[chunk].finished, opened);
+}
+
+static void take_left(const Launch* launches, Team& team, int opened, int threads) {
+    for (int chunk = 0; chunk < threads; ++chunk) {
+        if (READ(team.chunks[chunk].taken) < opened) take(launches, team, opened, chunk, threads);
     }
 }
 
@@ -43,18 +50,22 @@ static void lead(const Launch* launches, int total, Team& team, int threads, voi
             if (count > 0) launch.loop(launch.directory, launch.first, launch.first + count);
             continue;
         }
-        team.launch.value = number, team.count.value = count, team.finished.value = 0;
-        WRITE(team.opened, ++opened);
-        take_chunks(launches, team, opened, 0, threads);
-        for (int waited = 0; READ(team.finished) < threads;) pause(waited, yield);
+        team.notice.launch = number, team.notice.count = count;
+        WRITE(team.notice.opened, ++opened);
+        take(launches, team, opened, 0, threads);
+        for (int chunk = 1; chunk < threads; ++chunk) __builtin_prefetch(team.chunks + chunk);
+        take_left(launches, team, opened, threads);
+        for (int chunk = 0, waited = 0; chunk < threads; ++chunk) {
+            while (READ(team.chunks[chunk].finished) < opened) pause(waited, yield);
+        }
     }
-    WRITE(team.opened, -1);
+    WRITE(team.notice.opened, -1);
 }
 
 static void follow(const Launch* launches, Team& team, int thread, int threads, void (*yield)()) {
-    for (int seen = 0, waited = 0, opened; (opened = READ(team.opened)) >= 0;) {
-        if (opened == seen) pause(waited, yield);
-        else take_chunks(launches, team, seen = opened, thread, threads);
+    for (int seen = 0, waited = 0, opened; (opened = READ(team.notice.opened)) >= 0;) {
+        if (opened != seen) waited = 0, take(launches, team, seen = opened, thread, threads);
+        else if (pause(waited, yield)) take_left(launches, team, opened, threads);
     }
 }
 

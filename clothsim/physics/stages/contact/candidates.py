@@ -10,7 +10,7 @@ from clothsim.physics.stages.contact.geometry import (
     spans,
 )
 from clothsim.physics.stages.contact.schedule import kept_slot, pair_nodes, slack_for
-from clothsim.physics.stages.contact.tree import corners_of, list_slot, lowest_bit
+from clothsim.physics.stages.contact.tree import bit_count, corners_of, list_slot, lowest_bit
 from clothsim.physics.stages.dialect import (
     Index,
     IndexTable,
@@ -28,6 +28,7 @@ from clothsim.physics.stages.dialect import (
     load_vector,
     maximum,
     minimum,
+    most,
     root,
     setting,
     store,
@@ -40,6 +41,7 @@ from clothsim.physics.stages.layout import Data
 # Parts of one cloth that are close at rest keep only this share of that distance, so that a
 # thickness near the size of a cell does not puff the cloth up.
 REST_SHARE = 0.5
+EDGE_SHIFT = 6
 
 
 def search_distance(data: Data, thickness: Scalar, strays: Scalar) -> Scalar:
@@ -146,7 +148,7 @@ def least_gap(
     return minimum(squared * inverse_root(squared), low - high)
 
 
-def list_pair(
+def is_wanted(
     data: Data,
     is_near: Mask,
     least: Scalar,
@@ -156,7 +158,8 @@ def list_pair(
     node1: Index,
     node2: Index,
     node3: Index,
-) -> None:
+) -> Mask:
+    """Whether a pair that comes within the fullest thickness, to `least` m, belongs in the list."""
     # A face's corners differ, and so do an edge's ends.
     distinct = both(both(node0 != node2, node0 != node3), both(node1 != node2, node1 != node3))
     listed = both(is_near, both(distinct, node0 != node1))
@@ -164,25 +167,35 @@ def list_pair(
     if anywhere(both(listed, least >= search_distance(data, 0.0, strays))):
         thickness = kept_clear(data, is_edges, node0, node1, node2, node3)
         listed = both(listed, least < search_distance(data, thickness, strays))
-    if anywhere(listed):
-        count = where(listed, 1, 0)
-        if anywhere(setting(data.settings, layout.HAS_JOINS) > 0.0):
-            count = where(is_loose(data, node0, node1, node2, node3), 0, count)
-            count = where(meet_at_join(data, node0, node1, node2, node3), 0, count)
-        if anywhere(
-            load_index(data.counters, rows.YIELDING, 0)
-            + load_index(data.counters, rows.PULL_COUNT, 0)
-            > 0
-        ):
-            count = where(is_released(data, is_edges, node0, node1, node2, node3), 0, count)
-        if anywhere(count > 0):
-            slot = claim(data.counters, rows.PAIR_COUNT, 0, count)
-            slot = list_slot(count > 0, slot, data.pair_capacity)
-            store_index(data.pair_keys, 0, slot, node0)
-            store_index(data.pair_keys, 1, slot, node1)
-            store_index(data.pair_keys, 2, slot, node2)
-            store_index(data.pair_keys, 3, slot, node3)
-            store_index(data.pair_keys, rows.KEY_IS_EDGES, slot, is_edges)
+    count = where(listed, 1, 0)
+    if anywhere(both(listed, setting(data.settings, layout.HAS_JOINS) > 0.0)):
+        count = where(is_loose(data, node0, node1, node2, node3), 0, count)
+        count = where(meet_at_join(data, node0, node1, node2, node3), 0, count)
+    yielding = load_index(data.counters, rows.YIELDING, 0)
+    if anywhere(both(listed, yielding + load_index(data.counters, rows.PULL_COUNT, 0) > 0)):
+        count = where(is_released(data, is_edges, node0, node1, node2, node3), 0, count)
+    return count > 0
+
+
+def list_pairs(
+    data: Data, found: Index, a0: Index, a1: Index, a2: Index, b0: Index, b1: Index, b2: Index
+) -> None:
+    """`found` has the bits of `features`, with those of edges after EDGE_SHIFT."""
+    slot = claim(data.counters, rows.PAIR_COUNT, 0, bit_count(found))
+    left = found
+    for _turn in range(most(bit_count(found))):
+        feature = lowest_bit(left)
+        is_edges = (feature >> EDGE_SHIFT) > 0
+        slots = where(is_edges, slots_of(1, feature >> EDGE_SHIFT), slots_of(0, feature))
+        node0, node1, node2, node3 = picked_nodes(slots, a0, a1, a2, b0, b1, b2)
+        place = list_slot(feature > 0, slot, data.pair_capacity)
+        store_index(data.pair_keys, 0, place, node0)
+        store_index(data.pair_keys, 1, place, node1)
+        store_index(data.pair_keys, 2, place, node2)
+        store_index(data.pair_keys, 3, place, node3)
+        store_index(data.pair_keys, rows.KEY_IS_EDGES, place, where(is_edges, 1, 0))
+        left = left - feature
+        slot = slot + 1
 
 
 def corner_vectors(
@@ -218,6 +231,7 @@ def find_pairs(item: Index, data: Data) -> None:
     reach = search_distance(data, node_sum(data, rows.NODE_SKIN, a0, b0), strays)
     owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, one)
     other_owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, other)
+    found = 0 * owns
     for is_edges in range(2):
         left = features(is_edges, owns, other_owns)
         while anywhere(left > 0):
@@ -230,7 +244,10 @@ def find_pairs(item: Index, data: Data) -> None:
             is_near = both(feature > 0, least < reach)
             if anywhere(is_near):
                 node0, node1, node2, node3 = picked_nodes(slots, a0, a1, a2, b0, b1, b2)
-                list_pair(data, is_near, least, strays, is_edges, node0, node1, node2, node3)
+                kept = is_wanted(data, is_near, least, strays, is_edges, node0, node1, node2, node3)
+                found = found | where(kept, feature << (EDGE_SHIFT * is_edges), 0)
+    if anywhere(found > 0):
+        list_pairs(data, found, a0, a1, a2, b0, b1, b2)
 
 
 @stage(

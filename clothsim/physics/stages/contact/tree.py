@@ -209,10 +209,12 @@ def lowest_bit(bits: Index) -> Index:
     return bits & (0 - bits)
 
 
-def bit_count(byte: Index) -> Index:
-    pairs = byte - ((byte >> 1) & 0x55)
-    nibbles = (pairs & 0x33) + ((pairs >> 2) & 0x33)
-    return (nibbles & 0x0F) + (nibbles >> 4)
+def bit_count(bits: Index) -> Index:
+    """Of the lowest 16."""
+    twos = (bits & 0x5555) + ((bits >> 1) & 0x5555)
+    fours = (twos & 0x3333) + ((twos >> 2) & 0x3333)
+    eights = (fours + (fours >> 4)) & 0x0F0F
+    return (eights + (eights >> 8)) & 0x1F
 
 
 def could_touch(data: Data, one: Index, others: Index, hits: Index, smooth: Scalar) -> Index:
