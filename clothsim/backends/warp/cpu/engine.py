@@ -52,8 +52,8 @@ class CpuEngine:
         self._directories[1, states] = self._directories[0, states[::-1]]
         self._team = _aligned_zeros((1 + self._threads, _LINE // 4), np.dtype(np.int32))
         # One grid's two kinds of triangle fill a half each; a thread should have both of a cell's.
-        firsts = tables["corners"][0]
-        self._lattice_columns = len(firsts) * np.array_equal(*np.array_split(firsts, 2))
+        first, second = np.array_split(tables["corners"][0], 2)
+        self._lattice_columns = 2 * len(first) * np.array_equal(first, second)
         self._frames: dict[Plan, Program] = {}
         self.positions = np.empty((sizes["vertex_count"], 3), np.float32)
 
