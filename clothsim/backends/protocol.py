@@ -57,7 +57,7 @@ class Resizable(Protocol):
     """An engine that is too costly to start again whenever a list grows."""
 
     def resize(self, shapes: dict[str, tuple[int, ...]], sizes: dict[str, int]) -> None:
-        """Replace these tables with zeros of these shapes, and take these sizes."""
+        """Widen these tables with zeros to these shapes, and take these sizes."""
 
 
 class Backend(Protocol):

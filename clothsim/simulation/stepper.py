@@ -148,6 +148,8 @@ class Stepper:
         pairs = max(self.pair_count, int(counters[rows.CROSSING_COUNT]))
         if lists.has_room(self.contact, near, pairs):
             self._is_surveyed = True
+            if isinstance(self.engine, Resizable):  # Growing early spares running a frame twice.
+                self._make_room(*lists.with_margin(near, pairs))
             return True
         start = self.undo()  # First, so that a refusal to grow leaves the frame undone.
         self._make_room(near, pairs)

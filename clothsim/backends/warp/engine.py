@@ -44,7 +44,9 @@ class CudaEngine:
         for name, (height, width) in shapes.items():
             shape = (-(-height // 3), width, 4) if name in kernels.QUAD_TABLES else (height, width)
             kind = wp.dtype_from_numpy(np.dtype(TABLE_TYPES[name]))
-            self._arrays[name] = wp.zeros(shape, kind, self._device)
+            old, self._arrays[name] = self._arrays.get(name), wp.zeros(shape, kind, self._device)
+            if old is not None:
+                wp.copy(self._arrays[name][:, : old.shape[1]], old)
         for view, other in zip(self._views, ({}, _SWAPPED), strict=True):
             for name, size in sizes.items():
                 setattr(view, name, size)

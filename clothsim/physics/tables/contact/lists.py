@@ -47,6 +47,11 @@ def has_room(contents: ContactContents, near: int, pairs: int) -> bool:
     return 0 <= near <= contents.near_capacity and 0 <= pairs <= contents.pair_capacity
 
 
+def with_margin(near: int, pairs: int) -> tuple[int, int]:
+    """What these counts may well reach in the next frame."""
+    return min(3 * near // 2, _MOST_NEAR), min(3 * pairs // 2, MOST_PAIRS)
+
+
 def with_room(contents: ContactContents, near: int, pairs: int) -> ContactContents:
     """With capacities for twice these counts."""
     # A count below zero has overflowed its integer.
