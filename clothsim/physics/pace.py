@@ -18,8 +18,8 @@ _HIGHEST_LEVEL = 6  # once cloth crosses
 _MOST_STEPS = 2048
 FEW_STEPS = 32  # a frame may always rise to these
 _RESCUE_STEPS = 256  # and to these once cloth crosses, since a tangle would cost more than they do
-_PATIENCE = 6  # frames before the sweeps fall, or a pace that a crossing raised
-_LEVEL_PATIENCE = 2  # before the steps do
+_PATIENCE = 6  # frames
+_LOAD_PATIENCE = 2  # up to the elastic rate, where a wrong guess seldom costs a second try
 _THOROUGH_FRAMES = 10
 
 
@@ -91,7 +91,8 @@ class Pace:
         wanted = max(level_for(demand.steps_for_speed), min(level_for(demand.steps_for_load), 0))
         if not (demand.has_crossed or demand.sweeps_needed > self.sweeps):
             wanted = min(wanted, max(self.level, bounds.usual_level))
-        level, level_patience = _follow(self.level, self.level_patience, wanted, _LEVEL_PATIENCE)
+        patience = _PATIENCE if wanted > 0 else _LOAD_PATIENCE
+        level, level_patience = _follow(self.level, self.level_patience, wanted, patience)
         budget, sweeps_patience = _follow(
             _budget_for(self.sweeps),
             self.sweeps_patience,

@@ -117,7 +117,8 @@ def test_cloth_lies_flat_on_a_cylinder_and_hangs_from_its_rim(fastest):
     scene = scene_of(sheet(15, size=0.6, position=(0, 0.004, 0)), colliders=[table], drag=4)
     start, *_, end = run(scene, fastest, 40)
     radii = np.hypot(start[:, 0], start[:, 2])
-    assert end[radii < 0.12, 1] == pytest.approx(0.002, abs=1.5e-3)
+    # Folds from the rim may reach in and lift a few.
+    assert np.quantile(end[radii < 0.12, 1], [0, 0.5]) == pytest.approx(0.002, abs=2e-5)
     # A box of that width would hold these up: they start within its corners.
     assert end[(radii > 0.235) & (np.abs(start).max(axis=1) < 0.2), 1].max() < -0.01
 

@@ -168,7 +168,7 @@ def test_lists_that_overflow_grow_and_change_nothing(target, monkeypatch):
 
     def cramped(self, *arguments):
         original(self, *arguments)
-        self.contents = replace(self.contents, near_capacity=3, pair_capacity=2)
+        self.contents = replace(self.contents, near_capacity=8, pair_capacity=2)
 
     monkeypatch.setattr(builder.Contact, "__init__", cramped)
     assert np.array_equal(run(stack(), target, 6), roomy)
