@@ -43,14 +43,14 @@ LEAST_LOOKS = 3.0  # a frame
 
 FIRMNESS = 0.5  # of HEAVIEST_LOAD, that a figure can exert
 # Folds jam in creases. A rigid skin would crush them, and they would tremble.
-FLESH_GIVE = 0.1  # PLANE_GIVE anywhere,
-JAW_GIVE = 0.3  # and on top of that for a jaw that yields alone
+FLESH_GIVE = 0.25  # elastic substeps: PLANE_GIVE anywhere,
+JAW_GIVE = 0.2  # and on top of that for a jaw that yields alone
 
 OPPOSED = -0.1  # the cosine between two planes, below which they can pinch
 RANK_SPREAD = 0.02  # m: jaws whose ranks differ by less than half of this share the yielding
-SLOT = 0.67  # half-thicknesses either side of the middle of a pinch, in which its layers lie
+SLOT = 0.3  # half-thicknesses either side of the middle of a pinch, in which its layers lie
 PINCH_ROOM = 4.0  # half-thicknesses to spare, below which cloth is pinched and starts to flatten
-FLATTENED = 0.6  # NODE_SKIN_SHARE with none to spare
+FLATTENED = 0.5  # NODE_SKIN_SHARE with none to spare
 
 
 def surface_at(
@@ -87,7 +87,10 @@ def store_plane(
     yielding: Scalar,
 ) -> None:
     """`offset` is as it is now, and `yielding` the plane's share of a pinch."""
-    strength = FIRMNESS * setting(data.settings, layout.HEAVIEST_LOAD)
+    heaviest = setting(data.settings, layout.HEAVIEST_LOAD)
+    # Not the substep that the pace has chosen, or finer steps would crush the cloth harder.
+    substep = root(setting(data.settings, layout.SLACK) / heaviest)
+    strength = FIRMNESS * heaviest
     strength = where(load(data.inverse_mass, 0, vertex) > 0.0, strength, 0.0)
     friction = grip * load(data.nodes, rows.NODE_GRIP, vertex) * setting(data.settings, layout.SEWN)
     earlier = rise * load(data.planes, rows.PLANE_CLOCK, vertex)
@@ -97,7 +100,7 @@ def store_plane(
     store_vector(data.planes, row + rows.PLANE_VELOCITY, vertex, velocity)
     store(data.planes, row + rows.PLANE_STRENGTH, vertex, strength)
     store(data.planes, row + rows.PLANE_GRIP, vertex, friction * (1.0 - yielding))
-    store(data.planes, row + rows.PLANE_GIVE, vertex, FLESH_GIVE + JAW_GIVE * yielding)
+    store(data.planes, row + rows.PLANE_GIVE, vertex, (FLESH_GIVE + JAW_GIVE * yielding) * substep)
 
 
 def retreat(lack: Scalar, share: Scalar, cushion: Scalar, other_cushion: Scalar) -> Scalar:

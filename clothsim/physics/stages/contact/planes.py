@@ -57,8 +57,8 @@ def against_figures(
         for plane in range(rows.PLANES):
             row = plane * rows.PLANE_ROWS
             normal = load_vector(data.planes, row + rows.PLANE_NORMAL, node)
-            crowding = maximum(-dot(pressed, normal), 0.0) * seconds  # m/s
-            sink = minimum(crowding * seconds, most_sink)
+            crowding = maximum(-dot(pressed, normal), 0.0)
+            sink = minimum(crowding * (seconds * seconds), most_sink)
             gap = plane_gap(data, row, node, position) + sink
             least = where(gap > 0.0, -gap / seconds, minimum(-RISING_RATE * gap, RISING_SPEED))
             least = least + load(data.planes, row + rows.PLANE_RISE, node)
