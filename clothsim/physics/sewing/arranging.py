@@ -3,6 +3,7 @@
 - Panels that overlap at a seam are drawn apart, or the seam would catch the folds that it makes.
 - A sleeve that runs off its arm is turned to follow it, or its cuff would close beside the wrist.
 - Trousers are let down to where the thighs part, or their crotch would jam between them.
+- A sleeve of an outer layer is brought to its armhole, or it would slide into the cuff beneath.
 - A panel that is sewn to itself is rolled towards the body, or it would roll up on either side.
 """
 
@@ -26,6 +27,7 @@ _SAMPLES = 8000  # points on a body, about 15 mm apart on an adult
 _SLICE = 0.012  # m on either side of a thread, within which they count
 _PASSAGE = 0.006  # m between two legs, through which trousers can be sewn
 _LONGEST_DROP = 0.1  # m; from any lower, they would close below the hips and fall
+_SIDEWAYS = 0.85  # the sine of the steepest arm
 _APART = 0.03  # m between two parts of a body
 
 
@@ -52,6 +54,9 @@ class Arrangement:
         vertices, moves = np.append(parted, led), np.vstack([apart, aside])
         self._pivots, self._shifts, self._turns = self._fitted(vertices, moves)
         self._shifts[:, 1] -= self._drops(stitches, stitches[wraps], points)
+        layers = np.array([part.layer for part in assembly.parts])[assembly.vertex_cloth]
+        is_outer = layers[stitches[:, 0]] > layers.min()
+        self._shifts += self._setting_in(stitches[is_outer], (wraps | lie_flat)[is_outer])
         self._across, self._towards, self._curvatures = self._rolls(stitches, points)
         self.is_moved: NDArray[np.bool_] = (self._shifts.any(axis=1) | (self._curvatures > 0))[
             self._panels
@@ -119,6 +124,20 @@ class Arrangement:
             depths = np.sort(np.append(-offsets[is_in_way & (offsets[:, 1] < 0), 1], [0, np.inf]))
             drops[self._panels[crotch]] = depths[(np.diff(depths) > _APART).argmax()]
         return drops.clip(max=_LONGEST_DROP)
+
+    def _setting_in(self, stitches: Indices, is_tube: NDArray[np.bool_]) -> Floats:
+        """(panels, 3), m: for tubes that are joined sideways to something nearer the middle."""
+        moves, joins = np.zeros((self._count, 3)), stitches[~is_tube]
+        tubes = components(self._count, self._panels[stitches[is_tube]])
+        owners, threads = tubes[self._panels[joins]], self._threads(joins)
+        offsets = self._start[joins] - self._start.mean(axis=0)
+        is_inward = np.vecdot(threads[..., ::2], offsets[..., ::2]) < 0
+        is_inward &= owners != owners[:, ::-1]
+        for tube in np.unique(owners[is_inward]):
+            own = threads[is_inward & (owners == tube)]
+            if abs((way := unit(own.mean(axis=0)))[1]) < _SIDEWAYS:
+                moves[tubes == tube] = way * max((own @ way).min() - _MARGIN, 0)
+        return moves
 
     def _rolls(self, stitches: Indices, points: Floats) -> tuple[Floats, Floats, Floats]:
         """For each panel: the way across it, the way to the body, and its curvature, 1/m."""

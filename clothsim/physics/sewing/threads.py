@@ -16,6 +16,7 @@ _PATIENCE = 1.5  # times as long as the widest seam needs in a straight line
 _SPARE_SECONDS = 0.15
 _URGENCY = 40.0  # 1/s: the speed that a member gains for each metre by which it is late
 _LAST_HOLD = 0.002  # of a thread's strength. A seam that was let go at once would snap back
+_LEAST_JOIN = 0.06  # m that tubes are taken to have to go, since they spread as they close
 _CREEP = 0.03  # m/s at least, in a join
 _THREAD_STRAIN = 4.0  # an open stitch pulls as hard as its share of the fabric stretched by this
 _LAST_STRAIN = 30.0  # and by this once it has had its turn, when only a tight corner is left
@@ -47,7 +48,7 @@ class Threads:
         widths = np.zeros(self.group_count)
         np.maximum.at(widths, self._labels, reach[self._members])
         self._reach = widths[self._labels]
-        widest = float(widths.max(initial=0))
+        widest = float(widths.max(initial=_LEAST_JOIN * is_join))
         self.closing_seconds = _PATIENCE * widest / SEWING_SPEED
         self.seconds = self.closing_seconds + _SPARE_SECONDS * (widest > 0)
         self._speeds = SEWING_SPEED * np.maximum(self._reach / (widest + 1e-30), _SLOWEST)
