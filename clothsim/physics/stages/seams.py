@@ -33,6 +33,7 @@ FORESIGHT = 0.9
 EMPTY = 0.002  # but a stitch this near its centre, m, has caught nothing, and does allow for all.
 MOST_URGENCY = 1.5  # m/s
 LEAD_SPEED = 0.5  # m/s at most, round a body
+LEAST_LEAD = 1.0  # of the resistance, so that a seam slips off what it is closing on
 SPREADING = 0.005  # of a thread's strength: it keeps a panel from crumpling on its way in
 FOLD_GAP = 0.25  # of an edge's length; a seam that is open wider does not bend
 
@@ -76,7 +77,7 @@ def held(data: Data, member: Index, common: Vector) -> Vector:
     return way * maximum(minimum(-dot(common, way), limit), -limit)
 
 
-def led(data: Data, member: Index, common: Vector, blocked: Scalar) -> Vector:
+def led(data: Data, member: Index, common: Vector, blocked: Scalar, widest: Scalar) -> Vector:
     """The change of its group's velocity, m/s, that takes a thread round the body."""
     lead = load_vector(data.seam_values, layout.SEAM_LEAD, member)
     way = lead * inverse_root(dot(lead, lead) + 1e-30)
@@ -84,7 +85,8 @@ def led(data: Data, member: Index, common: Vector, blocked: Scalar) -> Vector:
     strength = load(data.seam_values, layout.SEAM_STRENGTH, member)
     spreading = SPREADING * strength * setting(data.settings, layout.SUBSTEP_SECONDS)
     change = maximum(minimum(-speed, spreading), 0.0)
-    return way * maximum(change, minimum(dot(lead, way) * blocked, LEAD_SPEED - speed))
+    leverage = maximum(dot(lead, way), LEAST_LEAD / (widest + CLOSED))
+    return way * maximum(change, minimum(leverage * blocked, LEAD_SPEED - speed))
 
 
 @stage(
@@ -131,7 +133,7 @@ def pull_seams(group: Index, data: Data) -> None:
         share = minimum(share, where(widest < CLOSED, 1.0, allowed_share(change, limit)))
         weight = where(rank < count, load(data.seam_values, layout.SEAM_SHARE, member), 0.0)
         blocked = blocked + weight * maximum(-dot(contact_push(data, member), miss), 0.0)
-    common = common + led(data, first, common, FORESIGHT * blocked)
+    common = common + led(data, first, common, FORESIGHT * blocked, widest)
     for rank in range(most(count)):
         member = member_of(data, group, rank)
         miss = centre - member_offset(data, member, origin)
