@@ -137,7 +137,7 @@ def test_too_few_substeps_are_reported_with_the_number_needed(capsys):
 
 def test_a_steps_time_is_stored_in_milliseconds(monkeypatch):
     clock = SimpleNamespace(perf_counter=itertools.count(step=0.25).__next__)
-    monkeypatch.setattr("clothsim.cli.run.time", clock)
+    monkeypatch.setattr("clothsim.filming.shots.time", clock)
     assert run(*SMALL, "--frames", 2, "--out", "a.npz") == 0
     with np.load("a.npz") as stored:
         assert stored["frame_ms"].tolist() == [250, 250]
