@@ -179,6 +179,8 @@ def test_a_size_limit_leaves_a_video_that_plays_or_none(tmp_path, suffix, limit)
 
 @pytest.mark.parametrize("name", ["Étoffe 100% [1].MP4", "take:1.webm", "50%d.gif"])
 def test_awkward_names(tmp_path, monkeypatch, name):
+    if ":" in name and sys.platform == "win32":
+        pytest.skip("a name on Windows cannot hold a colon")
     monkeypatch.chdir(tmp_path)
     write(name, 2)
     assert names(tmp_path) == [name]
