@@ -175,6 +175,7 @@ class Driver:
             self.stepper.upload(system.dragged_tables(self.scene, drags))
         self.stepper.set_state(state)
         self.frame, self._earlier_frames = snapshot.frame, earlier_frames(snapshot)
+        self._label_loose()
         self._replan()
 
     def profile(self) -> dict[str, float]:
@@ -202,6 +203,7 @@ class Driver:
         self._hand, self._drags = None, Drags()
         tables = system.constant_tables() | self._tune()
         self._stepper = Stepper(registry.load(self._backend), self._device, system, tables)
+        self._label_loose()
         self._replan()
         if system.script.riders.groups or any(each.deforms for each in scene.collider):
             start = system.assembly.start  # Bodies take their first posture, and pins hold on.
@@ -334,11 +336,14 @@ class Driver:
         if moment.steering and self.system.sewing:
             nodes = self.stepper.engine.read("current")
             self.stepper.upload({"current": self.system.sewing.steered(nodes, moment.steering)})
-        if self.system.contact and (
-            is_new_round or moment.is_overdue or (last and last.is_overdue)
-        ):
+        if is_new_round or moment.is_overdue or (last and last.is_overdue):
             self._drags.ajar = self._ajar(moment) if moment.is_overdue else None
-            self.stepper.relabel(self.system.contact.labels(moment.looseness(self._drags.ajar)))
+            self._label_loose()
+
+    def _label_loose(self) -> None:
+        if (sewing := self.system.sewing) and (contact := self.system.contact):
+            moment = sewing.at(self.scene.world, self._clock * FRAME_SECONDS)
+            self.stepper.relabel(contact.labels(moment.looseness(self._drags.ajar)))
 
     def _ajar(self, moment: Moment) -> NDArray[np.intp]:
         """The vertices of open stitches, but for those that a moving body has only jolted."""

@@ -8,6 +8,7 @@ from scenes import VACUUM, WEIGHTLESS, run, sheet
 from scipy.spatial import ConvexHull
 
 from clothsim import Mesh, Simulation, load_scene
+from clothsim.geometry.measures import crossings
 from clothsim.model.assembly import assemble
 from clothsim.physics.sewing.arranging import Arrangement
 from clothsim.physics.sewing.placing import Placing
@@ -166,28 +167,25 @@ def test_panels_that_overlap_at_a_seam_are_drawn_apart_unless_they_are_pinned():
     assert not arranged(pins=[{"vertices": [0]}]).any()
 
 
-def test_the_corner_of_an_armhole_waits_for_the_rest_of_its_seam():
-    def panels(name, z, side, back):
-        """A bodice with its armhole cut away above the side seam, and a sleeve beside that."""
-        bodice = [(0, 0), (0.25, 0), (0.25, 0.3), (0.2, 0.33), (0.2, 0.45), (0, 0.45)]
-        sleeve = [(0.35, 0.3), (0.5, 0.3), (0.5, 0.45), (0.3, 0.45), (0.3, 0.33)]
-        sewn = {side: {2: f"{name}.4", 3: f"{name}.3"}, name: {}}
-        if back:
-            sewn[side] |= {1: "back.1", 4: "back.4"}
-            sewn[name] |= {0: "rear.0", 2: "rear.2"}
-        return [
-            {
-                "name": part,
-                "position": (0, 0, z),
-                "outline": [
-                    {"start": at, "sew": sewn[part].get(k)} for k, at in enumerate(corners)
-                ],
-            }
-            for part, corners in ((side, bodice), (name, sleeve))
-        ]
+def half_a_shirt():
+    """A bodice with its armhole cut away above the side seam, and a sleeve 0.1 m from that."""
+    bodice = [(0, 0), (0.25, 0), (0.25, 0.3), (0.2, 0.33), (0.2, 0.45), (0, 0.45)]
+    sleeve = [(0.35, 0.3), (0.5, 0.3), (0.5, 0.45), (0.3, 0.45), (0.3, 0.33)]
+    return [
+        panel("front", 0.15, bodice, {1: "back.1", 2: "fore.4", 3: "fore.3", 4: "back.4"}),
+        panel("back", -0.15, bodice, {2: "rear.4", 3: "rear.3"}),
+        panel("fore", 0.15, sleeve, {0: "rear.0", 2: "rear.2"}),
+        panel("rear", -0.15, sleeve, {}),
+    ]
 
-    pattern = panels("sleeve", 0.15, "front", True) + panels("rear", -0.15, "back", False)
-    assembly = assemble(load_scene({"cloth": [{"panels": pattern, "spacing": 0.02}]}))
+
+def panel(name, z, corners, sewn):
+    outline = [{"start": corner, "sew": sewn.get(k)} for k, corner in enumerate(corners)]
+    return {"name": name, "position": (0, 0, z), "outline": outline}
+
+
+def test_the_corner_of_an_armhole_waits_for_the_rest_of_its_seam():
+    assembly = assemble(load_scene({"cloth": [{"panels": half_a_shirt(), "spacing": 0.02}]}))
     wraps, lie_flat = Placing(assembly, assembly.positions).tube_stitches(assembly.seams)
     is_armhole = np.ptp(assembly.positions[assembly.seams, 2], axis=1) == 0
     assert np.array_equal(wraps, ~is_armhole) and not lie_flat.any()
@@ -202,8 +200,7 @@ def test_trousers_are_let_down_to_where_the_thighs_part():
 
     def leg(name, side, z, sewn):
         corners = [(0.02, -0.4), (0.2, -0.4), (0.2, 0.2), (0.06, 0.2), (0.02, 0)]
-        outline = [{"start": (side * x, y), "sew": sewn.get(k)} for k, (x, y) in enumerate(corners)]
-        return {"name": name, "position": (0, 0, z), "outline": outline}
+        return panel(name, z, [(side * x, y) for x, y in corners], sewn)
 
     panels = [
         leg("a", 1, 0.15, {1: "c.1", 4: "c.4", 3: "b.3"}),
@@ -245,3 +242,21 @@ def test_a_corner_that_the_cloth_holds_open_closes_in_the_end(fastest):
     ]
     seam = {"cloths": (0, 1), "vertices": [(3, 2)]}
     dressed(load_scene({"world": WEIGHTLESS, "cloth": cloths, "seam": [seam]}), fastest, 60)
+
+
+def test_a_layer_that_waits_crosses_nothing(fastest):
+    (inner, seams), (outer, more) = tube(0.3, 0.16), tube(0.33, 0.16, 2, layer=1)
+    outer[0]["rotate"] = (80, 0, 0)
+    scene = load_scene({"cloth": inner + outer, "seam": seams + more, "collider": [TRUNK]})
+    with Simulation(scene, *fastest) as simulation:
+        assert len(crossings(simulation.positions, simulation.triangles))
+        assert simulation.crossing_count == 0
+
+
+def test_only_an_outer_sleeve_is_brought_to_its_armhole():
+    cloths = [{"panels": half_a_shirt(), "spacing": 0.03, "layer": layer} for layer in (0, 1)]
+    scene = load_scene({"cloth": cloths, "collider": [TRUNK]})
+    assembly = assemble(scene)
+    moves = Arrangement(assembly, scene.collider).at(1) - assembly.positions
+    is_brought = (assembly.vertex_cloth == 1) & (assembly.positions[:, 0] > 0.28)
+    assert np.abs(moves - np.outer(is_brought, (-0.09, 0, 0))).max() < 1e-6

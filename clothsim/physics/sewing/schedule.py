@@ -16,7 +16,7 @@ from clothsim.model.scene import FRAME_SECONDS, Scene, World
 from clothsim.physics.sewing.arranging import Arrangement
 from clothsim.physics.sewing.placing import Placing
 from clothsim.physics.sewing.threads import Threads
-from clothsim.physics.stages.contact.rows import LOOSE_IN_ANY_CLOTH, LOOSE_IN_OWN_CLOTH
+from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.layout import POSITION, VELOCITY
 from clothsim.physics.tables.stability import Floats
 
@@ -49,9 +49,9 @@ class Moment(NamedTuple):
 
     def looseness(self, ajar: NDArray[np.intp] | None) -> NDArray[np.int64]:
         """(vertices,): LABEL_LOOSE. A stitch that passed through a lower layer would stay in it."""
-        looseness = self.waiting * LOOSE_IN_ANY_CLOTH
-        if ajar is not None:
-            looseness[ajar] = LOOSE_IN_ANY_CLOTH if self.is_lowest else LOOSE_IN_OWN_CLOTH
+        looseness = self.waiting * rows.LOOSE_WAITING
+        if self.is_overdue and ajar is not None:
+            looseness[ajar] = rows.LOOSE_IN_ANY_CLOTH if self.is_lowest else rows.LOOSE_IN_OWN_CLOTH
         return looseness
 
 

@@ -127,16 +127,21 @@ def joins(data: Data, node: Index, face: Index) -> Mask:
     return either(origin == origin0, either(origin == origin1, origin == origin2))
 
 
+def is_waiting(data: Data, node: Index) -> Mask:
+    return load_index(data.node_labels, rows.LABEL_LOOSE, node) == rows.LOOSE_WAITING
+
+
 def list_crossing(data: Data, crosses: Mask, start: Index, end: Index, face: Index) -> None:
     count = where(crosses, 1, 0)
     count = where(either(joins(data, start, face), joins(data, end, face)), 0, count)
+    corner0, corner1, corner2 = corners_of(data, face)
+    count = where(either(is_waiting(data, start), is_waiting(data, corner0)), 0, count)
     slot = list_slot(
         count > 0, claim(data.counters, rows.CROSSING_COUNT, 0, count), data.pair_capacity
     )
     store_index(data.crossings, 0, slot, start)
     store_index(data.crossings, 1, slot, end)
     store_index(data.crossings, rows.CROSSING_FACE, slot, face)
-    corner0, corner1, corner2 = corners_of(data, face)
     loose = either(
         is_loose(data, start, corner0, corner1, corner2),
         is_loose(data, end, corner0, corner1, corner2),

@@ -13,6 +13,7 @@ LABEL_BODY = 0  # which cloth or collider
 LABEL_LOOSE = 1  # 0, or which cloth lets it by:
 LOOSE_IN_OWN_CLOTH = 1
 LOOSE_IN_ANY_CLOTH = 2
+LOOSE_WAITING = 4  # any too, and its crossings do not count
 LABEL_ORIGIN = 2  # shared by vertices that are sewn together, and by the copies that cuts make
 LABEL_ROWS = 3
 
