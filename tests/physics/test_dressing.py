@@ -260,3 +260,18 @@ def test_only_an_outer_sleeve_is_brought_to_its_armhole():
     moves = Arrangement(assembly, scene.collider).at(1) - assembly.positions
     is_brought = (assembly.vertex_cloth == 1) & (assembly.positions[:, 0] > 0.28)
     assert np.abs(moves - np.outer(is_brought, (-0.09, 0, 0))).max() < 1e-6
+
+
+def test_a_circle_skirt_is_let_down_below_the_hands():
+    corners = np.array(list(itertools.product((0.1, 0.7), (-0.02, 0.02), (-0.02, 0.02))))
+    corners[:, 1] += 0.25 - 0.5 * corners[:, 0]  # It comes down through the seam at x = 0.5.
+    arm = {"shape": "mesh", "mesh": Mesh(corners, ConvexHull(corners).simplices)}
+    half = [(0.1, 0), (0, -0.1), (0, -0.65), (0.45, -0.45), (0.65, 0)]
+    panels = [panel("front", 0.2, half, {4: "back.4"}), panel("back", -0.2, half, {})]
+    other = [
+        panel(name, z, [(-x, y) for x, y in half], {}) for name, z in (("a", 0.2), ("b", -0.2))
+    ]
+    scene = load_scene({"cloth": [{"panels": panels + other, "spacing": 0.02}], "collider": [arm]})
+    assembly = assemble(scene)
+    seam = Arrangement(assembly, scene.collider).at(1)[assembly.seams]
+    assert -0.2 < seam[..., 1].min() and seam[..., 1].max() < 0.25 - 0.5 * 0.65 - 0.02

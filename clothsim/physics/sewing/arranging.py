@@ -2,6 +2,7 @@
 
 - Panels that overlap at a seam are drawn apart, or the seam would catch the folds that it makes.
 - A sleeve that runs off its arm is turned to follow it, or its cuff would close beside the wrist.
+- A circle skirt is let down below the hands, or it would close over the arms.
 - Trousers are let down to where the thighs part, or their crotch would jam between them.
 - A sleeve of an outer layer is brought to its armhole, or it would slide into the cuff beneath.
 - A panel that is sewn to itself is rolled towards the body, or it would roll up on either side.
@@ -28,6 +29,8 @@ _SLICE = 0.012  # m on either side of a thread, within which they count
 _PASSAGE = 0.006  # m between two legs, through which trousers can be sewn
 _LONGEST_DROP = 0.1  # m; from any lower, they would close below the hips and fall
 _SIDEWAYS = 0.85  # the sine of the steepest arm
+_WIDEST_SLEEVE = 0.4  # m, laid flat
+_HAND_ROOM = 0.06  # m; a skirt rises as it is led round the hips
 _APART = 0.03  # m between two parts of a body
 
 
@@ -99,9 +102,18 @@ class Arrangement:
         goes_on = (near[one] < far[other] + _APART) & (near[other] < far[one] + _APART)
         goes_on &= dot(ways[one], ways[other]) > 0.9
         limbs = components(len(stitches), np.column_stack([one, other])[goes_on])
-        strays = np.isin(limbs, limbs[near > 0]) & np.isin(limbs, limbs[(near < 0) & (far > 0)])
-        moves = ways[strays] * np.maximum(far[strays, None] + _MARGIN, 0)
-        return stitches[strays].ravel(), moves.repeat(2, axis=0)
+        is_beyond, is_across = near > 0, (near < 0) & (far > 0)
+        strays = np.intersect1d(limbs[is_beyond], limbs[is_across])
+        moves = ways * np.maximum(far[:, None] + _MARGIN, 0)
+        remoteness = length((ends.mean(axis=1) - self._start.mean(axis=0)) * (1, 0, 1))
+        for limb in strays:
+            own = limbs == limb
+            # An arm that is to be worn starts within its panel, and does not come in from above.
+            comes_in = remoteness[own & is_beyond].mean() < remoteness[own & is_across].mean()
+            if comes_in and widths[own].min() > _WIDEST_SLEEVE and ways[own, 1].min() > 0.5:
+                moves[own] = 0, np.min((near[own] - _HAND_ROOM) / ways[own, 1]), 0
+        is_stray = np.isin(limbs, strays)
+        return stitches[is_stray].ravel(), moves[is_stray].repeat(2, axis=0)
 
     def _fitted(self, vertices: Indices, moves: Floats) -> tuple[Floats, Floats, Floats]:
         """Each panel's pivot, shift and turn that make these moves best, by least squares."""
