@@ -274,4 +274,4 @@ def test_a_circle_skirt_is_let_down_below_the_hands():
     scene = load_scene({"cloth": [{"panels": panels + other, "spacing": 0.02}], "collider": [arm]})
     assembly = assemble(scene)
     seam = Arrangement(assembly, scene.collider).at(1)[assembly.seams]
-    assert -0.2 < seam[..., 1].min() and seam[..., 1].max() < 0.25 - 0.5 * 0.65 - 0.02
+    assert seam[..., 1].min() > -0.2 and seam[..., 1].max() < 0.25 - 0.5 * 0.65 - 0.02
