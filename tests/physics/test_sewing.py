@@ -46,6 +46,29 @@ def test_a_meshs_own_seams_join_three_corners_in_one_point(target):
     assert np.ptp(end[::3], axis=0).max() < 1e-5
 
 
+@pytest.mark.parametrize(("keyframes", "loose"), [([], 2), ([{"time": 9, "move": (1, 0, 0)}], 0)])
+def test_a_stitch_that_is_jolted_while_a_body_moves_is_not_taken_for_unsewn(
+    fastest, keyframes, loose
+):
+    panels = [sheet(4, size=0.3, position=(x, 0, 0)) for x in (-0.155, 0.155)]
+    scene = validate_scene(
+        {
+            "world": {"sewing_time": 0.1} | WEIGHTLESS,
+            "cloth": panels,
+            "seam": [{"cloths": (0, 1), "sides": ("right", "left")}],
+            "collider": [{"shape": "plane", "position": (0, -1, 0), "keyframes": keyframes}],
+        }
+    )
+    with Simulation(scene, *fastest) as simulation:
+        for _ in range(36):
+            simulation.step()
+        moment = simulation.snapshot()
+        moment.positions[3, 1] += 0.001
+        simulation.restore(moment)
+        simulation.step()
+        assert len(simulation.snapshot().hidden["stitches_ajar"]) == loose
+
+
 @pytest.mark.parametrize(("name", "spacing"), [("shirt", 0.04), ("walk", 0.055)])
 def test_a_built_in_garment_is_sewn_on_and_stays_on(fastest, name, spacing):
     with Simulation(

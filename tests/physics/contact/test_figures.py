@@ -1,5 +1,7 @@
 """Cloth on soft meshes, which yield where they pinch it."""
 
+from dataclasses import astuple, replace
+
 import numpy as np
 import pytest
 import trimesh
@@ -7,6 +9,7 @@ from scenes import VACUUM, WEIGHTLESS, edge_strains, run, scene_of, sheet
 
 from clothsim import Mesh, Simulation
 from clothsim.geometry.measures import crossings
+from clothsim.physics.pace import Pace
 
 SKIN = 0.002  # m: half the default thickness
 
@@ -122,3 +125,22 @@ def test_pinched_layers_lie_on_the_skin_of_the_larger_body(fastest):
     pinched = cloth[np.linalg.norm(cloth[:, ::2], axis=1) < 0.03]
     assert len(pinched) > 40
     assert np.abs(np.linalg.norm(pinched - (0, -0.15, 0), axis=1) - 0.15).max() < SKIN
+
+
+def test_finer_steps_do_not_harden_the_skin_under_a_layer(fastest):
+    layers = [sheet(5, size=0.1, position=(0, y, 0)) for y in (SKIN, 3 * SKIN)]
+    world = {"gravity": (0, -1000, 0), "self_collision": True, "drag": 20}
+    scene = scene_of(*layers, colliders=[soft(slab(), (0, -0.1, 0))], **world)
+    sinks, steps = [], []
+    with Simulation(scene, *fastest) as simulation:
+        start = simulation.snapshot()
+        for level in (0, 3):
+            pace = np.array(astuple(Pace(level, level_patience=99)))
+            simulation.restore(replace(start, hidden=start.hidden | {"contact_pace": pace}))
+            for _ in range(10):
+                simulation.step()
+            sinks.append(SKIN - simulation.positions[:25, 1].mean())
+            steps.append(simulation.contact_steps)
+    assert steps[1] == 8 * steps[0]
+    assert 2e-4 < sinks[0] < SKIN
+    assert sinks[1] > sinks[0] / 2
