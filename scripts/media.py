@@ -1,4 +1,4 @@
-"""Remakes the gallery's thumbnails and the README's clip and screenshot with the product itself."""
+"""Remakes the gallery's thumbnails and the README's clips and screenshot with the product itself."""
 
 import argparse
 import json
@@ -22,11 +22,14 @@ ROOT = Path(__file__).resolve().parents[1]
 MEDIA, THUMBNAILS = ROOT / "docs" / "media", ROOT / "assets" / "thumbnails"
 MOST_BYTES = 3_000_000
 # The frame at which a scene shows best what it is about.
-FRAMES = {"default": 170, "layers": 36, "pile": 120, "shirt": 150, "table": 230, "twist": 200}
+FRAMES = {"default": 200, "layers": 36, "pile": 120, "shirt": 150, "table": 230, "twist": 200}
 FRAMES |= {"balloon": 60, "tear": 130, "walk": 270}
 USUAL_FRAME = 80
 RESOLUTIONS = {"layers": 30}  # Enough for a thumbnail, and minutes quicker on a processor.
-CLIP = ["drape", "--set", "cloth.0.fabric=silk", "--frames", "130", "--size", "640x360"]
+CLIPS = {
+    "clip": "drape --set cloth.0.fabric=silk --fps 25 --frames 55 --size 640x360",
+    "stride": "walk --set cloth.spacing=0.0125 --fps 25 --frames 60 --loop --size 800x560",
+}
 
 
 def record(*arguments: object) -> None:
@@ -104,7 +107,7 @@ def make_pattern_strip(folder: Path) -> None:
 
 
 def main() -> int:
-    everything = [*builtin_scenes(), "clip", "screenshot", "pattern"]
+    everything = [*builtin_scenes(), *CLIPS, "screenshot", "pattern"]
     parser = argparse.ArgumentParser(prog="scripts/make-media", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(everything)} (default: all)")
     parser.add_argument("--keep", type=Path, help="a folder to keep and reuse the simulations in")
@@ -116,8 +119,8 @@ def main() -> int:
         for each in (folder, MEDIA, THUMBNAILS):
             each.mkdir(parents=True, exist_ok=True)
         for part in arguments.parts or everything:
-            if part == "clip":
-                record(*CLIP, "--out", MEDIA / "clip.gif")
+            if part in CLIPS:
+                record(*CLIPS[part].split(), "--out", MEDIA / f"{part}.gif")
             elif part == "screenshot":
                 make_screenshot(folder)
             elif part == "pattern":

@@ -51,8 +51,7 @@ class Operator:
             self._frame(np.concatenate(list(subjects.values())))
         if self._may_widen and "distance" in own:
             self._widen(subjects)
-        is_rehearsed = take.rehearsal[-1] >= take.frames - 1 or len(take.clocks(0)) > 1
-        if not (is_rehearsed or "target" in own or "distance" in own or self._keyed.keyframes):
+        if not (take.is_rehearsed or "target" in own or "distance" in own or self._keyed.keyframes):
             self._follower = Follower(self._camera, self.aspect, FRAME_RATE / take.fps)
 
     def follow(self, moment: int, shot: Shot) -> None:

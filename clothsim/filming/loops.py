@@ -13,6 +13,7 @@ from clothsim.filming.shots import Shot
 from clothsim.filming.takes import FRAME_RATE, Take
 from clothsim.model.playback import Player, smooth
 from clothsim.model.scene import FRAME_SECONDS, Scene
+from clothsim.render.camera import Vector
 from clothsim.render.scenery.parts import outline_indices
 
 MOST_BYTES = 2**31
@@ -89,6 +90,10 @@ class Loop(Take):
         count = min(math.ceil(self._length), _MOST_REHEARSED)
         return [self.frames * number / count for number in range(count)]
 
+    @property
+    def is_rehearsed(self) -> bool:
+        return True
+
     def at(self, moment: float) -> Shot:
         work = self._between(self._place(moment)).work
         moment %= self.frames
@@ -112,7 +117,7 @@ class Loop(Take):
         spare = min(2 * FRAME_RATE / self.fps, self._fade / 2)
         return smooth(min(max((self._fade - left) / (self._fade - spare), 0.0), 1.0))
 
-    def _stride_from(self, start: int) -> np.ndarray:
+    def _stride_from(self, start: int) -> Vector:
         return np.asarray(self._between(start + self._length).travel - self._shot(start).travel)
 
     def _best_start(self) -> int:

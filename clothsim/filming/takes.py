@@ -44,6 +44,11 @@ class Take:
         """The moments that `prepare` has simulated, from which a camera can be set up."""
         return [frame * self.fps / FRAME_RATE for frame in range(self._rehearsed + 1)]
 
+    @property
+    def is_rehearsed(self) -> bool:
+        """Whether they cover all of it."""
+        return self.rehearsal[-1] >= self.frames - 1
+
     def at(self, moment: float) -> Shot:
         return self._between(self._place(moment))
 
