@@ -26,9 +26,10 @@ FRAMES = {"default": 200, "layers": 36, "pile": 120, "shirt": 150, "table": 230,
 FRAMES |= {"balloon": 60, "tear": 130, "walk": 270}
 USUAL_FRAME = 80
 RESOLUTIONS = {"layers": 30}  # Enough for a thumbnail, and minutes quicker on a processor.
+FLAT_BACKDROP = "studio.backdrop=#454c5a"  # A GIF has too few colours for the studio's gradient.
 CLIPS = {
-    "clip": "drape --set cloth.0.fabric=silk --fps 25 --frames 55 --size 640x360",
-    "stride": "walk --set cloth.spacing=0.0125 --fps 25 --frames 60 --loop --size 800x560",
+    "clip": "drape --set cloth.0.fabric=silk --fps 25 --frames 50 --size 640x360",
+    "stride": "walk --set cloth.spacing=0.0125 --fps 25 --frames 60 --loop --size 720x520",
 }
 
 
@@ -120,7 +121,7 @@ def main() -> int:
             each.mkdir(parents=True, exist_ok=True)
         for part in arguments.parts or everything:
             if part in CLIPS:
-                record(*CLIPS[part].split(), "--out", MEDIA / f"{part}.gif")
+                record(*CLIPS[part].split(), "--set", FLAT_BACKDROP, "--out", MEDIA / f"{part}.gif")
             elif part == "screenshot":
                 make_screenshot(folder)
             elif part == "pattern":

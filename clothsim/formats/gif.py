@@ -59,13 +59,17 @@ class GifEncoder:
         if not changed.any():
             changed[0, 0] = True  # A frame cannot be empty, and its delay still counts.
         # Maximum coverage keeps rare colours, such as a pin's; median cut drops them.
-        colors = Image.fromarray(pixels[changed][None])
-        quantised = colors.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE)
+        colors = pixels[changed]
+        quantised = Image.fromarray(colors[None]).quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE)
+        # Each entry moves to the mean of its pixels, or a plain backdrop would get a tint.
+        chosen = np.asarray(quantised)[0]
+        sums = np.column_stack([np.bincount(chosen, channel, 256) for channel in colors.T])
+        palette = np.rint(sums / np.bincount(chosen, minlength=256).clip(1)[:, None]).astype("u1")
         # Remembering what is shown, not what was wanted, mends a poor match in the next frame.
-        self._shown[changed] = np.asarray(quantised.convert("RGB"))[0]
+        self._shown[changed] = palette[chosen]
         indices = np.full(changed.shape, _UNCHANGED, np.uint8)
-        indices[changed] = np.asarray(quantised)[0]
+        indices[changed] = chosen
         rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
         patch = Image.fromarray(indices[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
-        patch.putpalette(bytes(quantised.getpalette() or ()).ljust(3 * 256, b"\0"))
+        patch.putpalette(palette.tobytes())
         return patch, (int(columns[0]), int(rows[0]))

@@ -12,7 +12,7 @@ from clothsim.errors import ClothsimError
 from clothsim.formats import pictures
 from clothsim.formats.video import VideoWriter, check_video
 
-MOVIES = [".mp4", ".webm", ".gif"]
+MOVIES = [".mp4", ".mov", ".webm", ".gif"]
 
 
 def picture(index, width=64, height=48):
@@ -212,3 +212,12 @@ def test_the_caller_may_reuse_its_buffer_while_a_frame_is_encoded(tmp_path, monk
         pixels[:] = 0
         reused.set()
     np.testing.assert_array_equal(Image.open(tmp_path / "a_0000.png"), picture(0))
+
+
+def test_a_gifs_plain_backdrop_is_true_from_the_first_frame(tmp_path):
+    pixels = np.full((64, 64, 3), (69, 76, 90), np.uint8)
+    pixels[:16] = np.random.default_rng(0).integers(256, size=(16, 64, 3))
+    pixels[16, :, 2] = np.arange(58, 122)  # Neighbours, one of which would stand for it.
+    with VideoWriter(tmp_path / "a.gif", 64, 64) as video:
+        video.write(pixels)
+    assert Image.open(tmp_path / "a.gif").convert("RGB").getpixel((40, 40)) == (69, 76, 90)
