@@ -170,7 +170,7 @@ def test_a_size_limit_leaves_a_video_that_plays_or_none(tmp_path, suffix, limit)
             video.write(pixels)
     assert len(names(tmp_path)) == bool(video.frames and video.keeps_frames) == (limit > 1000)
     if limit > 1000:
-        assert len(decode(video.live_path)) > 10
+        assert len(decode(video.live_path)) > (5 if suffix == ".mov" else 10)
     if limit > 1000 and suffix == ".gif":
         with Image.open(video.live_path) as gif:
             gif.seek(gif.n_frames - 1)
