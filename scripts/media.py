@@ -1,4 +1,4 @@
-"""Remakes the gallery's thumbnails and the README's clips and screenshot with the product itself."""
+"""Remakes the gallery's thumbnails and the README's clips and screenshot, with the product."""
 
 import argparse
 import json
