@@ -25,6 +25,8 @@ from clothsim.physics.stages.contact import (
 from clothsim.physics.stages.language import Stage
 
 UNGATED = -1
+REPEATING = {tree.bound_branches, tree.descend, gaps.close_gaps}
+"""Each follows itself as often as a scene has levels in its tree, or batches of gaps."""
 _CHECKS_A_FRAME = 24  # at most, on whether contacts must be searched for again
 _FORCES = (shell.membrane_forces, air.air_forces, pressure.inflate)
 _RESPONSES = {  # each with the stage that also does the work of `advance_triangles`
@@ -68,6 +70,7 @@ class Plan:
     check_interval: int = 1  # contact steps
     after: Launches = ()
     spare: tuple[Launch, ...] = field(default=(), compare=False)  # what playing can add
+    sweep: Launches = field(default=(), compare=False)  # of the guard, which a pace may add
 
     def substep(self, number: int) -> Launches:
         launches = self.cloth if number % self.held else self.bending + self.cloth
@@ -96,6 +99,14 @@ class Plan:
         launches = self.before + self.bending + self.cloth + self.coasting + self.expecting
         launches += self.search + self.contact + self.after
         return [*launches, Launch(integration.copy_state, 1), *self.spare]
+
+    @property
+    def runs(self) -> list[Launches]:
+        """Launches that follow each other many times a frame at any pace, for a backend to join."""
+        stages = [launch.stage for launch in self.contact]
+        solving = self.contact[: stages.index(guard.find_breaches) + 1] if stages else ()
+        substeps = self.cloth + self.coasting, self.cloth + self.expecting + solving
+        return [self.bending, *substeps, self.search, self.sweep]
 
     def part_of(self, launch: Launch) -> str:
         """The heading under which a profile counts a launch."""
@@ -205,7 +216,7 @@ def plan_frame(
         return _with_work(Launch(_RESPONSES[stage], vertices), Launch(stage, ball_count, vertices))
 
     coasting = responding(response.keep_coasting)
-    spare += (*coasting, Launch(response.keep_coasting, 1))
+    spare += (*coasting, Launch(response.keep_coasting, 1), Launch(response.expect_chords, 1))
     if collider_nodes:
         spare += (Launch(constraints.steer_pins, 1), Launch(motion.move_colliders, 1))
     after = _with_work(
@@ -237,6 +248,7 @@ def plan_frame(
         check_interval=check_interval(substeps, pace),
         after=after + plan_census(contact, vertices).before,
         spare=(*spare, *_solve(contact, mobile, True), *_guard(contact, mobile, 1)),
+        sweep=_guard(contact, mobile, 1)[1:],
     )
 
 

@@ -2,9 +2,8 @@
 
 import ctypes
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,19 +13,19 @@ from clothsim.backends.hardware import cuda_driver
 from clothsim.backends.progress import with_progress
 from clothsim.backends.protocol import recall, time_calls
 from clothsim.backends.taichi import kernels, runtime
+from clothsim.backends.taichi.batching import Batch, Loops, batches, kernels_for
 from clothsim.backends.taichi.runtime import ti
 from clothsim.errors import ClothsimError
 from clothsim.physics.plan import UNGATED, Launch, Plan
 
 _ALIGNMENT = 32  # numbers: one cache line of a GPU
-
-# Where a substep is one stage, a kernel runs this many: a launch costs more than a small substep.
-_REPEATS = 4
+_IDLE = (0, 0, UNGATED, 0)  # a row of a program
 
 
 class TaichiEngine:
     def __init__(self, device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
         self._session = runtime.start(device)
+        self._on_gpu = device != "cpu"
         self._shapes = {name: (table.shape, table.dtype) for name, table in tables.items()}
         self._starts, ends = {}, {"f": 0, "i": 2 * kernels.DIRECTORY_SIZE}
         for name, table in tables.items():
@@ -40,32 +39,40 @@ class TaichiEngine:
         kernels.COPY_KERNELS["i"][0](self._arenas["i"], 0, 1, 1, self._directories(sizes))
         for name, table in tables.items():
             self.write(name, table)
-        self.positions = np.zeros((sizes["vertex_count"], 3), np.float32)
+        # A transfer costs Vulkan a tenth of a frame, so the counters come with the positions.
+        coordinates = 3 * sizes["vertex_count"]
+        self._results = np.zeros(coordinates + tables["counters"].size, np.int32)
+        self.positions = self._results[:coordinates].view(np.float32).reshape(-1, 3)
         if device == "cuda":
-            _lock_pages(self, self.positions)
+            _lock_pages(self, self._results)
         self._graphs: dict[Plan, tuple[Any, dict[str, Any]]] = {}
 
     def write(self, name: str, values: NDArray[Any]) -> None:
+        self._has_counters = False  # Whether those in `_results` are up to date.
         self._copy(0, name, values)
 
     def read(self, name: str, columns: int | None = None) -> NDArray[Any]:
         (height, width), kind = self._shapes[name]
+        if name == "counters" and self._has_counters:
+            return self._results[self.positions.size :].reshape(height, width)[:, :columns].copy()
         values = np.empty((height, width if columns is None else columns), kind)
         self._copy(1, name, values)
         return values
 
     def prepare(self, plan: Plan) -> None:
         self._check_session()
-        kinds = {(launch, 1) for launch in plan.kinds}
-        kinds |= {(launch, repeats) for launch, _, repeats in _batches(plan)}
-        for launch, repeats in with_progress(kinds):
-            _kernel(launch, repeats)(*self._arenas.values(), 0, 0, 0, 0)
+        wanted = kernels_for(plan, self._session.kernels, joins=self._on_gpu)
+        idle = self._program([_IDLE] * max(map(len, wanted), default=1))
+        for loops in with_progress(wanted):
+            self._kernel(loops)(*self._arenas.values(), idle, 0)
+            self._session.kernels[loops] = None
         self._graph(plan)
         self.fetch_positions()
 
     def run(self, plan: Plan, with_positions: bool) -> None:
         self._check_session()
         graph, arguments = self._graph(plan)
+        self._has_counters = False
         graph.run(arguments)
         if with_positions:
             self.fetch_positions()
@@ -73,17 +80,20 @@ class TaichiEngine:
             ti.sync()
 
     def time_launches(self, plan: Plan) -> list[float]:
-        def run(launch: Launch, swapped: bool) -> None:
-            _kernel(launch, 1)(*self._arenas.values(), *launch[1:], int(swapped))
+        def run(batch: Batch) -> None:
+            self._kernel(batch.loops)(*self._arenas.values(), program, starts[batch])
             ti.sync()
 
         self._check_session()
-        return time_calls(partial(run, *launch) for launch in plan.launches())
+        self._has_counters = False
+        alone = {each: self._batches([each])[0] for each in set(plan.launches())}
+        program, starts = self._program_of(alone.values())
+        return time_calls(partial(run, alone[each]) for each in plan.launches())
 
     def fetch_positions(self) -> None:
         self._check_session()
-        start, count = self._starts["current"], self._shapes["current"][0][1]
-        kernels.interleave_positions(self._arenas["f"], start, count, self.positions.reshape(-1))
+        kernels.gather_results(*self._arenas.values(), self.positions.size, self._results)
+        self._has_counters = True
 
     def _directories(self, sizes: dict[str, int]) -> NDArray[np.int32]:
         directories = np.zeros((2, kernels.DIRECTORY_SIZE), np.int32)
@@ -109,26 +119,42 @@ class TaichiEngine:
         return recall(self._graphs, plan, lambda: self._build_graph(plan))
 
     def _build_graph(self, plan: Plan) -> tuple[Any, dict[str, Any]]:
-        arguments: dict[str, Any] = {"floats": self._arenas["f"], "integers": self._arenas["i"]}
-        arrays = [
+        calls = self._batches(list(plan.launches()))
+        program, starts = self._program_of(calls)
+        arrays = {"floats": self._arenas["f"], "integers": self._arenas["i"], "program": program}
+        symbols = [
             ti.graph.Arg(ti.graph.ArgKind.NDARRAY, name, array.dtype, ndim=1)
-            for name, array in arguments.items()
+            for name, array in arrays.items()
         ]
-
-        def constant(value: int) -> Any:
-            arguments[str(value)] = value
-            return ti.graph.Arg(ti.graph.ArgKind.SCALAR, str(value), ti.i32)
-
         builder = ti.graph.GraphBuilder()
-        nodes: dict[tuple[Launch, bool, int], Any] = {}
-        for key in _batches(plan):
-            if key not in nodes:
-                launch, swapped, repeats = key
-                nodes[key] = builder.create_sequential()
-                scalars = [constant(value) for value in (*launch[1:], int(swapped))]
-                nodes[key].dispatch(_kernel(launch, repeats), *arrays, *scalars)
-            builder.append(nodes[key])
-        return builder.compile(), arguments
+        nodes = {batch: builder.create_sequential() for batch in starts}
+        for batch, node in nodes.items():
+            start = ti.graph.Arg(ti.graph.ArgKind.SCALAR, str(starts[batch]), ti.i32)
+            node.dispatch(self._kernel(batch.loops), *symbols, start)
+        for batch in calls:
+            builder.append(nodes[batch])
+        return builder.compile(), arrays | {str(start): start for start in starts.values()}
+
+    def _kernel(self, loops: Loops) -> Any:
+        return kernels.stage_kernel(loops, self._on_gpu)
+
+    def _batches(self, launches: list[tuple[Launch, bool]]) -> list[Batch]:
+        return list(batches(launches, self._session.kernels))
+
+    def _program_of(self, calls: Iterable[Batch]) -> tuple[Any, dict[Batch, int]]:
+        """The rows of every distinct call, on the device, and where those of each start."""
+        rows: list[tuple[int, ...]] = []
+        starts = {}
+        for batch in dict.fromkeys(calls):
+            starts[batch] = kernels.ROW_SIZE * len(rows)
+            rows += [kernels.program_row(*each) if each else _IDLE for each in batch.launches]
+        return self._program(rows), starts
+
+    def _program(self, rows: list[tuple[int, ...]]) -> Any:
+        numbers = np.array(rows, np.int32).ravel()
+        program = ti.ndarray(ti.i32, len(numbers))
+        kernels.COPY_KERNELS["i"][0](program, 0, 1, 1, numbers)
+        return program
 
     def _check_session(self) -> None:
         if not self._session.is_current:
@@ -136,19 +162,6 @@ class TaichiEngine:
                 "Taichi runs on one device at a time, and another simulation has moved it off "
                 f"{self._session.device}; use one process for each device"
             )
-
-
-def _kernel(launch: Launch, repeats: int) -> Any:
-    return kernels.stage_kernel(launch.stage, repeats, launch.gate != UNGATED)
-
-
-def _batches(plan: Plan) -> Iterator[tuple[Launch, bool, int]]:
-    """The plan's launches, with runs of one stage joined: launch, first swap, repeats."""
-    for launch, run in groupby(plan.launches(), key=lambda found: found[0]):
-        swaps = [swapped for _, swapped in run]
-        joined = len(swaps) - len(swaps) % _REPEATS
-        yield from ((launch, swapped, _REPEATS) for swapped in swaps[:joined:_REPEATS])
-        yield from ((launch, swapped, 1) for swapped in swaps[joined:])
 
 
 def _lock_pages(owner: object, array: NDArray[Any]) -> None:

@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from clothsim.backends.taichi.batching import Loops
 from clothsim.errors import ClothsimError
 
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # It would contact its makers.
@@ -26,6 +27,7 @@ class Session:
     def __init__(self, device: str) -> None:
         self.device = device
         self.is_current = True
+        self.kernels: dict[Loops, None] = {}  # those that have been compiled, in order
 
 
 _sessions: list[Session] = []

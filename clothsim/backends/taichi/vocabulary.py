@@ -121,6 +121,12 @@ def _parts(value: Any) -> list[Any]:
 
 
 @builder
+def component(value: Any, axis: Any) -> Any:
+    x, y, z = _parts(value)
+    return ti.select(axis == 0, x, ti.select(axis == 1, y, z))
+
+
+@builder
 def dot(a: Any, b: Any) -> Any:
     x, y, z = _parts(a * b)
     return impl.expr_init(x + y + z)
