@@ -76,6 +76,7 @@ def sample_wind(triangle: Index, data: Data) -> None:
 @stage(
     reads="corners current settings triangle_materials triangle_shapes triangle_winds",
     writes="triangle_forces",
+    apart=True,
 )
 def air_forces(triangle: Index, data: Data) -> None:
     """Air alone, for scenes of springs. `bending_forces` includes it."""

@@ -76,6 +76,7 @@ def corners_force(data: Data, vertex: Index) -> Vector:
     reads="current inverse_mass settings",
     writes="following",
     prefetches=False,  # It reads the same few rows many times over.
+    apart=True,
 )
 def advance_grid(vertex: Index, data: Data) -> None:
     """A whole substep of one grid of springs. Memory traffic bounds it, so no remainder."""
@@ -86,7 +87,11 @@ def advance_grid(vertex: Index, data: Data) -> None:
     store_vector(data.following, layout.VELOCITY, vertex, velocity)
 
 
-@stage(reads="base_forces current inverse_mass settings spring_ends springs", writes="following")
+@stage(
+    reads="base_forces current inverse_mass settings spring_ends springs",
+    writes="following",
+    apart=True,
+)
 def advance_springs(vertex: Index, data: Data) -> None:
     """A whole substep of any network of springs."""
     advance(data, vertex, network_force(data, vertex))
@@ -105,6 +110,7 @@ def advance_triangles(vertex: Index, data: Data) -> None:
     reads="base_forces current force_slots inverse_mass settings spring_ends springs "
     "triangle_forces",
     writes="following",
+    apart=True,
 )
 def advance_mixed(vertex: Index, data: Data) -> None:
     """Move under both springs and triangles."""

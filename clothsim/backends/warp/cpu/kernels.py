@@ -1,7 +1,7 @@
 """Compiles the stages of each source file into a loop apiece, and the kernel that calls them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cache
 from pathlib import Path
@@ -27,14 +27,14 @@ static void loop_{name}(const void* directory, int first, int end) {{
     __builtin_memcpy(&data, directory, sizeof(data));
     {wide}for (; first + WIDEST <= end; first += WIDEST)
     {wide}    wide::{call}(wide::Run{{first, {ahead}}}, data);
-    for (; first < end; ++first) single::{call}(single::Run{{first, 0}}, data);
+    for (; first < end; ++first) single::{call}(single::Run{{first, 0}}, *(const Data*)directory);
 }}
 """
 
 
 def compile_loops(stages: Iterable[Stage], in_quads: frozenset[str]) -> None:
     """Compile these stages and `frame_kernel`, or load them from the cache, on several threads."""
-    units = dict.fromkeys(_unit(*_place_of(stage), in_quads) for stage in stages)
+    units = dict.fromkeys(_unit(_place_of(stage), in_quads) for stage in stages)
     # The longest go first, so that the threads end together.
     wanted = [unit.kernel for unit in sorted(units, key=lambda unit: -unit.length)]
     jobs = [
@@ -52,7 +52,8 @@ def compile_loops(stages: Iterable[Stage], in_quads: frozenset[str]) -> None:
 
 def loop_address(stage: Stage, in_quads: frozenset[str]) -> int:
     """Of a C function that takes a directory of the tables, a first item and an end."""
-    return _addresses(_unit(*_place_of(stage), in_quads))[stage]
+    check(stage)
+    return _addresses(_unit(_place_of(stage), in_quads))[stage]
 
 
 class _Unit(NamedTuple):
@@ -69,10 +70,10 @@ def _compilers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(compiler_threads(), _MOST_COMPILERS), "clothsim-compiler")
 
 
-def _place_of(stage: Stage) -> tuple[str, bool]:
-    """Fusing is an option of the whole compilation, so a file's stages may need two."""
-    check(stage)
-    return stage.__module__, MARKED[stage].fuses
+def _place_of(stage: Stage) -> Hashable:
+    """A file's stages compile together, unless they differ in an option of the compilation."""
+    marking = MARKED[stage]
+    return stage.__module__, marking.fuses, marking.inlines, marking.apart and stage
 
 
 @cache
@@ -83,12 +84,13 @@ def _addresses(unit: _Unit) -> dict[Stage, int]:
 
 
 @cache
-def _unit(module: str, fuses: bool, in_quads: frozenset[str]) -> _Unit:
-    stages = [each for each in MARKED if (each.__module__, MARKED[each].fuses) == (module, fuses)]
+def _unit(place: Hashable, in_quads: frozenset[str]) -> _Unit:
+    stages = [each for each in MARKED if _place_of(each) == place]
+    module, fuses = stages[0].__module__, MARKED[stages[0]].fuses
     source = _source(stages, in_quads, fuses)
     exports = "".join(
-        f"addresses.data[{place}] = (long long)stages::loop_{stage.__name__};"
-        for place, stage in enumerate(stages)
+        f"addresses.data[{number}] = (long long)stages::loop_{stage.__name__};"
+        for number, stage in enumerate(stages)
     )
 
     @wp.func_native(exports)
@@ -116,11 +118,16 @@ def _source(stages: list[Stage], in_quads: frozenset[str], fuses: bool) -> str:
     source += f"#define EXPECTS_EIGHTS {int('data_.box_pairs' in printed)}\n"
     source += f"{_header('tables.h')}struct Data {{\n{fields}}};\n"
     body = _header("lanes.h") + _header("quads.h") + printed
-    for name, lanes in (("wide", "WIDEST"), ("single", "1")):
-        source += f"namespace {name} {{\n#define LANES {lanes}\n{body}\n#undef LANES\n}}\n"
+    # Inlining takes most of the compiler's time, and a few items left over do not repay it.
+    wide = "INLINE" if MARKED[stages[0]].inlines else "static inline"
+    diverges = any(MARKED[stage].diverges for stage in stages)
+    single = "static inline" if diverges else "__attribute__((minsize)) static"
+    for name, lanes, manner in (("wide", "WIDEST", wide), ("single", "1", single)):
+        source += f"namespace {name} {{\n#define LANES {lanes}\n#define PRINTED {manner}\n{body}\n"
+        source += "#undef LANES\n#undef PRINTED\n}\n"
     for stage in stages:
-        ahead, wide = int(MARKED[stage].prefetches), "// " * MARKED[stage].diverges
-        source += _LOOP.format(name=stage.__name__, call=name_of(stage), ahead=ahead, wide=wide)
+        ahead, off = int(MARKED[stage].prefetches), "// " * MARKED[stage].diverges
+        source += _LOOP.format(name=stage.__name__, call=name_of(stage), ahead=ahead, wide=off)
     return source
 
 

@@ -58,7 +58,7 @@ class _Printer:
         body = self._block(node.body, set(names))
         self._printed[self._function] = (
             f"template <{', '.join([*open_kinds, 'class = void'])}>\n"
-            f"INLINE auto {name_of(self._function)}({parameters}) {body}"
+            f"PRINTED auto {name_of(self._function)}({parameters}) {body}"
         )
 
     def _block(self, statements: list[ast.stmt], outer: set[str]) -> str:

@@ -212,6 +212,7 @@ def corner_vectors(
     reads="counters motion near node_labels nodes primitives releases settings",
     writes="counters pair_keys",
     fuses=False,
+    inlines=False,
 )
 def find_pairs(item: Index, data: Data) -> None:
     """Stage: try what one primitive owns against what a near one does.
@@ -254,6 +255,7 @@ def find_pairs(item: Index, data: Data) -> None:
     reads="buckets counters kept_impulses kept_keys node_labels nodes pair_keys",
     writes="pairs",
     fuses=False,
+    inlines=False,
 )
 def describe_pairs(pair: Index, data: Data) -> None:
     """Stage: fill in a new list's constants and old impulses. Here no lane idles."""

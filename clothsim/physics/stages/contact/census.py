@@ -72,7 +72,9 @@ def bound_standing(primitive: Index, data: Data) -> None:
     store_vector(data.boxes, rows.BOX_HIGH, primitive, highest(first, highest(second, third)))
 
 
-@stage(reads="current nodes progress solids", writes="counters releases", fuses=False)
+@stage(
+    reads="current nodes progress solids", writes="counters releases", fuses=False, inlines=False
+)
 def find_buried(vertex: Index, data: Data) -> None:
     """Stage: mark the vertices that are deep in a solid."""
     position = load_vector(data.current, layout.POSITION, vertex)
@@ -169,7 +171,12 @@ def try_edges(data: Data, owner: Index, face: Index) -> None:
             list_crossing(data, crosses, start, end, face)
 
 
-@stage(reads="current near node_labels primitives", writes="counters crossings", fuses=False)
+@stage(
+    reads="current near node_labels primitives",
+    writes="counters crossings",
+    fuses=False,
+    inlines=False,
+)
 def find_crossings(item: Index, data: Data) -> None:
     """Stage: try each of two near primitives' edges against the other's face."""
     one = load_index(data.near, 0, item)

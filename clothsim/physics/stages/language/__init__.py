@@ -17,13 +17,22 @@ class Marking(NamedTuple):
     fuses: bool
     diverges: bool
     prefetches: bool
+    inlines: bool
+    apart: bool
 
 
 MARKED: dict[Stage, Marking] = {}  # in the order of their definitions
 
 
 def stage(
-    *, reads: str, writes: str, fuses: bool = True, diverges: bool = False, prefetches: bool = True
+    *,
+    reads: str,
+    writes: str,
+    fuses: bool = True,
+    diverges: bool = False,
+    prefetches: bool = True,
+    inlines: bool = True,
+    apart: bool = False,
 ) -> Callable[[Stage], Stage]:
     """Marks a function `(index, data)` as a stage, and leaves it as it is.
 
@@ -39,10 +48,13 @@ def stage(
         diverges: Whether neighbouring items take such different paths that lanes would mostly
             idle. The stage then runs one item at a time.
         prefetches: Whether to ask for the memory of the items ahead.
+        inlines: Whether every function that it calls is copied into it. With long functions that
+            are called from several places, this gains nothing and doubles the time to compile.
+        apart: Whether to compile it by itself, since most scenes that use its file do without it.
     """
 
     def mark(function: Stage) -> Stage:
-        MARKED[function] = Marking(reads, writes, fuses, diverges, prefetches)
+        MARKED[function] = Marking(reads, writes, fuses, diverges, prefetches, inlines, apart)
         return function
 
     return mark
