@@ -38,7 +38,8 @@ def kernels_for(plan: Plan, compiled: Collection[Loops], *, joins: bool) -> list
     for run in plan.runs if joins and not kernels else ():
         new = (launch.stage for launch in run if launch.stage not in known)
         for repeats, part in groupby(new, key=REPEATING.__contains__):
-            kernels += [(stage,) * _LEVELS for stage in part] if repeats else [tuple(part)]
+            stages = tuple(part)
+            kernels += [(stage,) * _LEVELS for stage in stages] if repeats else [stages]
     known |= {stage for loops in kernels for stage in loops}
     kernels += [(launch.stage,) for launch in plan.kinds if launch.stage not in known]
     return [loops for loops in dict.fromkeys(kernels) if loops not in compiled]

@@ -33,9 +33,18 @@ class Session:
 _sessions: list[Session] = []
 
 
-def start(device: str) -> Session:
-    if _sessions and _sessions[0].device == device:
-        return _sessions[0]
+def start(device: str, *, optimises: bool = False) -> Session:
+    """With `optimises`, kernels also go through Taichi's own optimiser before the device's.
+
+    For the stages, that doubles the time to compile and gains nothing.
+    """
+    if not (_sessions and _sessions[0].device == device):
+        _restart(device)
+    ti.lang.impl.current_cfg().advanced_optimization = optimises
+    return _sessions[0]
+
+
+def _restart(device: str) -> None:
     if _sessions:
         _sessions.pop().is_current = False
     try:
@@ -49,7 +58,6 @@ def start(device: str) -> Session:
             f"Taichi could not start on {device} ({error}); choose another device"
         ) from None
     _sessions.append(Session(device))
-    return _sessions[0]
 
 
 @contextlib.contextmanager

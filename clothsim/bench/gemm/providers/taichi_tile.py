@@ -18,7 +18,7 @@ def build(case: Case) -> Kernel:
     problem = case.problem
     if case.device == "metal" and problem.dtype == "float64":
         raise Unsupported("Metal has no float64")
-    session = start(case.device)
+    session = start(case.device, optimises=True)
     kernel = _kernel(session, problem.dtype, problem.a_along_k, problem.b_along_k)
 
     def bind(operands: Operands) -> Product:
