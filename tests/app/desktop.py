@@ -75,9 +75,11 @@ def read_video(path):
 class App:
     _WINDOW = "window._window"
 
-    def __init__(self, display, folder, *arguments, backends=("numpy",)):
+    def __init__(self, display, folder, *arguments, backends=("numpy",), pixels=True):
+        """Without `pixels`, software OpenGL takes every call but fills none, at half the cost."""
         self.folder = folder
         self._environment = os.environ | {"DISPLAY": display} | self._settings()
+        self._environment["LP_NO_RAST"] = str(not pixels).lower()
         self._connection, far_end = multiprocessing.Pipe()
         self._log = folder / "stderr.txt"
         driver = Path(__file__).with_name("driver.py")

@@ -30,14 +30,15 @@ _AVOIDED |= {"Save…", "cloth", "collider"}
 _SLOW = {"Scene", "mannequin", "Auto", "Self-collision", *BACKENDS, *DEVICES}
 _FARTHEST = {"resolution": 0.4, "substeps": 0.5}
 """Along these sliders: beyond, a single frame can take a processor minutes."""
-_MOST_CLOTHS = 6
+_MOST_ADDED = 1
+"""Cloths. With more, the memory would grow for a good reason."""
 _SIZES = ((800, 480), (801, 555), (840, 720))
 _STATE = """(
     widgets,
     view.size,
     bool(dialog),
     imgui.get_io().want_text_input,
-    len(session.scene.cloth),
+    len(session.scene.cloth) - len(session._saved[session.scene.name].cloth),
     all((abs(each) < 1e38).all() for each in (session.frame.positions, session.frame.poses)),
 )"""
 _TARGETS = """(
@@ -98,10 +99,10 @@ def play(app, seed, actions, everything=False):
         return gesture
 
     for _ in range(actions):
-        widgets, (width, height), has_dialog, typing, cloths, finite = app.ask(_STATE)
+        widgets, (width, height), has_dialog, typing, added, finite = app.ask(_STATE)
         assert finite, app.ask("session.shown_scene, session.backend, session.frame.number")
         kind, names = chance.random(), sorted(widgets.keys() - avoided)
-        if cloths > _MOST_CLOTHS:
+        if added > _MOST_ADDED:
             app.xdotool("key", "Escape", "ctrl+z")
             action = "key"
         elif typing and not has_dialog:
@@ -151,11 +152,13 @@ def main():
     parser = argparse.ArgumentParser(description="Play with the window at random.")
     parser.add_argument("--actions", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-pixels", action="store_true", help="faster in software")
     parser.add_argument("--backends", nargs="+", default=list(BACKENDS))
     arguments = parser.parse_args()
     done, peaks = collections.Counter(), collections.defaultdict(lambda: [0, 0])
     with tempfile.TemporaryDirectory() as folder, x_server(840, 720) as display:
-        app = App(display, Path(folder), "flag", "--resolution", "16", backends=arguments.backends)
+        options = {"backends": arguments.backends, "pixels": not arguments.no_pixels}
+        app = App(display, Path(folder), "flag", "--resolution", "16", **options)
         try:
             app.until("session.frame is not None")
             for count, action in enumerate(play(app, arguments.seed, arguments.actions, True), 1):

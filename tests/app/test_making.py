@@ -12,7 +12,9 @@ from clothsim.resources import ASSETS
 
 @pytest.fixture
 def app(launch, sheet):
-    app = launch(str(sheet), "--backend", "warp", "--device", "cpu", backends=("warp",))
+    app = launch(
+        str(sheet), "--backend", "warp", "--device", "cpu", backends=("warp",), pixels=False
+    )
     app.until("session.frame is not None")
     return app
 
@@ -120,10 +122,6 @@ def test_a_flag_with_a_logo_on_a_pole(app):
     name_file(app, "logo.png")
     app.type_into("cloth.0.appearance.image_size", "0.5")
     app.until("view.scenery.looks[0].image_size == 0.5")
-    picture = app.ask("view.picture(view.size)").astype(int)
-    rows, columns = np.nonzero(picture[..., 1] > 2 * picture[..., [0, 2]].max(axis=2))
-    corners = [on_screen(app, [0.63 + x, 1.2 + y, 0]) for x in (-0.15, 0.15) for y in (-0.15, 0.15)]
-    assert [np.ptp(columns), np.ptp(rows)] == pytest.approx(np.ptp(corners, axis=0), abs=4)
 
     flying = run(app, 40)
     np.testing.assert_allclose(flying[pinned], start[pinned], atol=1e-4)

@@ -57,6 +57,8 @@ def with_garment(scene: Scene, cloth: Cloth) -> Added:
         return _above(scene, edited, item)
     own, of_body = fitted_scales(cloth, body.mesh)
     values: dict[str, Any] = {"position": body.position, "rotate": body.rotate}
+    if worn := [each.layer for each in scene.cloth if _is_garment(each)]:
+        values["layer"] = max(worn) + 1
     if cloth.mesh:  # A pattern states its unit and its up axis.
         values |= {"up": body.up, "scale": float(f"{own * body.scale / of_body:.6g}")}
     body_item = Item("collider", scene.collider.index(body))
@@ -66,7 +68,7 @@ def with_garment(scene: Scene, cloth: Cloth) -> Added:
 def with_solid(scene: Scene, shape: str, side: Vector, present: Sequence[Vector] = ()) -> Added:
     """A shape that is clear of the others, as they start and in the (2, 3) boxes of the `present`.
 
-    `side` is the level unit vector along which it makes way.
+    `side` is the (3,) level axis along which it makes way.
     """
     layout = Layout(scene)
     size, table = _cloth_size(layout), dict[str, Any](shape=shape)
@@ -85,7 +87,7 @@ def with_body(scene: Scene, mesh: Mesh, side: Vector, chosen: int) -> Added:
     name = unused_name(scene, mesh.source.path.stem if mesh.source else "Mesh")
     table: dict[str, Any] = {"shape": "mesh", "mesh": mesh, "name": name}
     numbers = (chosen, *range(len(scene.cloth)))
-    worn = next((n for n in numbers if scene.cloth[n].mesh or has_panels(scene.cloth[n])), None)
+    worn = next((n for n in numbers if _is_garment(scene.cloth[n])), None)
     if worn is None or any(each.mesh for each in scene.collider):
         table["scale"] = body_units([mesh]).get(0) or fitting_factor(size_of(mesh))
         return _cleared(Layout(scene), *_with_collider(scene, table), side, ())
@@ -108,16 +110,15 @@ def with_body(scene: Scene, mesh: Mesh, side: Vector, chosen: int) -> Added:
 
 
 def beside(box: Vector, taken: Sequence[Vector], side: Vector, gap: float) -> Vector:
-    """The least (3,) offset along `side` that leaves a `gap` between (2, 3) boxes."""
+    """The least (3,) offset along `side`, an axis, that leaves a `gap` between (2, 3) boxes."""
     low, high = np.moveaxis(np.array(taken), 1, 0)
+    in_line = ((box[0] < high + gap) & (box[1] > low - gap))[:, side == 0].all(axis=1)
+    # The distances between which it would be too near each of those.
+    spans = np.sort([(low - gap - box[1]) @ side, (high + gap - box[0]) @ side], axis=0).T
     distance = 0.0
-    while True:
-        moved = box + distance * side
-        meets = ((moved[0] < high + gap) & (moved[1] > low - gap)).all(axis=1)
-        if not meets.any():
-            return distance * side
-        beyond = np.where(side > 0, high[meets] + gap - box[0], box[1] - low[meets] + gap)
-        distance = 1.001 * float((beyond / (np.abs(side) + 1e-9)).min(axis=1).max()) + 1e-9
+    for start, end in sorted(spans[in_line].tolist()):
+        distance = end if start < distance < end else distance
+    return distance * side
 
 
 def _off_the_ankles(scene: Scene, garment: Item, body: Item) -> Scene:
@@ -127,6 +128,10 @@ def _off_the_ankles(scene: Scene, garment: Item, body: Item) -> Scene:
     if not garment.table(scene).panels or top > feet + _KNEE * (head - feet):
         return scene
     return with_shifted(scene, garment, np.array([0, _OLD_ORIGIN * (head - feet), 0]))
+
+
+def _is_garment(cloth: Cloth) -> bool:
+    return cloth.mesh is not None or has_panels(cloth)
 
 
 def _sheet(shape: str, size: float, vertices: int) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def drafts(app):
 def test_every_way_out_of_an_edited_scene_asks_first(launch, sheet):
     other = sheet.with_name("other.toml")
     other.write_text(sheet.read_text())
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     assert app.ask("window.caption") == "sheet – clothsim"
     edited = edit(app, 0.7)
     assert app.ask("window.caption") == "*sheet – clothsim"
@@ -95,12 +95,12 @@ def test_every_way_out_of_an_edited_scene_asks_first(launch, sheet):
 
 
 def test_edits_come_back_after_a_kill_and_after_a_request_to_stop(launch, sheet):
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     edited = edit(app, 0.7)
     wait_for(lambda: drafts(app), "a draft")
     app.finish()
 
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     app.until(OFFERED)
     app.press("Return")
     app.until("window.caption == '*sheet – clothsim'")

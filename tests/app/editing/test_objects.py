@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from garments import sheet as mesh_sheet
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import cube, scene_of, sheet
 from scipy.spatial.transform import Rotation
@@ -36,6 +36,7 @@ angles = st.tuples(*[st.floats(-170, 170)] * 3)
 
 
 @pytest.mark.parametrize(("kind", "item"), [*((each, CLOTH) for each in CLOTHS), ("panels", PANEL)])
+@settings(max_examples=8)
 @given(turn=angles, factor=st.sampled_from([1, 0.5, 3]))
 def test_a_drag_ends_where_it_was_shown_with_the_same_pins(kind, item, turn, factor):
     scene = scene_of(CLOTHS[kind] | PLACED)

@@ -14,7 +14,7 @@ def test_cloth_is_chosen_turned_hidden_copied_and_undone(launch, sheet):
         + '[[collider]]\nshape = "box"\nsize = 0.3\nposition = [0.1, -0.3, -0.4]\n'
         + '[[collider]]\nshape = "plane"\nposition = [0, -1, 0]\n'
     )
-    app = open_sheet(launch, sheet)
+    app = open_sheet(launch, sheet, pixels=False)
     first = app.ask("session.scene")
     app.drag(place := on_screen(app, [0, 0, 0]), place + 5)
     assert "Drag the cloth" not in app.ask("text") and app.ask("was_shown('Drag the cloth')")
@@ -79,7 +79,7 @@ def test_pins_in_a_box_and_a_collider_get_keyframes(launch, sheet):
         sheet.read_text().replace("azimuth = 0", "azimuth = 0\ndistance = 4")
         + '[[collider]]\nshape = "sphere"\nradius = 0.1\nposition = [0, 0.8, -0.5]\n'
     )
-    app = open_sheet(launch, sheet)
+    app = open_sheet(launch, sheet, pixels=False)
     app.simulate(5)
     app.press("space")
     app.press("p")

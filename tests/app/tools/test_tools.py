@@ -13,7 +13,7 @@ def test_pins_undo_and_the_timeline(launch, sheet):
         .replace("box = [[-1, 0.49, -1], [1, 1, 1]]", "vertices = [0, 8]")
         .replace("substeps = 12", 'substeps = "auto"')
     )
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     app.click("Got it")
     eye = app.ask("view.camera.eye")
 
@@ -68,7 +68,7 @@ def test_colliders_are_added_moved_and_removed(launch, sheet):
         sheet.read_text().replace("azimuth = 0", "azimuth = 60\ndistance = 4.5")
         + '[[collider]]\nshape = "sphere"\nradius = 0.2\nposition = [0, -0.2, 0.6]\n'
     )
-    app = open_sheet(launch, sheet)
+    app = open_sheet(launch, sheet, pixels=False)
     centre = "session.frame.poses[0, :, 3]"
 
     # The hand carries the ball in the plane that faces the camera.
@@ -125,7 +125,7 @@ def test_the_gizmo_turns_and_resizes_a_collider(launch, sheet):
         sheet.read_text().replace("azimuth = 0", "azimuth = 70\ndistance = 4")
         + '[[collider]]\nshape = "box"\nsize = [0.4, 0.7, 0.1]\nposition = [0, -0.1, 0.2]\n'
     )
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     app.click("Got it")
     box, farthest = "session.shown_scene.collider[0]", "session.frame.positions[:, 2].min()"
     app.press("c")
@@ -156,7 +156,7 @@ def test_the_floor_shows_its_turn_before_it_is_let_go(launch, sheet):
         sheet.read_text().replace("azimuth = 0", "azimuth = 70\ndistance = 4")
         + '[[collider]]\nshape = "plane"\nposition = [0, -0.6, 0]\n'
     )
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     app.click("Got it")
     app.press("c")
     app.click("collider.0")
@@ -172,7 +172,7 @@ def test_the_floor_shows_its_turn_before_it_is_let_go(launch, sheet):
 
 
 def test_random_actions_break_nothing(launch, sheet):
-    app = open_sheet(launch, sheet, small=True)
+    app = open_sheet(launch, sheet, small=True, pixels=False)
     scenes = {app.ask("hash(session.scene)") for _ in monkey.play(app, seed=3, actions=25)}
     assert len(scenes) > 1
     assert np.isfinite(positions(app)).all()
