@@ -65,10 +65,10 @@ class Operator:
 
     def _view(self, moment: float) -> Camera:
         """Without the travel."""
-        clocks = self._take.clocks(moment)
-        views = [settings_of(keyed_camera(self._keyed, self._camera, time)) for time, _ in clocks]
+        times, weights = zip(*self._take.clocks(moment), strict=True)
+        views = [settings_of(keyed_camera(self._keyed, self._camera, time)) for time in times]
         views[-1][0] += 360 * round((views[0][0] - views[-1][0]) / 360)  # A whole turn is none.
-        camera = camera_with(np.average(views, 0, [weight for _, weight in clocks]))
+        camera = camera_with(np.dot(weights, views))
         camera.orbit(self._turntable * 360 * moment / max(self._take.frames, 1), 0)
         return camera
 

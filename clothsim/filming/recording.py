@@ -12,11 +12,12 @@ from clothsim.filming.camerawork import Operator
 from clothsim.filming.loops import Loop, check_loop, take_of
 from clothsim.filming.options import Style, Timing
 from clothsim.filming.production import Production
-from clothsim.filming.shots import Shot, made_meanwhile, shots_of
+from clothsim.filming.shots import made_meanwhile, shots_of
 from clothsim.filming.takes import Take
 from clothsim.formats.video import VideoWriter, check_video
 from clothsim.model.scene import Scene
 from clothsim.model.scene_files.references import input_files
+from clothsim.render.camera import Camera
 from clothsim.render.maps import MAPS, StrainGauge
 from clothsim.render.scenery.building import build_scenery, recut_scenery
 from clothsim.render.scenery.parts import Scenery
@@ -76,6 +77,7 @@ class _Recording(Production):
         self._renderer, self._path, self._style = renderer, path, style
         self.operator = Operator(scene, scenery, style.size[0] / style.size[1], style.turntable)
         self._gauge = StrainGauge(scenery) if style.view == "strain" else None
+        self._next_camera: Camera | None = None
         self._shown = scenery.positions  # the rest shape of the mesh that the renderer has
 
     def open(self) -> VideoWriter:
@@ -92,22 +94,26 @@ class _Recording(Production):
         return self._video
 
     def write(self) -> None:
-        number = self._video.frames
-        self.take.release(number)
-        shot = self.take.at(number)
-        self.operator.follow(number, shot)
-        self._draw(number, shot)
+        number, renderer = self._video.frames, self._renderer
+        self._draw(self._next_camera or self._begin(number))
         if self._style.motion_blur:
-            self._renderer.expose()
+            renderer.expose()
             for sample in range(1, _BLUR_SAMPLES):
-                moment = number + _SHUTTER * sample / _BLUR_SAMPLES
-                self._draw(moment, self.take.at(moment))
-                self._renderer.expose()
-            self._renderer.develop()
-        self._video.write(self._renderer.read_pixels())
+                self._draw(self._stage(number + _SHUTTER * sample / _BLUR_SAMPLES))
+                renderer.expose()
+            renderer.develop()
+        # The next picture is set up while a GPU is still busy with this one.
+        self._next_camera = self._begin(number + 1) if number + 1 < self.take.frames else None
+        self._video.write(renderer.read_pixels(), copy=False)
 
-    def _draw(self, moment: float, shot: Shot) -> None:
-        renderer, style = self._renderer, self._style
+    def _begin(self, number: int) -> Camera:
+        self.take.release(number)
+        self.operator.follow(number, self.take.at(number))
+        return self._stage(number)
+
+    def _stage(self, moment: float) -> Camera:
+        """Send a moment to the renderer, and return its camera."""
+        renderer, shot = self._renderer, self.take.at(moment)
         if shot.assembly.positions is not self._shown:  # It has torn.
             torn = recut_scenery(self._scenery, self._scene, shot.assembly)
             renderer.set_scenery(torn)
@@ -115,5 +121,8 @@ class _Recording(Production):
         renderer.set_positions(shot.positions, shot.poses, shot.shapes, shot.travel)
         values = self._gauge.read(shot.positions) if self._gauge else shot.values
         if values is not None:
-            renderer.set_map(MAPS[style.view], values)
-        renderer.draw(self.operator.camera(moment, shot), wireframe=style.wireframe, pins=False)
+            renderer.set_map(MAPS[self._style.view], values)
+        return self.operator.camera(moment, shot)
+
+    def _draw(self, camera: Camera) -> None:
+        self._renderer.draw(camera, wireframe=self._style.wireframe, pins=False)

@@ -126,13 +126,17 @@ class VideoWriter(FrameWriter):
         self._encoding = ThreadPoolExecutor(1, "video")
         self._pending: Future[None] | None = None
 
-    def write(self, pixels: NDArray[np.uint8]) -> None:
-        """Append a picture: (height, width, 3 or 4) sRGB, top row first."""
+    def write(self, pixels: NDArray[np.uint8], *, copy: bool = True) -> None:
+        """Append a picture: (height, width, 3 or 4) sRGB, top row first.
+
+        Without a `copy`, the caller must leave the array alone from now on.
+        """
         if not self._open:
             raise ValueError("the video is closed")
         if pixels.shape not in ((self.height, self.width, 3), (self.height, self.width, 4)):
             raise ValueError(f"a {self.width}x{self.height} video cannot take {pixels.shape}")
-        pixels = pixels.copy()  # Before the wait, while the last frame is still being encoded.
+        if copy:  # Before the wait, while the last frame is still being encoded.
+            pixels = pixels.copy()
         self._catch_up()
         self._pending = self._encoding.submit(self._sink.write, pixels, self.frames)
         self.frames += 1

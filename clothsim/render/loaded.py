@@ -74,9 +74,11 @@ class LoadedScenery:
         if positions.shape != scenery.positions.shape:
             raise ValueError("the positions do not belong to the scenery that was set")
         positions = np.asarray(positions, dtype=np.float32)
-        self._plain.move(positions)
+        self._unsent: NDArray[np.float32] | None = None  # to the plain mesh, while it is not drawn
         if self._fine:
-            self._fine.positions = positions.copy()
+            self._fine.positions = self._unsent = positions.copy()
+        else:
+            self._plain.move(positions)
         self.threads = positions[open_stitches(positions, scenery.seams)]
         self.props.poses = scenery.poses if poses is None else poses
         self.props.reshape(shapes)
@@ -109,7 +111,12 @@ class LoadedScenery:
 
     def mesh(self, *, fine: bool) -> ClothMesh:
         """The simulated triangles, or with `fine` finer ones if there are any."""
-        return self._fine.caught_up() if fine and self._fine else self._plain
+        if fine and self._fine:
+            return self._fine.caught_up()
+        if self._unsent is not None:
+            self._plain.move(self._unsent)
+            self._unsent = None
+        return self._plain
 
     def cast_shadows(self, mesh: ClothMesh, program: Program, world_to_light: Vector) -> None:
         program.use(transform=world_to_light)

@@ -164,6 +164,7 @@ class Renderer:
             self._markers.draw(view, handle, _HANDLE_COLOR, _HANDLE_RADIUS)
         if self._map:
             self._legend.draw(self._picture, self._map)
+        gl.glFlush()
         _leave_state()
 
     def expose(self) -> None:

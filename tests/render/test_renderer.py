@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from clothsim.render.camera import Camera
+from clothsim.render.scenery.edging import Edge
 from clothsim.render.scenery.lighting import Lamps
 from clothsim.render.scenery.parts import Look, Scenery, Surface
 
@@ -104,13 +105,16 @@ def draw_all(path):
             positions[4:] += np.float32([-1.2, 0.6, 0.6])
             renderer.set_scenery(replace(scenery, positions=positions, reach=scenery.reach.copy()))
             shoot("shaded", view())
-        # As on a GPU. The first picture is there to leave traces in the second.
+        # As on a GPU. The first two pictures are there to leave traces in the last.
         with (
             patch("clothsim.render.gpu.pixels.in_software", lambda: False),
             Renderer(*SIZE, "medium") as renderer,
         ):
             renderer.set_scenery(scenery)
             shoot("computed", view(40), wireframe=True)
+            renderer.set_scenery(replace(scenery, edging=np.int32([[1, 2, Edge.TORN]])))
+            shoot("computed", view(0, 0.1))
+            renderer.set_scenery(scenery)
             shoot("computed", view())
     np.savez(path, **pictures)
 

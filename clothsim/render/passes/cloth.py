@@ -72,12 +72,12 @@ class ClothPass:
     ) -> None:
         """Hems, stitches and loose threads, on cloth that is `size` m across.
 
-        Call this after all that is solid has been drawn, since some of it is see-through.
+        Call this after all that is solid has been drawn, since some of it is see-through. Even
+        that writes depth, by which `Layer.clear` finds what it has to wipe.
         """
         for edge in Edge:
             if edge != Edge.HEM:
                 gl.glEnable(gl.GL_BLEND)
-                gl.glDepthMask(gl.GL_FALSE)
             for surface, piece in mesh.surfaces.items():
                 look = looks[surface.cloth]
                 if look.edging and not look.hidden and edge in piece.edging:
@@ -86,7 +86,6 @@ class ClothPass:
                     self._use(surface, look, images, view | strips, edge)
                     piece.draw_edging(edge, rows=5 if edge == Edge.HEM else 2)
         gl.glDisable(gl.GL_BLEND)
-        gl.glDepthMask(gl.GL_TRUE)
 
     def draw_edges(self, mesh: ClothMesh, view: dict[str, ArrayLike], opacity: float) -> None:
         self._lines.use(transform=view["world_to_clip"], color=[opacity] * 4)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -159,7 +160,11 @@ def outline_indices(positions: NDArray[np.float32], most: int = 4096) -> NDArray
     count = len(positions)
     if count <= most:
         return np.arange(count)
-    # At random, because any regular stride picks one column of some grid.
-    scattered = np.random.default_rng(0).integers(count, size=most)
     extents = _DIRECTIONS @ positions.T
-    return np.unique(np.concatenate([scattered, extents.argmin(axis=1), extents.argmax(axis=1)]))
+    return np.concatenate([_scattered(count, most), extents.argmin(axis=1), extents.argmax(axis=1)])
+
+
+@lru_cache(maxsize=16)
+def _scattered(count: int, most: int) -> NDArray[np.intp]:
+    """At random, because any regular stride picks one column of some grid."""
+    return np.unique(np.random.default_rng(0).integers(count, size=most))

@@ -1,10 +1,12 @@
 """A mesh collider as it is drawn: in its own colours and textures, whatever shape it takes."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from clothsim.geometry.mesh import Mesh
-from clothsim.geometry.vectors import Floats, area_normals, dot, sums_by, unit
+from clothsim.geometry.vectors import Floats, area_normals, dot, unit
 
 # Cosines between a face and the mean of those around its corner. A body that bends has few true
 # creases, and its fingers and toes are coarse.
@@ -25,20 +27,22 @@ class Skin:
         self.mesh, owners = mesh, mesh.triangles.ravel()
         corners = mesh.positions[mesh.triangles]
         edges = unit(np.roll(corners, -1, axis=1) - corners)
-        self._angles = np.arccos(np.clip(-dot(edges, np.roll(edges, 1, axis=1)), -1, 1))[..., None]
+        angles = np.arccos(np.clip(-dot(edges, np.roll(edges, 1, axis=1)), -1, 1)).ravel()
+        self._corners = np.ascontiguousarray(mesh.triangles.T, np.intp)
         # Corners in one group share a normal. One at a crease is alone, and keeps its face's.
-        self._groups, self._group_count = owners.astype(np.intp), len(mesh)
+        groups = owners.astype(np.intp)
+        self._shares = _shares(groups, angles, len(mesh))
         smooth = self._normals(mesh.positions)[mesh.triangles]
         bends = mesh.rig is not None and mesh.rig.weights[:, 1:].any()
         cosines = dot(smooth, unit(area_normals(corners))[:, None])
         sharp = np.flatnonzero(cosines < (_BODY_CREASE if bends else _CREASE))
-        self._groups[sharp] = len(mesh) + np.arange(len(sharp))
-        self._group_count += len(sharp)
-        keys, paint = self._groups, _corner_paint(mesh)
+        groups[sharp] = len(mesh) + np.arange(len(sharp))
+        self._shares = _shares(groups, angles, len(mesh) + len(sharp))
+        keys, paint = groups, _corner_paint(mesh)
         for column in () if paint is None else paint.T:  # Far quicker than sorting whole rows.
             keys = np.unique(keys << 32 | column.view(np.uint32), return_inverse=True)[1]
         _, first, points = np.unique(keys, return_index=True, return_inverse=True)
-        self.vertices, self._point_groups = owners[first], self._groups[first]
+        self.vertices, self._point_groups = owners[first], groups[first]
         self.triangles = points.reshape(-1, 3).astype(np.int32)
         self.paint = None if paint is None else paint[first]
 
@@ -55,11 +59,21 @@ class Skin:
         return {pictures[slot]: self.triangles[chosen == slot] for slot in np.unique(chosen)}
 
     def _normals(self, vertices: Floats) -> Floats:
-        """(groups, 3). Each face counts by its angle at the corner."""
-        faces = unit(area_normals(vertices.take(self.mesh.triangles, axis=0)))
-        shares = (self._angles * faces[:, None]).reshape(-1, 3)
-        normals: Floats = unit(sums_by(self._groups, shares, self._group_count))
+        """(groups, 3). It is worked out by columns, since a body needs it in every frame."""
+        columns = np.ascontiguousarray(vertices.T)
+        first, second, third = (columns.take(corner, axis=1) for corner in self._corners)
+        (a, b, c), (x, y, z) = second - first, third - first
+        faces = np.array([b * z - c * y, c * x - a * z, a * y - b * x]).T
+        normals: Floats = unit(self._shares @ unit(faces))
         return normals
+
+
+def _shares(groups: NDArray[np.intp], angles: Floats, count: int) -> Any:
+    """A sparse (groups, faces), in which each face counts by its angle at the corner."""
+    from scipy.sparse import csr_array  # Slow to import, and few scenes need it.
+
+    faces = np.arange(len(groups)) // 3
+    return csr_array((angles, (groups, faces)), (count, len(groups) // 3))
 
 
 def _corner_paint(mesh: Mesh) -> NDArray[np.float32] | None:
