@@ -275,3 +275,12 @@ def test_a_circle_skirt_is_let_down_below_the_hands():
     assembly = assemble(scene)
     seam = Arrangement(assembly, scene.collider).at(1)[assembly.seams]
     assert seam[..., 1].min() > -0.2 and seam[..., 1].max() < 0.25 - 0.5 * 0.65 - 0.02
+
+
+def test_panels_that_are_placed_on_each_other_keep_their_whole_thickness(fastest):
+    square = [(0, 0), (0.1, 0), (0.1, 0.1), (0, 0.1)]
+    panels = [panel("a", 0, square, {}), panel("b", 0.0004, square, {})]
+    cloth = {"panels": panels, "spacing": 0.03, "fabric": {"thickness": 0.004}}
+    scene = load_scene({"world": WEIGHTLESS | {"drag": 30}, "cloth": [cloth]})
+    lower, upper = run(scene, fastest, 15)[-1, :, 2].reshape(2, -1)
+    assert (upper - lower).min() > 0.0035

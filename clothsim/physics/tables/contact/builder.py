@@ -24,11 +24,13 @@ from clothsim.physics.tables.contact.colliders import (
     solids_of,
 )
 from clothsim.physics.tables.contact.neighbours import facet_table
+from clothsim.physics.tables.stability import Floats
 
 # A pair is listed within 2.5 slacks. This keeps that under a triangle's height, so that smooth
 # cloth lists no pairs with itself.
 _SLACK_SHARE = 0.34
 _LEAST_SLACK = 0.002  # m; cloth that starts to fall goes 1.4 mm in a frame
+_PANEL_STEP = (0.031, 0.017, 0.043)  # m, in no likely plane of a panel
 
 
 class Contact:
@@ -46,6 +48,7 @@ class Contact:
         links = np.vstack([assembly.seams, np.array(between, np.int32).reshape(-1, 2)])
         self._welds = components(len(assembly.positions), links)
         triangles = assembly.triangles
+        self._spread = _spread_panels(scene, assembly)
         sides = assembly.positions[triangles] - assembly.positions[np.roll(triangles, 1, axis=1)]
         longest = np.linalg.norm(sides, axis=2).max(axis=1) + 1e-12
         heights = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / longest
@@ -206,6 +209,7 @@ class Contact:
         frictions += [collider.friction for collider in colliders]
         nodes = np.zeros((rows.NODE_ROWS, len(self.start)), np.float32)
         nodes[rows.NODE_REST :][:3] = self.start.T
+        nodes[rows.NODE_REST :][:3, : self._spare.start] += self._spread[self._assembly.origins].T
         nodes[rows.NODE_SKIN] = np.take(skins, self._bodies)
         nodes[rows.NODE_SKIN, self._spare] = -1e9  # so that they touch nothing
         nodes[rows.NODE_RADIUS, self._spare.stop :] = radii_of(colliders)[self.colliders.owners]
@@ -215,3 +219,16 @@ class Contact:
         nodes[rows.NODE_SKIN_SHARE] = np.take(shares, self._bodies)
         nodes[rows.NODE_GRIP] = np.sqrt(frictions)[self._bodies]
         return {"nodes": nodes, "solids": solid_table(colliders)}
+
+
+def _spread_panels(scene: Scene, assembly: Assembly) -> Floats:
+    """(vertices, 3), m: moves that part a pattern's panels, which may be placed on each other.
+
+    Cloth that is close at rest keeps less than its thickness clear, and panels should keep it all.
+    """
+    numbers = np.zeros(len(assembly.positions))
+    for cloth, part in zip(scene.cloth, assembly.parts, strict=True):
+        if cloth.panels:
+            panels = cloth.panels.meshed(cloth.own_spacing).face_panels
+            numbers[assembly.triangles[part.triangles]] = panels[:, None] % 64
+    return np.outer(numbers, _PANEL_STEP)
