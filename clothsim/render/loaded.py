@@ -55,6 +55,8 @@ class LoadedScenery:
             if scenery.carried or Smoothing.depth(scenery, self._smooth_vertices):
                 self._fine = _FineMesh(self._for_mesh, scenery, self._smooth_vertices)
         self._for_props.close()
+        self._pinned = scenery.pinned[scenery.is_shown[scenery.pinned]]
+        self._seams = scenery.seams[scenery.is_shown[scenery.seams].any(axis=1)]
         shown = tuple(prop for prop in scenery.props if not prop.hidden)
         self.props = PropSet(self._for_props, shown, 16384 if self._exact else _SAMPLE // 2)
         self._outline = outline_indices(
@@ -79,10 +81,10 @@ class LoadedScenery:
             self._fine.positions = self._unsent = positions.copy()
         else:
             self._plain.move(positions)
-        self.threads = positions[open_stitches(positions, scenery.seams)]
+        self.threads = positions[open_stitches(positions, self._seams)]
         self.props.poses = scenery.poses if poses is None else poses
         self.props.reshape(shapes)
-        self.pins = positions[scenery.pinned]
+        self.pins = positions[self._pinned]
         # By columns, NumPy finds bounds ten times faster.
         cloth = positions.take(self._outline, axis=0).astype(np.float64, order="F")
         if not np.isfinite(cloth).all():

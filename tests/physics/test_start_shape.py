@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scenes import WEIGHTLESS, edge_strains, scene_of, sheet
+from scenes import VACUUM, WEIGHTLESS, edge_strains, run, scene_of, sheet
 
 from clothsim import (
     ClothsimError,
@@ -50,3 +50,12 @@ def test_it_is_kept_in_scenes_and_snapshots_and_belongs_to_one_resolution(stretc
     assert load_snapshot(tmp_path / "a.snapshot")[0] == scene
     with pytest.raises(ClothsimError, match="has 16 vertices, but it simulates 25"):
         with_resolution(scene, 5)
+
+
+def test_cloth_that_starts_sewn_has_its_weight_at_once():
+    apart = scene_of(sheet(3), sheet(3, position=(1.2, 0, 0)), **VACUUM)
+    flat = assemble(scene_of(sheet(3)))
+    closed = Mesh(flat.positions - np.array([0.2 - 1e-6, 0, 0]), flat.triangles)
+    seam = {"cloths": [0, 1], "sides": ["right", "left"]}
+    path = run(with_values(apart, {"seam": [seam], "cloth.1.start": closed}), ("numpy", "cpu"), 6)
+    assert path[-1, :, 1] == pytest.approx(-9.81 * 0.1**2 / 2, rel=0.05)

@@ -64,7 +64,10 @@ def scenes(folder):
         "dyed body": (ASIDE, [{"shape": "mesh", "mesh": body, "color": "#ff8000"}, floor]),
         "print": (UPRIGHT | {"appearance": {"image": "print.png"}}, []),
         "logo": (UPRIGHT | {"color": "#000000", "appearance": LOGO}, []),
-        "hidden": (UPRIGHT | {"hidden": True}, [ball | {"hidden": True}, floor]),
+        "hidden": (
+            UPRIGHT | {"hidden": True, "pins": [{"vertices": [0]}]},
+            [ball | {"hidden": True}, floor],
+        ),
         "lost print": (UPRIGHT | {"appearance": {"image": "lost.png"}}, []),
         "textures": ({"mesh": seamed}, []),
         **{name: (UPRIGHT | folded | {"fabric": name}, []) for name in FABRICS},

@@ -18,8 +18,8 @@ def draw_motion(workspace: Workspace, item: Item) -> None:
     table, now = item.table(session.scene), session.frame.number if session.frame else 0
     widgets.section("Motion")
     imgui.begin_disabled(not now or editor.present_key is not None)
-    label = f"{Icon.KEYFRAME}  Set a keyframe at {now * FRAME_SECONDS:.2f} s###keyframe"
-    is_set = widgets.button(label, ImVec2(-1, 0))
+    label = f"Set a keyframe at {now * FRAME_SECONDS:.2f} s" if now else "Run it to set a keyframe"
+    is_set = widgets.button(f"{Icon.KEYFRAME}  {label}###keyframe", ImVec2(-1, 0))
     imgui.end_disabled()
     widgets.tooltip(
         "Run the scene up to some moment and set a keyframe (K). Then drag the gizmo to where it "

@@ -15,12 +15,17 @@ from clothsim.resources import ASSETS
 
 _ROWS = (4, 7)  # that the list has room for, at the least and at the most
 _ROW, _INDENT, _EYE = 1.45, 1.1, 1.7  # lines of text
-_ICONS = {
+_ICONS = {  # by an item's kind, or a collider's shape
     "cloth": Icon.CLOTH,
     "panel": Icon.PANEL,
     "pin": Icon.PIN,
     "seam": Icon.SEAM,
-    "collider": Icon.CUBE,
+    "plane": Icon.FLOOR,
+    "sphere": Icon.RECORD,
+    "capsule": Icon.CYLINDER,
+    "cylinder": Icon.CYLINDER,
+    "box": Icon.CUBE,
+    "mesh": Icon.BODY,
 }
 
 
@@ -120,7 +125,11 @@ def _draw_row(workspace: Workspace, item: Item, is_selected: bool, height: float
     name = widgets.shortened(printable(name_of(scene, item)), width - indent - em(2))
     top = corner.y + (height - imgui.get_text_line_height()) / 2
     for left, words, colour in (
-        (indent, _ICONS[item.kind], theme.TEXT if lit else theme.MUTED),
+        (
+            indent,
+            _ICONS[item.table(scene).shape if item.kind == "collider" else item.kind],
+            theme.TEXT if lit else theme.MUTED,
+        ),
         (indent + em(1.5), name, theme.MUTED if is_hidden else theme.TEXT),
     ):
         canvas.add_text(ImVec2(corner.x + left, top), imgui.get_color_u32(colour), words)

@@ -79,6 +79,9 @@ class Icon(StrEnum):
     REVERSE = "\uf074"
     KEYFRAME = "\uf219"
     WIND = "\uf72e"
+    CYLINDER = "\uf1c0"
+    FLOOR = "\uf7a4"
+    BODY = "\uf183"
     SQUARE = "\uf0c8"
 
 

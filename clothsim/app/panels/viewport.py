@@ -10,7 +10,6 @@ from clothsim.app.panels.crossings import mark_crossings
 from clothsim.app.tools.marks import mark_selection
 from clothsim.app.tools.tool import Pointer, Tool
 from clothsim.app.workspace import Workspace
-from clothsim.model.scene import FRAME_SECONDS
 
 _DEGREES_PER_HEIGHT = 220.0
 _STEPS_PER_HEIGHT = 40.0  # of the wheel
@@ -66,8 +65,7 @@ class Viewport:
             view.keep_above_floor()
         pointer, canvas = self._pointer(area), imgui.get_window_draw_list()
         mark_crossings(self._workspace.session, pointer, canvas)
-        frame = self._workspace.session.frame
-        mark_selection(view, frame.number * FRAME_SECONDS if frame else 0.0, pointer, canvas)
+        mark_selection(self._workspace.session, view, pointer, canvas)
         self._workspace.tool.decorate(pointer, canvas)
         imgui.end()
 

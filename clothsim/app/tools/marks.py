@@ -12,31 +12,36 @@ from clothsim.app.editing.layout import Layout
 from clothsim.app.editing.seams import stitches_of
 from clothsim.app.panels import theme
 from clothsim.app.panels.theme import em
+from clothsim.app.session import Session
 from clothsim.app.tools.tool import Pointer, drawable
 from clothsim.app.viewport.view import View
 from clothsim.model.motion import transformed
+from clothsim.model.scene import FRAME_SECONDS
 from clothsim.render.camera import Vector
 
 _MOST_DOTS, _MOST_POINTS, _MOST_THREADS, _MOST_HEMS = 600, 48, 60, 200
 
 
-def mark_selection(view: View, time: float, pointer: Pointer, canvas: imgui.ImDrawList) -> None:
-    """`time` is that of the frame on show, s. The renderer marks a collider's own surface."""
+def mark_selection(
+    session: Session, view: View, pointer: Pointer, canvas: imgui.ImDrawList
+) -> None:
+    """Cloth and seams are left clean while they move. The renderer marks a collider itself."""
     if (item := view.selection) is None or (layout := view.layout) is None:
         return
     if (table := item.table(layout.scene)) is None:
         return
-    if item.kind in ("seam", "join"):
+    if item.kind in ("seam", "join") and session.paused:
         places = pointer.project(view.positions()[stitches_of(layout, item)])
         threads(canvas, places)
         dots(canvas, places.reshape(-1, 2), theme.ACCENT)
     elif item.kind == "pin":
         points = view.positions()[vertices := layout.vertices(item)]
         if table.moves:  # Where its keyframes put it, which the cloth may not have caught up with.
+            time = session.frame.number * FRAME_SECONDS if session.frame else 0.0
             motion = table.transform(time, pivot_of(layout, item))
             points = view.previewed(item, transformed(layout.assembly.start[vertices], motion))
         dots(canvas, pointer.project(points), theme.ACCENT)
-    elif item.kind != "collider":
+    elif item.kind in ("cloth", "panel") and session.paused:
         positions, hems = view.positions(), [h for h in layout.hems if h.cloth == item.number]
         for hem in hems[:_MOST_HEMS]:
             if item.kind == "cloth" or (hem.join and hem.join.part == item.part):

@@ -8,7 +8,6 @@ from clothsim.app.editing.items import Item
 from clothsim.app.editing.pins import with_pin_added, with_pin_toggled
 from clothsim.app.editor import Editor
 from clothsim.app.panels import theme
-from clothsim.app.platform.imgui_bridge import control_key
 from clothsim.app.session import Session
 from clothsim.app.tools import marks
 from clothsim.app.tools.tool import REACH, Pointer, Tool, drawable
@@ -32,7 +31,7 @@ class PinTool(Tool):
 
     @property
     def hint(self) -> str:
-        return f"Click a point, a corner or an edge, or drag a box. {control_key()}: no edges."
+        return "Click a point or an edge, or drag a box."
 
     def press(self, pointer: Pointer) -> bool:
         self._drag, self._clicked = (pointer, pointer), self._aimed_at(pointer)

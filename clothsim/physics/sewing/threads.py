@@ -44,7 +44,8 @@ class Threads:
         # (members,), m: how far each has to go, if it is as heavy as its partner
         reach = np.zeros(len(positions))
         lengths = np.linalg.norm(np.diff(positions[fresh], axis=1), axis=2)
-        np.maximum.at(reach, fresh, lengths / 2)
+        if (lengths > _AJAR).any():  # A garment that starts sewn need not wait for it.
+            np.maximum.at(reach, fresh, lengths / 2)
         widths = np.zeros(self.group_count)
         np.maximum.at(widths, self._labels, reach[self._members])
         self._reach = widths[self._labels]

@@ -95,7 +95,8 @@ class ClothMesh:
         }
         rows = -(-len(scenery.positions) // NORMALS_A_ROW)
         self._normals = resources.texture_target(NORMALS_A_ROW, rows, gl.GL_RGBA16F)
-        self.whole = resources.indexed(_shown_triangles(scenery), (self._positions, 3))
+        shown = scenery.triangles[scenery.is_shown[scenery.triangles[:, 0]]]
+        self.whole = resources.indexed(shown, (self._positions, 3))
         self.surfaces = {
             surface: SurfaceMesh(resources, surface, scenery) for surface in scenery.surfaces
         }
@@ -123,13 +124,6 @@ class ClothMesh:
             normals.run(self._normals, **MESH_UNITS, scenery_size=size)
             self._is_stale = False
         bind_texture(MESH_UNITS["normals"], self._normals.texture)
-
-
-def _shown_triangles(scenery: Scenery) -> NDArray[np.int32]:
-    is_shown = np.ones(len(scenery.positions), bool)
-    for surface in scenery.surfaces:
-        is_shown[surface.vertices] = not scenery.looks[surface.cloth].hidden
-    return scenery.triangles[is_shown[scenery.triangles[:, 0]]]
 
 
 def _in_patches(surface: Surface) -> tuple[NDArray[np.int32], NDArray[np.intp]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -147,6 +147,14 @@ class Scenery:
     """(border edges, 3), as `edging_of` gives them."""
     carried: tuple[Detail, tuple[Surface, ...]] | None = None
     """The meshes that stand-ins carry, and the surfaces to draw in place of the simulated ones."""
+
+    @cached_property
+    def is_shown(self) -> NDArray[np.bool_]:
+        """(vertices,): those of the cloths that are not hidden."""
+        shown = np.ones(len(self.positions), bool)
+        for surface in self.surfaces:
+            shown[surface.vertices] = not self.looks[surface.cloth].hidden
+        return shown
 
 
 def open_stitches(positions: NDArray[np.float32], seams: NDArray[np.int32]) -> NDArray[np.int32]:
