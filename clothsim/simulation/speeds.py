@@ -29,6 +29,7 @@ RESOLUTIONS = (10, 14, 18, 24, 32, 40, 48, 64, 80, 96, 128)
 _BUDGET = FRAME_SECONDS / 2  # The other half is for what the user will do to the cloth.
 _TRIES = 8  # frames
 _HOPELESS = 3 * _BUDGET
+_FAIR_SHARE = 0.7  # of a core. With less, other programs have spoilt the timing, and it is not kept.
 _CONTEST_SECONDS = 600  # nearly all for compiling
 _UNRIVALLED = ("warp", "cuda")  # Elsewhere a GPU loses much of each frame to its launches.
 
@@ -37,13 +38,17 @@ def live_resolution(backend: str, device: str) -> int:
     """The highest at which `_trial` runs in real time at full stiffness, or else the lowest."""
     if known := known_resolution(backend, device):
         return known
-    found = RESOLUTIONS[0]
+    found, was_busy = RESOLUTIONS[0], False
     for resolution in RESOLUTIONS[1:] if registry.BACKENDS[backend].has_contact else ():
+        started, worked = time.perf_counter(), time.process_time()
         if not _is_live(resolution, backend, device):
+            worked, waited = time.process_time() - worked, time.perf_counter() - started
+            was_busy = device == "cpu" and worked < _FAIR_SHARE * waited
             break
         found = resolution
     with suppress(OSError):
-        _resolution_file(backend, device).write_text(str(found))
+        if not was_busy:
+            _resolution_file(backend, device).write_text(str(found))
     return found
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 from contextlib import suppress
 
 import numpy as np
@@ -204,6 +205,19 @@ def test_a_running_worker_is_timed_when_a_scene_first_needs_it(sheet, tmp_path, 
         assert session.live_resolution == 10 and not session.unsaved
     finally:
         session.close()
+
+
+def test_a_provisional_device_is_timed_against_its_rival_once(falling, monkeypatch):
+    answers, started = [None, ("taichi", "metal")], []
+    contest = SimpleNamespace(poll=lambda: answers.pop(0) if answers else None, close=lambda: None)
+    monkeypatch.setattr("clothsim.app.session.Contest", lambda: started.append(1) or contest)
+    list(falling.poll())
+    assert not started
+    falling.worker.is_provisional, falling.worker.live_resolution = True, 10
+    for _ in range(3):
+        list(falling.poll())
+    (notice,) = falling._notices.current()
+    assert notice.text.startswith("Taichi on Metal is faster") and len(started) == 1
 
 
 def test_a_worker_says_how_far_its_kernels_are(sheet):

@@ -16,7 +16,7 @@ CPU, GPU = ("numpy", "cpu"), ("taichi", "vulkan")
 @pytest.fixture
 def machine(monkeypatch, tmp_path):
     """A CPU and a GPU. A frame takes `costs[target](resolution)` seconds on a clock of its own."""
-    found = SimpleNamespace(costs={}, now=0.0, frames=0, works={CPU, GPU})
+    found = SimpleNamespace(costs={}, now=0.0, frames=0, share=1.0, works={CPU, GPU})
 
     def driver(scene, *target):
         def step(with_positions):
@@ -28,9 +28,12 @@ def machine(monkeypatch, tmp_path):
     def availability(*pair):
         return registry.Availability(*pair, pair in found.works, accelerated=pair == GPU)
 
+    clock = SimpleNamespace(
+        perf_counter=lambda: found.now, process_time=lambda: found.share * found.now
+    )
     monkeypatch.setattr(speeds, "folder", lambda: tmp_path / "speeds")
     monkeypatch.setattr(speeds, "Driver", driver)
-    monkeypatch.setattr(speeds, "time", SimpleNamespace(perf_counter=lambda: found.now))
+    monkeypatch.setattr(speeds, "time", clock)
     monkeypatch.setattr(registry, "availability", availability)
     monkeypatch.setattr(registry, "_PREFERENCE", (CPU, GPU))
     monkeypatch.setattr(
@@ -51,6 +54,13 @@ def test_the_resolution_follows_the_speed_and_is_timed_once(machine, live, expec
     assert speeds.live_resolution(*CPU) == expected
     machine.costs.clear()
     assert speeds.live_resolution(*CPU) == speeds.known_resolution(*CPU) == expected
+
+
+def test_a_timing_on_a_busy_machine_is_not_kept(machine):
+    machine.costs[CPU], machine.share = cubic(25), 0.4
+    assert speeds.live_resolution(*CPU) == 24
+    machine.costs[CPU], machine.share = cubic(33), 1.0
+    assert speeds.live_resolution(*CPU) == 32
 
 
 def test_stalls_do_not_lower_it(machine):
