@@ -29,7 +29,9 @@ RESOLUTIONS = (10, 14, 18, 24, 32, 40, 48, 64, 80, 96, 128)
 _BUDGET = FRAME_SECONDS / 2  # The other half is for what the user will do to the cloth.
 _TRIES = 8  # frames
 _HOPELESS = 3 * _BUDGET
-_FAIR_SHARE = 0.7  # of a core. With less, other programs have spoilt the timing, and it is not kept.
+_FAIR_SHARE = (
+    0.7  # of a core. With less, other programs have spoilt the timing, and it is not kept.
+)
 _CONTEST_SECONDS = 600  # nearly all for compiling
 _UNRIVALLED = ("warp", "cuda")  # Elsewhere a GPU loses much of each frame to its launches.
 
@@ -121,7 +123,7 @@ def _settle(first: Target) -> Target:
     """Time the devices in another process, since a driver may crash, and keep the answer."""
     from filelock import FileLock
 
-    command = [sys.executable, "-P", "-m", __name__, *first]
+    command = [sys.executable, "-P", "-c", f"import {__name__} as this; this.referee()", *first]
     # The answer is for the machine, whatever share of it this run has been given.
     environment = {key: text for key, text in os.environ.items() if key != "CLOTHSIM_THREADS"}
     # Where no answer can be kept, none is sought. Of runs that start together, one asks for all.
@@ -163,6 +165,7 @@ def _file(subject: str, *facts: object) -> Path:
     return folder() / f"{subject}-{digest[:12]}.txt"
 
 
-if __name__ == "__main__":
+def referee() -> None:
+    """Print the winner, in the process that `_settle` starts."""
     leave_a_core_for_drawing()  # As the window does, so that its figure serves.
     print(*faster_of((sys.argv[1], sys.argv[2])))

@@ -1,6 +1,5 @@
 """The joining of launches into kernels of several loops, which Taichi does on a GPU."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
@@ -65,7 +64,7 @@ def test_an_edit_compiles_only_its_new_stages():
 
 def test_a_gpus_kernels_give_the_same_bits_as_one_loop_at_a_time(monkeypatch):
     pytest.importorskip("taichi")
-    from clothsim.backends.taichi import engine, kernels
+    from clothsim.backends.taichi import engine
 
     cloth = {"grid": {"vertices": 7}, "model": "springs", "pins": [{"vertices": [0]}]}
     world = {"substeps": 7, "self_collision": False, "wind": [1, 0, 0]}
@@ -78,13 +77,13 @@ def test_a_gpus_kernels_give_the_same_bits_as_one_loop_at_a_time(monkeypatch):
         return simulation.positions
 
     expected = positions()
-    monkeypatch.setattr(kernels, "_THREADS", 16)  # fewer than the items
+    start = engine.runtime.start
+    monkeypatch.setattr(engine.runtime, "start", lambda _: start("cpu"))
+    monkeypatch.setattr(engine, "_THREADS", 32)  # fewer than the items
     monkeypatch.setattr(
-        engine, "kernels_for", lambda *given, joins: kernels_for(*given, joins=True)
+        "clothsim.backends.taichi.create_engine",
+        lambda _, *given: engine.TaichiEngine("vulkan", *given),
     )
-    strided = functools.cache(lambda loops: kernels.stage_kernel.__wrapped__(loops, True))
-    monkeypatch.setattr(engine.TaichiEngine, "_kernel", lambda _, loops: strided(loops))
-    monkeypatch.setattr(engine.runtime.start("cpu"), "kernels", {})
     assert np.array_equal(positions(), expected)
-    assert max(map(len, engine.runtime.start("cpu").kernels)) > 1
+    assert max(map(len, start("cpu").kernels[32])) > 1
     assert np.ptp(expected[:, 1]) > 0.01

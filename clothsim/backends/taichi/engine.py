@@ -19,13 +19,17 @@ from clothsim.errors import ClothsimError
 from clothsim.physics.plan import UNGATED, Launch, Plan
 
 _ALIGNMENT = 32  # numbers: one cache line of a GPU
+# Of every loop on a GPU. Idle threads cost time, but each number has to be compiled.
+_THREADS, _MANY_THREADS = 2**16, 2**20
 _IDLE = (0, 0, UNGATED, 0)  # a row of a program
 
 
 class TaichiEngine:
     def __init__(self, device: str, tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> None:
         self._session = runtime.start(device)
-        self._on_gpu = device != "cpu"
+        is_large = sizes["vertex_count"] > 2 * _THREADS
+        self._threads = 0 if device == "cpu" else _MANY_THREADS if is_large else _THREADS
+        self._compiled = self._session.kernels.setdefault(self._threads, {})
         self._shapes = {name: (table.shape, table.dtype) for name, table in tables.items()}
         self._starts, ends = {}, {"f": 0, "i": 2 * kernels.DIRECTORY_SIZE}
         for name, table in tables.items():
@@ -61,11 +65,11 @@ class TaichiEngine:
 
     def prepare(self, plan: Plan) -> None:
         self._check_session()
-        wanted = kernels_for(plan, self._session.kernels, joins=self._on_gpu)
+        wanted = kernels_for(plan, self._compiled, joins=self._threads > 0)
         idle = self._program([_IDLE] * max(map(len, wanted), default=1))
         for loops in with_progress(wanted):
             self._kernel(loops)(*self._arenas.values(), idle, 0)
-            self._session.kernels[loops] = None
+            self._compiled[loops] = None
         self._graph(plan)
         self.fetch_positions()
 
@@ -136,10 +140,10 @@ class TaichiEngine:
         return builder.compile(), arrays | {str(start): start for start in starts.values()}
 
     def _kernel(self, loops: Loops) -> Any:
-        return kernels.stage_kernel(loops, self._on_gpu)
+        return kernels.stage_kernel(loops, self._threads)
 
     def _batches(self, launches: list[tuple[Launch, bool]]) -> list[Batch]:
-        return list(batches(launches, self._session.kernels))
+        return list(batches(launches, self._compiled))
 
     def _program_of(self, calls: Iterable[Batch]) -> tuple[Any, dict[Batch, int]]:
         """The rows of every distinct call, on the device, and where those of each start."""

@@ -26,7 +26,6 @@ DIRECTORY_SIZE = 2 * len(FIELDS)
 ROW_SIZE = 4  # of `program_row`
 _COUNTERS, _CURRENT = PLACES["counters"], PLACES["current"]
 
-_THREADS = 2**16  # of every loop on a GPU
 _BLOCK = 128
 
 FloatArena: Any = ti.types.ndarray(ti.f32, ndim=1)
@@ -70,8 +69,11 @@ def _count(integers: ti.template(), program: ti.template(), row: ti.i32):
 
 
 @cache
-def stage_kernel(loops: Loops, on_gpu: bool) -> Any:
-    """Runs a loop for each stage, as told by consecutive rows of a program from `start` on."""
+def stage_kernel(loops: Loops, threads: int) -> Any:
+    """Runs a loop for each stage, as told by consecutive rows of a program from `start` on.
+
+    On a GPU each loop has this many `threads`; on the CPU there are 0.
+    """
     functions = [_runner(stage) for stage in loops]
 
     def direct(floats: FloatArena, integers: IntegerArena, program: IntegerArena, start: ti.i32):
@@ -84,15 +86,15 @@ def stage_kernel(loops: Loops, on_gpu: bool) -> Any:
     def strided(floats: FloatArena, integers: IntegerArena, program: IntegerArena, start: ti.i32):
         for loop in ti.static(range(len(functions))):
             ti.loop_config(block_dim=_BLOCK)
-            for thread in range(_THREADS):
+            for thread in range(threads):
                 row = start + ROW_SIZE * loop
                 first, directory = program[row + 1], program[row + 3]
                 index, end = first + thread, first + _count(integers, program, row)
                 while index < end:
                     functions[loop](index, floats, integers, directory)
-                    index += _THREADS
+                    index += threads
 
-    kernel = strided if on_gpu else direct
+    kernel = strided if threads else direct
     kernel.__name__ = loops[0].__name__
     return ti.kernel(kernel)
 

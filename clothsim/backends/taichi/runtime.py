@@ -27,7 +27,7 @@ class Session:
     def __init__(self, device: str) -> None:
         self.device = device
         self.is_current = True
-        self.kernels: dict[Loops, None] = {}  # those that have been compiled, in order
+        self.kernels: dict[int, dict[Loops, None]] = {}  # those compiled, by their threads
 
 
 _sessions: list[Session] = []
