@@ -3,8 +3,8 @@
 import os
 import subprocess
 import sys
-from types import SimpleNamespace
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
