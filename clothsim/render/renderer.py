@@ -74,6 +74,7 @@ class Renderer:
         self._sized.close()
         self._picture = self._sized.texture_target(width, height)
         self._exposure: Exposure | None = None
+        self._turned: Target | None = None
         self._layer.resize(self._sized, width, height)
         self._studio.resize(self._sized, width, height)
         self.width, self.height = width, height
@@ -188,11 +189,16 @@ class Renderer:
 
     def read_pixels(self) -> NDArray[np.uint8]:
         """The picture as (height, width, 4) sRGB and straight alpha, top row first."""
-        pixels = read_picture(self._picture)
+        # OpenGL's first row is the bottom one, and a GPU turns a picture over sooner than NumPy.
+        self._turned = self._turned or self._sized.texture_target(self.width, self.height)
+        gl.glDisable(gl.GL_SCISSOR_TEST)
+        copy_picture(self._picture, self._turned, upside_down=True)
+        pixels = read_picture(self._turned)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
         if self._transparent:
             picture = Image.frombytes("RGBa", (self.width, self.height), pixels.data)
             pixels = np.array(picture.convert("RGBA"))
-        return pixels[::-1]
+        return pixels
 
     def close(self) -> None:
         """Free the GPU's memory. The context must still be current."""

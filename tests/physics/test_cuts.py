@@ -183,10 +183,10 @@ def test_a_snapshot_carries_its_cuts_and_tears_on_with_the_same_bits(fastest, tm
         assert np.array_equal(resumed.positions, end)
 
 
-def test_an_obj_sequence_carries_a_tear_and_other_formats_refuse_it(tmp_path, capsys):
+def test_an_obj_sequence_carries_a_tear_and_formats_of_one_mesh_refuse_it(tmp_path, capsys):
     save_scene(pulled((0, -0.4, 0), breaking_strain=0.2), tmp_path / "rip.toml")
     command = ["run", str(tmp_path / "rip.toml"), "--backend", "numpy", "--frames", "24", "--out"]
-    for suffix in ANIMATION_FORMATS.keys() - {".obj"}:
+    for suffix in ANIMATION_FORMATS.keys() - {".obj", ".usd", ".usda", ".usdc"}:
         assert main([*command, str(tmp_path / f"out{suffix}")]) == 2
         assert f"can tear, and {suffix} keeps one mesh" in capsys.readouterr().err
     assert not list(tmp_path.glob("out*"))

@@ -112,7 +112,7 @@ def draw_all(path):
         ):
             renderer.set_scenery(scenery)
             shoot("computed", view(40), wireframe=True)
-            renderer.set_scenery(replace(scenery, edging=np.int32([[1, 2, Edge.TORN]])))
+            renderer.set_scenery(replace(two_squares(), edging=np.int32([[1, 2, Edge.TORN]])))
             shoot("computed", view(0, 0.1))
             renderer.set_scenery(scenery)
             shoot("computed", view())

@@ -65,14 +65,14 @@ class Triangles:
         gl.glDrawElements(gl.GL_TRIANGLES, self.index_count, gl.GL_UNSIGNED_INT, None)
 
 
-def copy_picture(source: Target, target: Target) -> None:
+def copy_picture(source: Target, target: Target, *, upside_down: bool = False) -> None:
     """Stretched, if the sizes differ."""
     gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, source.framebuffer)
     gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, target.framebuffer)
     same_size = (source.width, source.height) == (target.width, target.height)
     gl.glBlitFramebuffer(
         *(0, 0, source.width, source.height),
-        *(0, 0, target.width, target.height),
+        *(0, target.height * upside_down, target.width, target.height * (not upside_down)),
         gl.GL_COLOR_BUFFER_BIT,
         gl.GL_NEAREST if same_size else gl.GL_LINEAR,
     )
