@@ -144,3 +144,15 @@ def test_finer_steps_do_not_harden_the_skin_under_a_layer(fastest):
     assert steps[1] == 8 * steps[0]
     assert 2e-4 < sinks[0] < SKIN
     assert sinks[1] > sinks[0] / 2
+
+
+@pytest.mark.parametrize("on_a_body", [False, True])
+def test_cloth_is_pulled_out_from_between_fingers(fastest, on_a_body):
+    """The same two rods are fingers only as the thin ends of something far larger."""
+    rod = trimesh.creation.capsule(0.1, 0.01, (12, 12)).subdivide().subdivide()
+    parts = [rod.copy().apply_translation((x, 0, 0)) for x in (-0.0075, 0.0075)]
+    parts += [ball(0.4).apply_translation((1, 0, 0))] * on_a_body
+    scrap = sheet(2, size=0.002, position=(0, 0.011, 0))
+    hand = soft(trimesh.util.concatenate(parts), (0, 0, 0))
+    scene = scene_of(scrap, colliders=[hand], gravity=(0, -500, 0), substeps=200, **VACUUM)
+    assert (run(scene, fastest, 4)[-1, :, 1].max() < -0.02) == on_a_body

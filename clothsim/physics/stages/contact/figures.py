@@ -13,6 +13,7 @@ from clothsim.physics.stages.contact.geometry import blend, unit_clamp
 from clothsim.physics.stages.contact.planes import plane_gap
 from clothsim.physics.stages.dialect import (
     Index,
+    Mask,
     Scalar,
     Vector,
     add_to,
@@ -42,11 +43,13 @@ TRAVEL = 0.015  # m that a figure's fastest part moves from one look to the next
 LEAST_LOOKS = 3.0  # a frame
 
 FIRMNESS = 0.5  # of HEAVIEST_LOAD, that a figure can exert
+DIGIT_GRASP = 200.0  # m/s² that a hand can where it encloses cloth, or a fist would keep a skirt
 # Folds jam in creases. A rigid skin would crush them, and they would tremble.
 FLESH_GIVE = 0.25  # elastic substeps: PLANE_GIVE anywhere,
 JAW_GIVE = 0.2  # and on top of that for a jaw that yields alone
 
 OPPOSED = -0.1  # the cosine between two planes, below which they can pinch
+WEDGED = 0.5  # the same, below which fingers enclose it
 RANK_SPREAD = 0.02  # m: jaws whose ranks differ by less than half of this share the yielding
 SLOT = 0.3  # half-thicknesses either side of the middle of a pinch, in which its layers lie
 PINCH_ROOM = 4.0  # half-thicknesses to spare, below which cloth is pinched and starts to flatten
@@ -85,12 +88,13 @@ def store_plane(
     velocity: Vector,
     grip: Scalar,
     yielding: Scalar,
+    slips: Mask,
 ) -> None:
     """`offset` is as it is now, and `yielding` the plane's share of a pinch."""
     heaviest = setting(data.settings, layout.HEAVIEST_LOAD)
     # Not the substep that the pace has chosen, or finer steps would crush the cloth harder.
     substep = root(setting(data.settings, layout.SLACK) / heaviest)
-    strength = FIRMNESS * heaviest
+    strength = where(slips, DIGIT_GRASP, FIRMNESS * heaviest)
     strength = where(load(data.inverse_mass, 0, vertex) > 0.0, strength, 0.0)
     friction = grip * load(data.nodes, rows.NODE_GRIP, vertex) * setting(data.settings, layout.SEWN)
     earlier = rise * load(data.planes, rows.PLANE_CLOCK, vertex)
@@ -107,6 +111,10 @@ def retreat(lack: Scalar, share: Scalar, cushion: Scalar, other_cushion: Scalar)
     """How much of the room that a pinch lacks, m, is made by the jaw with this share."""
     cushioned = minimum(lack, cushion + other_cushion)
     return cushioned * cushion / (cushion + other_cushion + 1e-12) + share * (lack - cushioned)
+
+
+def on_digit(data: Data, found: Index) -> Scalar:
+    return load(data.face_traits, rows.TRAIT_IS_DIGIT, where(found < 0, 0, found))
 
 
 def let_go(data: Data, vertex: Index) -> None:
@@ -153,8 +161,16 @@ def look(data: Data, vertex: Index, time: Scalar, period: Scalar, shared: Vector
     rise1 = rise1 - (later - lack - growth0) / period
     share0 = where(is_pinched, share, 0.0)
     share1 = where(is_pinched, 1.0 - share, 0.0)
-    store_plane(data, 0, vertex, normal0, offset0, rise0, velocity0, grip0, share0)
-    store_plane(data, rows.PLANE_ROWS, vertex, normal1, offset1, rise1, velocity1, grip1, share1)
+    is_wedged = both(dot(normal0, normal1) < WEDGED, squeeze > 0.0)
+    digit0 = on_digit(data, face0)
+    digit1 = on_digit(data, face1)
+    both_digits = digit0 * digit1  # A hand does press cloth onto another part.
+    slips0 = where(is_wedged, both_digits, where(gap0 < -cushion0, digit0, 0.0)) > 0.0
+    slips1 = where(is_wedged, both_digits, where(gap1 < -cushion1, digit1, 0.0)) > 0.0
+    store_plane(data, 0, vertex, normal0, offset0, rise0, velocity0, grip0, share0, slips0)
+    store_plane(
+        data, rows.PLANE_ROWS, vertex, normal1, offset1, rise1, velocity1, grip1, share1, slips1
+    )
 
 
 @stage(reads="holds", writes="holds planes")

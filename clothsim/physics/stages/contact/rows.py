@@ -166,7 +166,8 @@ FACE_ROWS = 18
 # `face_traits`
 TRAIT_PADDINGS = 0  # m that cloth keeps clear of each corner, on top of its half-thickness
 TRAIT_RANK = 3  # m: of the two jaws of a pinch, the one with less yields
-TRAIT_ROWS = 4
+TRAIT_IS_DIGIT = 4  # 1 on a thin extremity, such as a hand, otherwise 0
+TRAIT_ROWS = 5
 
 # `face_boxes`: BOX_LOW and BOX_HIGH at the start of the frame, then the same for the velocities.
 BOX_VELOCITIES = 6

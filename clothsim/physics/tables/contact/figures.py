@@ -11,6 +11,8 @@ from clothsim.physics.stages.contact import rows
 from clothsim.physics.state import Arrays
 from clothsim.physics.tables.contact import primitives
 
+_DIGIT_SCALE = 0.07  # of the mean distance from a figure's middle: about a hand's thickness
+
 
 def face_levels(faces: int) -> tuple[int, ...]:
     """The sizes of the levels of the figures' tree. The last is one box round them all."""
@@ -28,11 +30,14 @@ def figure_tables(points: Floats, owners: Indices, corners: Indices, circumradiu
     areas = area_normals(points[corners])
     # On a sphere of radius r the flatness is 1 - R²/4r², and the bulge R²/2r.
     paddings = circumradius * np.sqrt(1 - _flatness(points, corners, areas, circumradius))
-    ranks = _ranks(points[corners].mean(axis=1), areas, owners[corners[:, 0]])
+    anatomy = np.zeros((2, len(corners)))
+    for owner in np.unique(owners[corners[:, 0]]):
+        own = owners[corners[:, 0]] == owner
+        anatomy[:, own] = _anatomy(points, corners[own], areas[own])
     tree = primitives.tree_tables(face_levels(len(corners)))
     return {
         "face_nodes": corners.T,
-        "face_traits": np.vstack([paddings.T, ranks]),
+        "face_traits": np.vstack([paddings.T, anatomy]),
         "faces": np.zeros((rows.FACE_ROWS, len(corners)), np.float32),
         "face_boxes": np.zeros((rows.FACE_BOX_ROWS, tree["boxes"].shape[1]), np.float32),
         "face_children": tree["box_children"],
@@ -57,15 +62,16 @@ def hold_table(holds: Indices | None, vertices: int, faces: int) -> Indices:
     return table
 
 
-def _ranks(centres: Floats, areas: Floats, owners: Indices) -> Floats:
-    """(faces,), m: greater on a larger figure, and falling from its middle to its extremities."""
-    sizes = np.linalg.norm(areas, axis=1) + 1e-30
-    ranks = np.zeros(len(centres))
-    for owner in np.unique(owners):
-        own = owners == owner
-        distances = np.linalg.norm(centres[own] - np.average(centres[own], 0, sizes[own]), axis=1)
-        ranks[own] = 2 * np.average(distances, weights=sizes[own]) - distances
-    return ranks
+def _anatomy(points: Floats, corners: Indices, areas: Floats) -> Floats:
+    """(2, faces) of one figure: TRAIT_RANK and TRAIT_IS_DIGIT.
+
+    The rank is greater on a larger figure, and falls from its middle to its extremities.
+    """
+    sizes, centres = np.linalg.norm(areas, axis=1) + 1e-30, points[corners].mean(axis=1)
+    distances = np.linalg.norm(centres - np.average(centres, 0, sizes), axis=1)
+    extent = float(np.average(distances, weights=sizes))
+    is_thin = _flatness(points, corners, areas, _DIGIT_SCALE * extent).mean(axis=1) < 0.5
+    return np.array([2 * extent - distances, is_thin & (distances > extent)])
 
 
 def _flatness(points: Floats, corners: Indices, areas: Floats, radius: float) -> Floats:
