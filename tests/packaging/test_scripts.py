@@ -14,7 +14,6 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 RUN = "scripts/run.cmd" if os.name == "nt" else "scripts/run"
-SHELL = ["cmd", "/c", "call"] if os.name == "nt" else []
 
 PROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = """\
@@ -50,7 +49,7 @@ def checkout(tmp_path):
 
 def start(checkout):
     return subprocess.Popen(
-        [*SHELL, checkout / RUN, "two words", ""],
+        [checkout / RUN, "two words", ""],
         cwd=checkout.parent,
         env={**os.environ, "PYTHON": sys.executable, "PIP_NO_INDEX": "1"},
         stdout=subprocess.PIPE,
@@ -70,7 +69,8 @@ def test_set_up_survives_a_kill_and_a_race_and_follows_the_lock(checkout):
     with start(checkout) as killed:
         assert "making" in killed.stderr.readline()
         # On Windows, the shell does not become Python but waits for it.
-        for process in [*(psutil.Process(killed.pid).children() if SHELL else []), killed]:
+        pythons = psutil.Process(killed.pid).children() if os.name == "nt" else []
+        for process in [*pythons, killed]:
             process.kill()
 
     racing = [start(checkout), start(checkout)]
