@@ -81,7 +81,8 @@ class App:
         self._environment = os.environ | {"DISPLAY": display} | self._settings()
         self._environment["LP_NO_RAST"] = str(not pixels).lower()
         self._connection, far_end = multiprocessing.Pipe()
-        self._log = folder / "stderr.txt"
+        # A child that was starting when the last window was killed may yet write to that one's log.
+        self._log = folder / f"stderr-{len(list(folder.glob('stderr-*')))}.txt"
         driver = Path(__file__).with_name("driver.py")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(

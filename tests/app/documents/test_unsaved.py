@@ -74,6 +74,7 @@ def test_every_way_out_of_an_edited_scene_asks_first(launch, sheet):
     app.xdotool("keyup", "Return")
     # pyglet takes a release and a press that arrive together for a repeat.
     app.until("not imgui.is_key_down(imgui.Key.enter) and imgui.is_any_item_active()")
+    app.until("imgui.get_io().want_text_input")  # A field ignores Enter in its first two frames.
     assert sheet.read_text() == original
     app.press("Return")
     app.until("'sheet.toml exists' in text")
