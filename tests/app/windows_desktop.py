@@ -55,8 +55,8 @@ class WindowsApp(App):
                 _send_key(_KEYS.get(name) or _typed(name)[-1], verb == "keydown")
             case ("key", chord, *rest):
                 _tap([_KEYS.get(name) or _typed(name)[-1] for name in chord.split("+")])
-            case ("type", "--", text, *rest):
-                for character in text:
+            case ("type", "--", text, *rest) | ("type", "--delay", _, "--", text, *rest):
+                for character in str(text):
                     _tap(_typed(character))
             case ("windowfocus", window, *rest):
                 user32.SetForegroundWindow(window)
