@@ -51,10 +51,11 @@ def test_patches_gather_what_the_plain_tables_do(size):
     found = divider.divide(divider.split(size))
     totals = np.full(count, np.nan)
     borders = set()
-    for patch, (vertices, triangles, sums) in enumerate(
-        zip(found.vertices, found.triangles, found.sums, strict=True)
+    for patch, (vertices, listed, pattern) in enumerate(
+        zip(found.vertices, found.columns, found.patterns, strict=True)
     ):
-        memory = np.append(np.zeros(FIRST_FORCE), forces[:, triangles[:, 3]].repeat(3))
+        triangles, sums = found.triangles[pattern], found.sums[pattern]
+        memory = np.append(np.zeros(FIRST_FORCE), forces[:, listed].repeat(3))
         places = unpaired(triangles[:, :3])
         assert (places[: found.inner, :3] < size).all()
         for vertex, entry in zip(vertices[:size], sums, strict=True):
@@ -63,7 +64,7 @@ def test_patches_gather_what_the_plain_tables_do(size):
                 totals[vertex] = memory[slots].sum()
                 roles, rows = np.divmod((slots[slots > 0] - FIRST_FORCE) // 3, len(triangles))
                 assert (rows[roles < 3] < found.stretched).all()
-                columns = triangles[rows, 3]
+                columns = listed[rows]
                 assert (vertices[places[rows]] == corners[:, columns].T)[acts[:, columns].T].all()
         senders = np.isin(found.vertices[:, :size], vertices[size:]).any(axis=1)
         borders |= {(patch, other) for other in np.flatnonzero(senders) if other != patch}

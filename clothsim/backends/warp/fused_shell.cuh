@@ -9,13 +9,19 @@ const int markers = 4 * data.solid_count, width = reach + markers;
 float* const states = (float*)memory;  // (STATE_WORDS, width)
 float* const forces = states + STATE_WORDS * width;
 const int* const own_vertices = patch.vertices.data + own_patch * reach;
-const int4* const own_triangles = (const int4*)patch.triangles.data + own_patch * listed;
+const int pattern = __ldg(patch.patterns.data + own_patch);
+const int4* const own_triangles = (const int4*)patch.triangles.data + pattern * listed;
 const float4* const own_constants = (const float4*)patch.constants.data + own_patch * CONSTANT_QUADS * listed;
 
 // In each stage the item is number 0, so its tables are pointed at that item's own words.
 const auto point = [](auto& table, const void* words, int stride = 1) { table.address = (wp::uint64)words, table.width = stride; };
 const auto words_of = [](const auto& table) { return (float*)table.address; };
 const auto skip = [&](auto& table, int words) { point(table, words_of(table) + words, table.width); };
+const auto streamed = [](const float4* from) {
+    float4 quad;
+    asm("ld.global.cs.nc.v4.f32 {%0, %1, %2, %3}, [%4];" : "=f"(quad.x), "=f"(quad.y), "=f"(quad.z), "=f"(quad.w) : "l"(from));
+    return quad;
+};
 const auto unpair = [](int* places, int first, int second, int third) {
     places[0] = first & 0xFFFF, places[1] = unsigned(first) >> 16, places[2] = second & 0xFFFF;
     places[3] = unsigned(second) >> 16, places[4] = third & 0xFFFF, places[5] = unsigned(third) >> 16;
@@ -23,7 +29,7 @@ const auto unpair = [](int* places, int first, int second, int third) {
 
 // No kernel writes these, so they load while the one before this still runs.
 const int vertex = threadIdx.x < size ? own_vertices[threadIdx.x] : -1;
-const int4* const own_sum = (const int4*)patch.sums.data + 2 * (own_patch * size + (vertex < 0 ? 0 : threadIdx.x));
+const int4* const own_sum = (const int4*)patch.sums.data + 2 * (pattern * size + (vertex < 0 ? 0 : threadIdx.x));
 const int4 early_slots = __ldg(own_sum), late_slots = __ldg(own_sum + 1);
 const float inverse_mass = __ldg(words_of(data.inverse_mass) + max(vertex, 0));
 const bool has_gas = data.pressures.width == data.triangle_count;
@@ -36,7 +42,7 @@ for (int place = threadIdx.x; place < (bends(0) ? listed : patch.stretched); pla
     prefetch(own_triangles + place);
     #pragma unroll
     for (int quad = 0; quad < CONSTANT_QUADS; ++quad) {
-        if (quad < 2 || bends(0)) prefetch(own_constants + quad * listed + place);
+        if ((IS_RESIDENT || STREAMS != 1) && (quad < 2 || bends(0))) prefetch(own_constants + quad * listed + place);
     }
 }
 
@@ -102,7 +108,9 @@ const auto with_triangle = [&](int place, auto work) {
     float words[4 * CONSTANT_QUADS], shapes[SHAPE_ROWS], materials[MATERIAL_ROWS];
     #pragma unroll
     for (int quad = 0; quad < CONSTANT_QUADS; ++quad) {
-        const float4 found = __ldg(own_constants + quad * listed + place);
+        // Those of a large cloth would only push its state out of the cache.
+        const float4* const from = own_constants + quad * listed + place;
+        const float4 found = IS_RESIDENT || !STREAMS ? __ldg(from) : streamed(from);
         words[4 * quad] = found.x, words[4 * quad + 1] = found.y, words[4 * quad + 2] = found.z, words[4 * quad + 3] = found.w;
     }
     #pragma unroll
@@ -115,7 +123,8 @@ const auto with_triangle = [&](int place, auto work) {
     own.triangle_count = 3 * listed;  // words from one corner's force to the next
     point(own.current, states, width), point(own.corners, corners), point(own.triangle_forces, forces + FIRST_FORCE + 3 * place);
     point(own.triangle_shapes, shapes), point(own.triangle_materials, materials);
-    skip(own.triangle_winds, entry.w), skip(own.pressures, entry.w);
+    const int column = has_gas || words_of(data.settings)[AIR_DENSITY] > 0.0f ? __ldg(patch.columns.data + own_patch * listed + place) : 0;
+    skip(own.triangle_winds, column), skip(own.pressures, column);
     work(own);
 };
 

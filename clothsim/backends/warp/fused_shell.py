@@ -72,6 +72,7 @@ _INTERNAL = {"triangle_forces", "base_forces"}
 _CONSTANT = {"inverse_mass", "corners", "force_slots", "crowded", *PACKED}
 
 CONSTANT_QUADS = 6  # for a triangle: four rows of each of PACKED in turn
+STREAMS = 1
 _WORDS_A_STEP = 4096
 _RESERVED_WORDS = 1024  # of a block's shared memory, for Warp and the driver
 
@@ -100,6 +101,8 @@ LARGE, SMALL, LIGHT = Block(640, 1), Block(320, 2), Block(320, 3, bends=False)
 @wp.struct
 class DevicePatches:
     vertices: wp.array2d[wp.int32]
+    columns: wp.array2d[wp.int32]
+    patterns: wp.array[wp.int32]
     triangles: wp.array3d[wp.int32]
     sums: wp.array3d[wp.int32]
     extra_slots: wp.array[wp.int32]
@@ -112,7 +115,7 @@ class DevicePatches:
 
 class FusedShell:
     def __init__(self, found: Patches, block: Block, markers: int, device: Any) -> None:
-        count, listed = found.triangles.shape[:2]
+        count, listed = found.columns.shape
         self.is_resident = count <= device.sm_count
         self._count, self._device = count, device
         # Patches that must wait their turn take less room when they do not bend.
@@ -124,7 +127,7 @@ class FusedShell:
             self.kernels.append((each, kernel(each, words, self.is_resident)))
         own: Any = DevicePatches()
         self._patches = own
-        for name in ("vertices", "triangles", "sums", "extra_slots"):
+        for name in ("vertices", "columns", "patterns", "triangles", "sums", "extra_slots"):
             setattr(own, name, wp.array(getattr(found, name), device=device))
         own.constants = wp.zeros((count, CONSTANT_QUADS, listed, 4), wp.float32, device)
         own.mail = wp.zeros(16 * count * found.sums.shape[1] * self.is_resident, wp.int32, device)
@@ -209,7 +212,7 @@ def _choices(divider: Divider, vertices: int, multiprocessors: int) -> Iterator[
 
 def _pack_rows(table: wp.array2d[wp.float32], turn: int, patch: DevicePatches):
     number, place, row = wp.tid()  # type: ignore[misc]
-    value = table[row, patch.triangles[number, place, 3]]
+    value = table[row, patch.columns[number, place]]
     patch.constants[number, 2 * (row // 4) + turn, place, row % 4] = value
 
 
@@ -230,6 +233,7 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
     source = Path(__file__).with_suffix(".cuh").read_text("utf-8")
     own = {"THREADS": block.threads, "BENDS": int(block.bends), "FREE": 0, "COASTING": 1}
     own["IS_RESIDENT"] = int(is_resident)
+    own["STREAMS"] = STREAMS
     source = (
         constants_for(source, vars(layout) | vars(rows) | vars(patches) | globals() | own) + source
     )

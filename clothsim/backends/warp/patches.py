@@ -22,8 +22,10 @@ class Patches:
     """
 
     vertices: Indices  # (patches, size + border): its own, padded with -1; then others' it reads
-    triangles: Indices  # (patches, listed, 4): the places of its six vertices, and its column
-    sums: Indices  # (patches, size, 8): twelve forces' places; the start and end of any more
+    columns: Indices  # (patches, listed): its triangles
+    patterns: Indices  # (patches,): which of the next two it has. In a grid, most are alike.
+    triangles: Indices  # (patterns, listed, 4): the places of the six vertices, and padding
+    sums: Indices  # (patterns, size, 8): twelve forces' places; the start and end of any more
     extra_slots: Indices  # the places of those
     inner: int  # The corners of every patch's first so many triangles are all its own.
     stretched: int  # After so many, they only bend it.
@@ -104,6 +106,7 @@ class Divider:
         listed = int(rows.max(initial=0)) + 1
         triangles = np.zeros((len(own), listed, 4), np.int32)
         triangles[patch, rows] = np.column_stack([*_paired(places), triangle])
+        listing, triangles[..., 3] = triangles[..., 3].copy(), 0
         slots = np.zeros(self._entry_count, np.int32)
         slots[self._entries] = FIRST_FORCE + 3 * (self._roles * listed + rows[entry_rows])
         sums = np.zeros((8, count), np.int32)
@@ -113,7 +116,15 @@ class Divider:
         inner = np.bincount(patch[~is_outer], minlength=len(own)).min()
         stretched = np.bincount(patch[~only_bends], minlength=1).max()
         vertices = np.hstack([own, others]).astype(np.int32)
-        return Patches(vertices, triangles, sums.T[own], slots, int(inner), int(stretched))
+        sums = sums.T[own]
+        seen: dict[bytes, int] = {}
+        texts = (
+            one.tobytes() + other.tobytes() for one, other in zip(triangles, sums, strict=True)
+        )
+        patterns = np.array([seen.setdefault(key, len(seen)) for key in texts], np.int32)
+        firsts = np.unique(patterns, return_index=True)[1]
+        shared = patterns, triangles[firsts], sums[firsts]
+        return Patches(vertices, listing, *shared, slots, int(inner), int(stretched))
 
 
 def _ranks_within(groups: NDArray[np.integer]) -> NDArray[np.intp]:
