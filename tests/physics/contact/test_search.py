@@ -20,7 +20,7 @@ def pleated(rest, seed):
     )
     way = rest @ along
     folded = np.clip(way, -0.03, 0.03)
-    rise = (folded + 0.03) / 0.06 * 2 * THICKNESS
+    rise = (folded + 0.03) / 0.06 * 0.9 * THICKNESS
     return (
         np.outer(way - 2 * folded, along)
         + np.outer(rest @ across, across)
@@ -64,11 +64,10 @@ def test_the_search_lists_each_touching_pair_once(fastest, seed):
         stepper = simulation._driver.stepper
         assert not stepper.pace.thorough_frames
         keys = stepper.engine.read("pair_keys", int(stepper._counters[rows.PAIR_COUNT])).T.tolist()
-        x = simulation.positions.astype(float)
     listed = {name(key[:4], key[4]) for key in keys}
     assert len(listed) == len(keys)
     for is_edges, find in enumerate([touching_faces, touching_edges]):
-        nodes = find(x, triangles)
+        nodes = find(start.astype(float), triangles)
         # Parts that are close at rest keep less than the thickness.
         sides = rest[nodes[:, : 1 + is_edges], None] - rest[nodes[:, None, 1 + is_edges :]]
         wanted = nodes[np.linalg.norm(sides, axis=-1).min(axis=(1, 2)) > 0.02]
