@@ -85,7 +85,7 @@ class CpuEngine:
 
     def fetch_positions(self) -> None:
         state = self._tables["current"]
-        positions = state[POSITION // 3] if self._in_quads else state[POSITION:].T
+        positions = state[POSITION // 3] if "current" in self._in_quads else state[POSITION:].T
         np.copyto(self.positions, positions[: len(self.positions), :3])
 
     def _frame(self, plan: Plan) -> Program:
@@ -146,7 +146,7 @@ def _gathered(tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> frozens
         return frozenset()
     steps = np.diff(tables["force_slots"])
     is_lattice = 2 * np.count_nonzero(steps == 1) >= steps.size
-    return VECTOR_TABLES - {"triangle_forces"} if is_lattice else VECTOR_TABLES
+    return VECTOR_TABLES - {"current", "following", "triangle_forces"} if is_lattice else VECTOR_TABLES
 
 
 def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:

@@ -57,7 +57,7 @@ LEAST_LOAD = 0.25  # or a pair that lies almost wholly on pins would lever its f
 # How far the two sides of a pair should move past each other in one step. The pace follows this.
 STEP_TRAVEL = 0.5  # of the thickness
 STEP_SLACK = 0.1  # of SLACK, on top of that
-STEP_GIVE = 0.6  # of the thickness: how far its load should be able to move it, were it free
+STEP_GIVE = 1.2  # of the thickness: how far its load should be able to move it, were it free
 
 
 def least_speed(data: Data, pair: Index, clearance: Scalar, give: Scalar) -> Scalar:

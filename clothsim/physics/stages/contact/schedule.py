@@ -50,9 +50,9 @@ from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # The horizon shrinks as speed grows, so that no box is swept over more than this many slacks.
-SWEEP = 12.0
+SWEEP = 8.0
 # Nor is it over this many times what the last search lasted: in an impact, paths soon change.
-OPTIMISM = 2.0
+OPTIMISM = 1.5
 SLACK_GROWTH = 0.5  # of the distance that a node is expected to go
 
 
