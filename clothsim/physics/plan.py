@@ -21,6 +21,7 @@ from clothsim.physics.stages.contact import (
     rows,
     schedule,
     tree,
+    warm_start,
 )
 from clothsim.physics.stages.language import Stage
 
@@ -177,7 +178,9 @@ def plan_frame(
     nodes = vertices + collider_nodes
     before = _with_work(
         Launch(schedule.open_frame, nodes if contact else 0),
-        Launch(schedule.save_pairs, contact.pair_capacity if contact else 0, gate=rows.PAIR_COUNT),
+        Launch(
+            warm_start.save_pairs, contact.pair_capacity if contact else 0, gate=rows.PAIR_COUNT
+        ),
         Launch(constraints.steer_pins, contents.moving_pins + moving_nodes),
         Launch(constraints.steer_pins, len(dragged_pins), first=dragged_pins.start),
         Launch(air.sample_wind, contents.triangles if contents.has_air else 0),
@@ -303,9 +306,9 @@ def _search(contact: ContactContents, nodes: int) -> Launches:
         Launch(schedule.watch_nodes, nodes),
         Launch(schedule.open_search, 1),
         Launch(schedule.mark_nodes, nodes, gate=gate),
-        Launch(schedule.count_kept, contact.pair_capacity, gate=rows.OLD_COUNT),
-        Launch(schedule.place_buckets, nodes, gate=gate),
-        Launch(schedule.file_kept, contact.pair_capacity, gate=rows.OLD_COUNT),
+        Launch(warm_start.count_kept, contact.pair_capacity, gate=rows.OLD_COUNT),
+        Launch(warm_start.place_buckets, nodes, gate=gate),
+        Launch(warm_start.file_kept, contact.pair_capacity, gate=rows.OLD_COUNT),
         Launch(tree.bound_primitives, sizes[0], gate=gate),
         *_with_work(Launch(tree.shape_twigs, sum(sizes[1:2]), sizes[0], gate)),
         *_broad_phase(contact, gate),

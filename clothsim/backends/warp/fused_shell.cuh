@@ -46,8 +46,8 @@ for (int place = threadIdx.x; place < (bends(0) ? listed : patch.stretched); pla
     }
 }
 
+WARM_UP(data);
 AWAIT_PREVIOUS();
-const int warm = WARM_UP(data);
 // A vertex's `motion` stays in registers. Only `advance_expecting` writes past the first rows.
 float4* const own_motion = (float4*)words_of(data.motion) + max(vertex, 0);
 float4 motion[MOTION_ROWS / 3];
@@ -204,4 +204,3 @@ for (int step = 0; step < steps; ++step) {
 }
 if (BENDS && vertex >= 0) kept[0] = held_force[0], kept[data.vertex_count] = held_force[1], kept[2 * data.vertex_count] = held_force[2];
 if (steps > 1 && threadIdx.x == 0) patch.stamps.data[own_patch] = first_stamp + steps;
-USE(warm);

@@ -24,7 +24,6 @@ from clothsim.backends.warp.kernels import (
     never,
     own_module,
     translate,
-    use,
     warm_up,
 )
 from clothsim.backends.warp.patches import Divider, Patches
@@ -237,7 +236,7 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
     source = (
         constants_for(source, vars(layout) | vars(rows) | vars(patches) | globals() | own) + source
     )
-    for function in (*functions, await_previous, warm_up, use):
+    for function in (*functions, await_previous, warm_up):
         source = source.replace(f"{function.key.upper()}(", f"{function.native_func}(")
 
     @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
@@ -257,7 +256,7 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
             coast(0, data)
             expect(0, data)
             await_previous()
-            use(warm_up(data))
+            warm_up(data)
             # A tile is how a kernel asks Warp for more than 48 KiB of shared memory.
             wp.tile_empty(shape=words, dtype=wp.int32, storage="shared")
         advance_patch(data, patch, phase, held, steps, ending)

@@ -5,11 +5,10 @@ from typing import Any
 
 import warp as wp
 
-from clothsim.backends.protocol import FIELDS
+from clothsim.backends.protocol import FIELDS, TABLE_TYPES
 from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
-from clothsim.physics.stages import dialect, layout
-from clothsim.physics.stages.contact import rows
+from clothsim.physics.stages import dialect
 from clothsim.physics.stages.language import Stage
 from clothsim.physics.stages.language.checker import check
 from clothsim.physics.stages.layout import POSITION, VECTOR_TABLES, Data
@@ -60,37 +59,17 @@ def constants_for(source: str, names: dict[str, Any]) -> str:
     )
 
 
-_WARM_UP = """
-#ifdef __CUDA_ARCH__
-    const int lane = threadIdx.x % 32, word = lane % 8 * 8;
-    const auto at = [](const auto& table, int place) { return (const int*)table.address + place; };
-    const int* wanted = at(data.settings, min(word, SETTING_ROWS - 1));
-    if (data.primitive_count > 0 && lane >= 7) {
-        wanted = lane >= 8 && lane < 16 ? at(data.counters, word) : at(data.progress, 0);
-        if (lane / 8 == 2 && word < SOLID_ROWS * data.solid_count) wanted = at(data.solids, word);
-        if (lane >= 24 && lane < 30 && data.solid_count > 0) {
-            const int marker = data.mobile_count + lane % 2 * (4 * data.solid_count - 1);
-            wanted = at(data.current, (POSITION + lane % 8 / 2) * data.current.width + marker);
-        }
-    }
-    return *wanted;
-#endif
-    return 0;
-"""
+_WIDTHS = " ^ ".join(f"data.{name}.width" for name in list(TABLE_TYPES)[::3])
+WARMS = int(__import__("os").environ.get("WARMS", 1))
 
 
-@wp.func_native(constants_for(_WARM_UP, vars(layout) | vars(rows)) + _WARM_UP)
-def warm_up(data: DeviceData) -> int:
-    """Loads the small tables all at once. A stage would wait for each in turn."""
-
-
-@wp.func_native("""
-#ifdef __CUDA_ARCH__
-    if (word == 0x7FC12345) __nanosleep(0);
+@wp.func_native(f"""
+#if __CUDA_ARCH__ >= 900 && {WARMS}
+    if (({_WIDTHS}) == -1) __nanosleep(0);
 #endif
 """)
-def use(word: int):
-    """Keeps the compiler from dropping `warm_up`."""
+def warm_up(data: DeviceData):
+    """Before `await_previous`: fetch the arguments, which a stage would wait for line by line."""
 
 
 @wp.func_native("return false;")
@@ -105,18 +84,16 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
     function = translate(stage)
 
     def direct(data: DeviceData, items: int, first: int, gate: int, threads: int):
+        warm_up(data)
         await_previous()
-        word = warm_up(data)
         function(first + wp.tid(), data)
-        use(word)
 
     def strided(data: DeviceData, items: int, first: int, gate: int, threads: int):
+        warm_up(data)
         await_previous()
-        word = warm_up(data)
         count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
         for index in range(first + wp.tid(), first + count, threads):
             function(index, data)
-        use(word)
 
     kernel = strided if gated else direct
     return own_module(kernel, stage.__name__, BLOCK)

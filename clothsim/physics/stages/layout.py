@@ -68,7 +68,7 @@ class Data:
     kept_keys: IndexTable
     kept_impulses: Table
     kept_ranks: IndexTable  # (1, pairs): a pair's place in its bucket
-    buckets: IndexTable  # (2, nodes): the start and the size
+    buckets: IndexTable
     crossings: IndexTable
     releases: IndexTable
     pull_nodes: IndexTable

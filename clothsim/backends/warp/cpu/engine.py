@@ -146,7 +146,8 @@ def _gathered(tables: dict[str, NDArray[Any]], sizes: dict[str, int]) -> frozens
         return frozenset()
     steps = np.diff(tables["force_slots"])
     is_lattice = 2 * np.count_nonzero(steps == 1) >= steps.size
-    return VECTOR_TABLES - {"current", "following", "triangle_forces"} if is_lattice else VECTOR_TABLES
+    in_runs = {"current", "following", "triangle_forces"}
+    return VECTOR_TABLES - in_runs if is_lattice else VECTOR_TABLES
 
 
 def _aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> NDArray[Any]:

@@ -2,18 +2,30 @@
 
 from clothsim.physics.stages import layout
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.contact.features import features, picked_nodes, picked_spans, slots_of
+from clothsim.physics.stages.contact.features import (
+    features,
+    has_any,
+    picked_nodes,
+    picked_spans,
+    slots_of,
+)
 from clothsim.physics.stages.contact.geometry import (
     blend,
     closest_weights,
     side_heights,
     spans,
 )
-from clothsim.physics.stages.contact.schedule import kept_slot, pair_nodes, slack_for
-from clothsim.physics.stages.contact.tree import bit_count, corners_of, list_slot, lowest_bit
+from clothsim.physics.stages.contact.schedule import slack_for
+from clothsim.physics.stages.contact.tree import (
+    bit_count,
+    corners_of,
+    list_slot,
+    lowest_bit,
+    news_of,
+)
+from clothsim.physics.stages.contact.warm_start import any_of, kept_slot, pair_nodes
 from clothsim.physics.stages.dialect import (
     Index,
-    IndexTable,
     Mask,
     Scalar,
     Vector,
@@ -29,6 +41,7 @@ from clothsim.physics.stages.dialect import (
     maximum,
     minimum,
     most,
+    number,
     root,
     setting,
     store,
@@ -61,13 +74,6 @@ def node_sum(data: Data, row: Index, one: Index, other: Index) -> Scalar:
 
 def node_product(data: Data, row: Index, one: Index, other: Index) -> Scalar:
     return load(data.nodes, row, one) * load(data.nodes, row, other)
-
-
-def any_of(
-    table: IndexTable, row: Index, node0: Index, node1: Index, node2: Index, node3: Index
-) -> Mask:
-    first = load_index(table, row, node0) | load_index(table, row, node1)
-    return (first | load_index(table, row, node2) | load_index(table, row, node3)) > 0
 
 
 def is_loose(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Mask:
@@ -209,7 +215,7 @@ def corner_vectors(
 
 
 @stage(
-    reads="counters motion near node_labels nodes primitives releases settings",
+    reads="boxes counters motion near node_labels nodes primitives releases settings",
     writes="counters pair_keys",
     fuses=False,
     inlines=False,
@@ -232,6 +238,7 @@ def find_pairs(item: Index, data: Data) -> None:
     reach = search_distance(data, node_sum(data, rows.NODE_SKIN, a0, b0), strays)
     owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, one)
     other_owns = load_index(data.primitives, rows.PRIMITIVE_OWNS, other)
+    news = news_of(data, one) | (news_of(data, other) << 3)
     found = 0 * owns
     for is_edges in range(2):
         left = features(is_edges, owns, other_owns)
@@ -242,7 +249,7 @@ def find_pairs(item: Index, data: Data) -> None:
             first, second, third = picked_spans(slots, at_a0, at_a1, at_a2, at_b0, at_b1, at_b2)
             move1, move2, move3 = picked_spans(slots, by_a0, by_a1, by_a2, by_b0, by_b1, by_b2)
             least = least_gap(is_edges, first, second, third, move1, move2, move3) - radius
-            is_near = both(feature > 0, least < reach)
+            is_near = both(both(feature > 0, has_any(slots, news)), least < reach)
             if anywhere(is_near):
                 node0, node1, node2, node3 = picked_nodes(slots, a0, a1, a2, b0, b1, b2)
                 kept = is_wanted(data, is_near, least, strays, is_edges, node0, node1, node2, node3)
@@ -251,27 +258,28 @@ def find_pairs(item: Index, data: Data) -> None:
         list_pairs(data, found, a0, a1, a2, b0, b1, b2)
 
 
+def renew(data: Data, row: Index, pair: Index, is_new: Mask, value: Scalar) -> None:
+    store(data.pairs, row, pair, where(is_new, value, load(data.pairs, row, pair)))
+
+
 @stage(
-    reads="buckets counters kept_impulses kept_keys node_labels nodes pair_keys",
+    reads="buckets counters kept_impulses kept_keys node_labels nodes pair_keys pairs",
     writes="pairs",
     fuses=False,
     inlines=False,
 )
 def describe_pairs(pair: Index, data: Data) -> None:
-    """Stage: fill in a new list's constants and old impulses. Here no lane idles."""
-    if anywhere(load_index(data.counters, rows.SEARCH_GATE, 0) > 0):
+    """Stage: fill in the new pairs' constants and old impulses. Here no lane idles."""
+    is_new = number(pair) >= load_index(data.counters, rows.FIRST_NEW, 0)
+    if anywhere(is_new):
         node0, node1, node2, node3 = pair_nodes(data, pair)
         is_edges = load_index(data.pair_keys, rows.KEY_IS_EDGES, pair)
-        store(
-            data.pairs,
-            rows.PAIR_THICKNESS,
-            pair,
-            kept_clear(data, is_edges, node0, node1, node2, node3),
-        )
+        thickness = kept_clear(data, is_edges, node0, node1, node2, node3)
+        renew(data, rows.PAIR_THICKNESS, pair, is_new, thickness)
         store(data.pairs, rows.PAIR_RADIUS, pair, node_sum(data, rows.NODE_RADIUS, node0, node3))
         store(data.pairs, rows.PAIR_GRIP, pair, node_product(data, rows.NODE_GRIP, node0, node3))
-        store(data.pairs, rows.PAIR_CLEARANCE, pair, 0.0)  # Not known yet.
+        renew(data, rows.PAIR_CLEARANCE, pair, is_new, 0.0)  # Not known yet.
         old = kept_slot(data, node0, node1, node2, node3, is_edges)
         for row in range(rows.IMPULSE_ROWS):
             impulse = load(data.kept_impulses, row, where(old < 0, 0, old))
-            store(data.pairs, row, pair, where(old < 0, 0.0, impulse))
+            renew(data, row, pair, is_new, where(old < 0, 0.0, impulse))

@@ -34,6 +34,7 @@ from clothsim.physics.stages.dialect import (
     store,
     store_index,
     store_vector,
+    vector,
     where,
 )
 from clothsim.physics.stages.language import stage
@@ -70,6 +71,7 @@ def bound_standing(primitive: Index, data: Data) -> None:
     third = load_vector(data.current, layout.POSITION, load_index(data.primitives, 2, primitive))
     store_vector(data.boxes, rows.BOX_LOW, primitive, lowest(first, lowest(second, third)))
     store_vector(data.boxes, rows.BOX_HIGH, primitive, highest(first, highest(second, third)))
+    store_vector(data.boxes, rows.BOX_NEWS, primitive, vector(7.0, 0.0, 0.0))
 
 
 @stage(

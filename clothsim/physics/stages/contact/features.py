@@ -5,7 +5,7 @@ hexadecimal number, with node 0 the lowest.
 """
 
 from clothsim.physics.stages.contact import rows
-from clothsim.physics.stages.dialect import Index, Vector, where
+from clothsim.physics.stages.dialect import Index, Mask, Vector, where
 
 
 def features(is_edges: Index, owns: Index, other_owns: Index) -> Index:
@@ -28,6 +28,12 @@ def slots_of(is_edges: Index, feature: Index) -> Index:
         slots = where(feature < 8, 0x10, where(feature < 64, 0x21, 0x02))
         slots = slots + where(is_first, 0x4300, where(is_second, 0x5400, 0x3500))
     return slots
+
+
+def has_any(slots: Index, corners: Index) -> Mask:
+    """Whether the pair has any of these corners, given as a bit for each slot."""
+    first = (corners >> (slots & 7)) | (corners >> ((slots >> 4) & 7))
+    return ((first | (corners >> ((slots >> 8) & 7)) | (corners >> (slots >> 12))) & 1) > 0
 
 
 def picked(

@@ -23,7 +23,8 @@ from clothsim.physics.stages.contact.impulses import (
     pair_mobility,
 )
 from clothsim.physics.stages.contact.motion import longest_travel, start_spans
-from clothsim.physics.stages.contact.schedule import doubt, pair_nodes
+from clothsim.physics.stages.contact.schedule import doubt
+from clothsim.physics.stages.contact.warm_start import pair_nodes
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,

@@ -11,7 +11,8 @@ from clothsim.physics.stages.constraints import shortened
 from clothsim.physics.stages.contact import rows
 from clothsim.physics.stages.contact.geometry import blend, closest_weights, plane_normal, unit
 from clothsim.physics.stages.contact.motion import expected_chord, longest_travel, start_spans
-from clothsim.physics.stages.contact.schedule import doubt, pair_nodes, reset_step
+from clothsim.physics.stages.contact.schedule import doubt, reset_step
+from clothsim.physics.stages.contact.warm_start import pair_nodes
 from clothsim.physics.stages.dialect import (
     Index,
     Mask,

@@ -135,7 +135,7 @@ def take_repulsions(node: Index, data: Data) -> None:
         if anywhere(load_index(data.counters, rows.SWEEP_GATES + 2 * rows.FIRM_SWEEPS, 0) > 0):
             raise_to(data.releases, rows.RELEASE_OVERLOADED, node, where(mobile, 1, 0))
             raise_counter(data.counters, rows.YIELDING, where(mobile, 1, 0))
-            store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
+            store_index(data.counters, rows.SEARCH_WANTED, 0, rows.WHOLE)
         stride = where(mobile, kept_outside(data, node, stride), stride)
         change = (stride - before) * (1.0 / substeps)
         velocity = load_vector(data.following, layout.VELOCITY, node) + change

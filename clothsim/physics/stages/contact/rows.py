@@ -29,6 +29,10 @@ MOTION_START = 21  # m: its place as the contact step began
 MOTION_ROWS = 24
 WARM_ROWS = 6  # the first two, which one frame hands to the next
 
+# `buckets`, for each node: the start and the size of one, then
+IS_NEW = 2  # 1 if the last search gave the node a new path, otherwise 0
+BUCKET_ROWS = 3
+
 # `tallies`, for each node. Integer sums do not depend on the order of their terms, so atomics on
 # them repeat bit for bit.
 TALLY_LOAD = 0  # the sum of its weights in active pairs
@@ -63,6 +67,8 @@ IS_FACE = 64
 # `boxes`: one for each primitive, then each level of the tree.
 BOX_LOW = 0
 BOX_HIGH = 3
+BOX_NEWS = 6  # first of a vector: a bit for each corner with a new path; a branch has the greatest
+BOX_ROWS = 9
 BRANCH_BITS = 3
 BRANCHES = 8
 MOST_LEVELS = 10
@@ -95,6 +101,7 @@ PAIR_WEIGHTS = 12  # of nodes 1 to 3 in the vector from the second side to the f
 PAIR_VELOCITY = 15  # m/s of the first side, relative to the second
 PAIR_CORRECTION = PAIR_VELOCITY  # m by which the guard, later in the step, must move the first side
 PAIR_ROWS = 18
+DROPPED = 1e9  # the clearance of a pair that a search has replaced
 
 # `crossings`: the two nodes of an edge, then the primitive that it passes through.
 CROSSING_FACE = 2
@@ -112,9 +119,9 @@ MOST_PULLS = 8192
 
 # `counters`
 PULL_COUNT = 0  # first, so that the host can write it alone
-OLD_COUNT = 1  # pairs that the search under way replaces
+OLD_COUNT = 1  # pairs listed before the search under way
 KEPT_COUNT = 2
-SEARCH_WANTED = 3
+SEARCH_WANTED = 3  # 1 if a node strays; WHOLE if nothing may be kept
 SEARCH_GATE = 4  # EVERYTHING during a search, otherwise 0
 CROSSING_COUNT = 5
 TANGLED_COUNT = 6  # the crossings of cloth that is not loose
@@ -134,7 +141,10 @@ NEAR_COUNT = 19  # pairs of primitives whose boxes overlap
 NODE_RANGE = 20  # of all nodes' expected chords, during a check; see `widen_range`
 CHECKED_RANGE = 26  # the same, from the last check
 CHORD_RANGE = 32  # that range, widened by the chords of this contact step
-BOX_PAIR_COUNTS = 38  # one for each level: BRANCHES times the pairs of its boxes
+STRAY_COUNT = 38  # nodes that this check finds well off their paths
+FIRST_NEW = 39  # of the pairs that the search under way lists; 0 if it is a whole one
+WHOLE_COUNT = 40  # pairs that the last whole search listed
+BOX_PAIR_COUNTS = 41  # one for each level: BRANCHES times the pairs of its boxes
 SWEEP = BOX_PAIR_COUNTS + MOST_LEVELS  # the guard's sweeps so far in this contact step
 SWEEP_GATES = SWEEP + 1  # two for each sweep: of its pairs, and of its nodes
 MOST_SWEEPS = 48
@@ -144,6 +154,7 @@ FIRM_SWEEPS = 24  # before colliders yield
 ACTIVE_COUNT = SWEEP_GATES + 2 * MOST_SWEEPS + 2
 COUNTER_ROWS = ACTIVE_COUNT + 1
 EVERYTHING = 2147483647
+WHOLE = 2
 
 # `start_state` begins like `current`.
 START_WARM = 9
@@ -156,7 +167,8 @@ TIME_LEFT = 2  # s from the next check to the end of the frame
 SHARED_VELOCITY = 3  # m/s of the frame in which the search looked
 SKIPS_NEIGHBOURS = 6  # 1 if the broad phase leaves out neighbours that lie smoothly
 COLLIDERS_MOVE = 7  # 1 if any does in this frame, otherwise 0
-PROGRESS_ROWS = 8
+PASSED = 8  # s from the search before the last to the last
+PROGRESS_ROWS = 9
 
 # `faces`: the triangles of figures, in the order of their tree. Each part is three vectors.
 FACE_POSITIONS = 0  # m, at the start of the frame

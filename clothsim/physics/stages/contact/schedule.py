@@ -1,8 +1,11 @@
-"""When to search for pairs, and how impulses survive a search.
+"""When to search for pairs, and along which paths.
 
 A search assumes that each node keeps its velocity for a short horizon, and lists the pairs that
 could touch if no node strays more than its slack from that path. Many times a frame a check asks
 whether one is about to; only then, and once at the start of the frame, is the search run.
+
+It is often a handful of nodes that stray. A *partial* search gives only those a new path, drops
+their pairs where they lie in the list, and adds their new ones at its end.
 
 Paths are taken relative to the velocity that all the nodes share, so that a scene in flight is
 searched as cheaply as one at rest.
@@ -19,17 +22,14 @@ from clothsim.physics.stages.contact.motion import (
 )
 from clothsim.physics.stages.dialect import (
     Index,
-    IndexTable,
     Mask,
     Scalar,
-    Table,
     Vector,
+    add_to,
     anywhere,
-    both,
-    claim,
     dot,
+    either,
     highest,
-    load,
     load_index,
     load_vector,
     lowest,
@@ -50,10 +50,10 @@ from clothsim.physics.stages.language import stage
 from clothsim.physics.stages.layout import Data
 
 # The horizon shrinks as speed grows, so that no box is swept over more than this many slacks.
-SWEEP = 8.0
-# Nor is it over this many times what the last search lasted: in an impact, paths soon change.
-OPTIMISM = 1.5
+SWEEP = 4.0
 SLACK_GROWTH = 0.5  # of the distance that a node is expected to go
+RESTLESS = 0.6  # of its slack: a node this far off its path gets a new one along with the strays
+PARTIAL_SHARE = 16  # A search is whole if over one node in so many is restless.
 
 
 def slack_for(data: Data, squared_drift: Scalar) -> Scalar:
@@ -81,12 +81,11 @@ def open_frame(node: Index, data: Data) -> None:
     for row in range(rows.TALLY_ROWS):
         store_index(data.tallies, row, node, 0)
     if anywhere(number(node) == 0):
-        store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
+        store_index(data.counters, rows.SEARCH_WANTED, 0, rows.WHOLE)
         empty_near(data)
         store_index(data.counters, rows.ACTIVE_COUNT, 0, 1)
         store(data.progress, rows.COLLIDERS_MOVE, 0, 0.0)
         store(data.progress, rows.TIME_LEFT, 0, FRAME_SECONDS)
-        store(data.progress, rows.AGE, 0, FRAME_SECONDS)
         for counter in range(rows.CENSUS_GATE, rows.START_COUNT + 1):
             store_index(data.counters, counter, 0, 0)
         for row in range(6):
@@ -109,30 +108,14 @@ def reset_step(data: Data) -> None:
         store_index(data.counters, rows.CHORD_RANGE + row, 0, checked)
 
 
-@stage(
-    reads="pair_keys pairs", writes="counters start_impulses start_keys", fuses=False, diverges=True
-)
-def save_pairs(pair: Index, data: Data) -> None:
-    """Stage, once a frame: keep the impulses too."""
-    kept = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
-    if anywhere(kept):
-        slot = claim(data.counters, rows.START_COUNT, 0, where(kept, 1, 0))
-        copy_pair(
-            data, pair, data.start_keys, data.start_impulses, where(kept, slot, data.pair_capacity)
-        )
-
-
-def copy_pair(data: Data, pair: Index, keys: IndexTable, impulses: Table, slot: Index) -> None:
-    for row in range(rows.KEY_ROWS):
-        store_index(keys, row, slot, load_index(data.pair_keys, row, pair))
-    for row in range(rows.IMPULSE_ROWS):
-        store(impulses, row, slot, load(data.pairs, row, pair))
-
-
 def off_path(data: Data, moved: Vector, drift: Vector, age: Scalar) -> Vector:
     """From where the search expected a node to be, `age` seconds after it, m."""
     shared = load_vector(data.progress, rows.SHARED_VELOCITY, 0) * age
     return moved - shared - drift * minimum(age / setting(data.progress, rows.HORIZON), 1.0)
+
+
+def is_restless(stray: Vector, slack: Scalar) -> Mask:
+    return dot(stray, stray) > (RESTLESS * RESTLESS) * (slack * slack)
 
 
 @stage(reads="counters motion progress settings", writes="counters", fuses=False)
@@ -145,8 +128,10 @@ def watch_nodes(node: Index, data: Data) -> None:
     drift = load_vector(data.motion, rows.MOTION_DRIFT, node)
     slack = slack_for(data, dot(drift, drift))
     ahead = off_path(data, moved + velocity * interval, drift, age + interval)
+    if anywhere(is_restless(ahead, slack)):
+        add_to(data.counters, rows.STRAY_COUNT, 0, where(is_restless(ahead, slack), 1, 0))
     if anywhere(dot(ahead, ahead) > slack * slack):
-        store_index(data.counters, rows.SEARCH_WANTED, 0, 1)
+        raise_counter(data.counters, rows.SEARCH_WANTED, 1)
         # The first check of a frame has no path to go by.
         if anywhere(setting(data.progress, rows.TIME_LEFT) < FRAME_SECONDS):
             stray = off_path(data, moved, drift, age)
@@ -168,8 +153,8 @@ def empty_near(data: Data) -> None:
         store_index(data.counters, rows.BOX_PAIR_COUNTS + level, 0, 0)
 
 
-def begin_search(data: Data, longest: Scalar) -> None:
-    """Choose the shared velocity and a horizon of at most `longest` seconds; empty the lists."""
+def choose_paths(data: Data, longest: Scalar) -> None:
+    """For a whole search: the shared velocity, and a horizon of at most `longest` seconds."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
     high = counter_vector(data, rows.CHECKED_RANGE)
     low = -counter_vector(data, rows.CHECKED_RANGE + 3)
@@ -180,11 +165,37 @@ def begin_search(data: Data, longest: Scalar) -> None:
     for axis in range(3):
         store(data.progress, rows.SHARED_VELOCITY + axis, 0, shared[axis])
     store(data.progress, rows.HORIZON, 0, maximum(minimum(horizon, longest), interval))
-    store(data.progress, rows.AGE, 0, interval)
+
+
+def must_be_whole(data: Data, left: Scalar) -> Mask:
+    """With `left` seconds to the horizon. What is released changes pairs whose nodes keep still."""
+    asked = load_index(data.counters, rows.SEARCH_WANTED, 0) == rows.WHOLE
+    releases = load_index(data.counters, rows.YIELDING, 0) > 0
+    is_late = left < 0.99 * setting(data.settings, layout.CHECK_SECONDS)
+    many = PARTIAL_SHARE * load_index(data.counters, rows.STRAY_COUNT, 0) > data.vertex_count
+    listed = load_index(data.counters, rows.PAIR_COUNT, 0)
+    is_littered = (
+        2 * listed > 3 * load_index(data.counters, rows.WHOLE_COUNT, 0) + data.vertex_count
+    )
+    return either(either(asked, releases), either(is_late, either(many, is_littered)))
+
+
+def begin_search(data: Data, passed: Scalar, time_left: Scalar) -> None:
+    """`passed` seconds after the last."""
+    listed = load_index(data.counters, rows.PAIR_COUNT, 0)
+    store_index(data.counters, rows.OLD_COUNT, 0, listed)
+    raise_counter(data.counters, rows.PAIR_PEAK, listed)
+    left = setting(data.progress, rows.HORIZON) - passed
+    store(data.progress, rows.HORIZON, 0, left)
+    if anywhere(either(must_be_whole(data, left), listed > data.pair_capacity)):
+        choose_paths(data, time_left)
+        store_index(data.counters, rows.PAIR_COUNT, 0, 0)
+        store(data.progress, rows.PASSED, 0, 0.0)
+    else:
+        store(data.progress, rows.PASSED, 0, passed)
+    store_index(data.counters, rows.FIRST_NEW, 0, load_index(data.counters, rows.PAIR_COUNT, 0))
+    store(data.progress, rows.AGE, 0, setting(data.settings, layout.CHECK_SECONDS))
     store(data.progress, rows.SKIPS_NEIGHBOURS, 0, 1.0 - setting(data.settings, layout.THOROUGH))
-    store_index(data.counters, rows.OLD_COUNT, 0, load_index(data.counters, rows.PAIR_COUNT, 0))
-    raise_counter(data.counters, rows.PAIR_PEAK, load_index(data.counters, rows.PAIR_COUNT, 0))
-    store_index(data.counters, rows.PAIR_COUNT, 0, 0)
     store_index(data.counters, rows.KEPT_COUNT, 0, 0)
     store_index(data.counters, rows.SEARCH_WANTED, 0, 0)
     store_index(data.counters, rows.SEARCH_GATE, 0, rows.EVERYTHING)
@@ -194,108 +205,47 @@ def begin_search(data: Data, longest: Scalar) -> None:
 def open_search(item: Index, data: Data) -> None:
     """Stage, one item: open or shut the gates of the stages that follow."""
     interval = setting(data.settings, layout.CHECK_SECONDS)
-    longest = minimum(
-        setting(data.progress, rows.TIME_LEFT), OPTIMISM * setting(data.progress, rows.AGE)
-    )
-    store(data.progress, rows.AGE, 0, setting(data.progress, rows.AGE) + interval)
-    store(data.progress, rows.TIME_LEFT, 0, setting(data.progress, rows.TIME_LEFT) - interval)
+    passed = setting(data.progress, rows.AGE)
+    time_left = setting(data.progress, rows.TIME_LEFT)
+    store(data.progress, rows.AGE, 0, passed + interval)
+    store(data.progress, rows.TIME_LEFT, 0, time_left - interval)
     for row in range(6):
         found = load_index(data.counters, rows.NODE_RANGE + row, 0)
         store_index(data.counters, rows.CHECKED_RANGE + row, 0, found)
         store_index(data.counters, rows.NODE_RANGE + row, 0, -rows.EVERYTHING)
     if anywhere(load_index(data.counters, rows.SEARCH_GATE, 0) > 0):
         empty_near(data)
+        if anywhere(setting(data.progress, rows.PASSED) == 0.0):
+            listed = load_index(data.counters, rows.PAIR_COUNT, 0)
+            store_index(data.counters, rows.WHOLE_COUNT, 0, listed)
     store_index(data.counters, rows.OLD_COUNT, 0, 0)
     store_index(data.counters, rows.SEARCH_GATE, 0, 0)
+    store_index(data.counters, rows.FIRST_NEW, 0, rows.EVERYTHING)
     if anywhere(load_index(data.counters, rows.SEARCH_WANTED, 0) > 0):
-        begin_search(data, longest)
+        begin_search(data, passed, time_left)
         reset_step(data)
+    store_index(data.counters, rows.STRAY_COUNT, 0, 0)
 
 
-@stage(
-    reads="motion progress",
-    writes="buckets motion",
-    fuses=False,
-)
+@stage(reads="motion progress settings", writes="buckets motion", fuses=False)
 def mark_nodes(node: Index, data: Data) -> None:
     """Stage: fix the path that the search assumes, and empty this node's bucket."""
-    velocity = expected_chord(data, node) - load_vector(data.progress, rows.SHARED_VELOCITY, 0)
-    store_vector(data.motion, rows.MOTION_MARK, node, start_position(data, node))
-    store_vector(
-        data.motion, rows.MOTION_DRIFT, node, velocity * setting(data.progress, rows.HORIZON)
-    )
+    shared = load_vector(data.progress, rows.SHARED_VELOCITY, 0)
+    horizon = setting(data.progress, rows.HORIZON)
+    mark = start_position(data, node)
+    drift = (expected_chord(data, node) - shared) * horizon
+    is_new = number(node) >= 0
+    passed = setting(data.progress, rows.PASSED)
+    if anywhere(passed > 0.0):  # It may keep what is left of its old path.
+        rate = load_vector(data.motion, rows.MOTION_DRIFT, node) * (1.0 / (horizon + passed))
+        old_mark = load_vector(data.motion, rows.MOTION_MARK, node) + (shared + rate) * passed
+        old_drift = rate * horizon
+        interval = setting(data.settings, layout.CHECK_SECONDS)
+        ahead = mark - old_mark + (drift - old_drift) * (interval / horizon)
+        is_new = is_restless(ahead, slack_for(data, dot(old_drift, old_drift)))
+        mark = where(is_new, mark, old_mark)
+        drift = where(is_new, drift, old_drift)
+    store_vector(data.motion, rows.MOTION_MARK, node, mark)
+    store_vector(data.motion, rows.MOTION_DRIFT, node, drift)
+    store_index(data.buckets, rows.IS_NEW, node, where(is_new, 1, 0))
     store_index(data.buckets, 1, node, 0)
-
-
-# The old pairs that carry an impulse are filed in buckets by a counting sort in three stages.
-
-
-def bucket_of(data: Data, node0: Index, node1: Index, node2: Index, node3: Index) -> Index:
-    return (node0 + 3 * node1 + 7 * node2 + 17 * node3) % data.vertex_count
-
-
-def pair_nodes(data: Data, pair: Index) -> tuple[Index, Index, Index, Index]:
-    return (
-        load_index(data.pair_keys, 0, pair),
-        load_index(data.pair_keys, 1, pair),
-        load_index(data.pair_keys, 2, pair),
-        load_index(data.pair_keys, 3, pair),
-    )
-
-
-def pair_bucket(data: Data, pair: Index) -> Index:
-    node0, node1, node2, node3 = pair_nodes(data, pair)
-    return bucket_of(data, node0, node1, node2, node3)
-
-
-@stage(reads="pair_keys pairs", writes="buckets kept_ranks", fuses=False)
-def count_kept(pair: Index, data: Data) -> None:
-    kept = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
-    if anywhere(kept):
-        rank = claim(data.buckets, 1, pair_bucket(data, pair), where(kept, 1, 0))
-        store_index(data.kept_ranks, 0, pair, rank)
-
-
-@stage(reads="buckets", writes="buckets counters", fuses=False)
-def place_buckets(bucket: Index, data: Data) -> None:
-    size = load_index(data.buckets, 1, bucket)
-    if anywhere(size > 0):
-        store_index(data.buckets, 0, bucket, claim(data.counters, rows.KEPT_COUNT, 0, size))
-
-
-@stage(
-    reads="buckets kept_ranks pair_keys pairs",
-    writes="kept_impulses kept_keys",
-    fuses=False,
-    diverges=True,
-)
-def file_kept(pair: Index, data: Data) -> None:
-    kept = load(data.pairs, rows.PAIR_PUSH, pair) > 0.0
-    if anywhere(kept):
-        slot = load_index(data.buckets, 0, pair_bucket(data, pair)) + load_index(
-            data.kept_ranks, 0, pair
-        )
-        copy_pair(
-            data, pair, data.kept_keys, data.kept_impulses, where(kept, slot, data.pair_capacity)
-        )
-
-
-def kept_slot(
-    data: Data, node0: Index, node1: Index, node2: Index, node3: Index, is_edges: Index
-) -> Index:
-    """Where this pair's last impulses are filed, or -1."""
-    bucket = bucket_of(data, node0, node1, node2, node3)
-    start = load_index(data.buckets, 0, bucket)
-    size = load_index(data.buckets, 1, bucket)
-    found = 0 * size - 1
-    for rank in range(most(size)):
-        slot = where(rank < size, start + rank, 0)
-        differences = (
-            (load_index(data.kept_keys, 0, slot) ^ node0)
-            | (load_index(data.kept_keys, 1, slot) ^ node1)
-            | (load_index(data.kept_keys, 2, slot) ^ node2)
-            | (load_index(data.kept_keys, 3, slot) ^ node3)
-            | (load_index(data.kept_keys, rows.KEY_IS_EDGES, slot) ^ is_edges)
-        )
-        found = where(both(rank < size, differences == 0), slot, found)
-    return found

@@ -22,6 +22,7 @@ from clothsim.physics.stages.dialect import (
     dot,
     either,
     highest,
+    integer,
     load,
     load_index,
     load_vector,
@@ -60,6 +61,10 @@ def corners_of(data: Data, primitive: Index) -> tuple[Index, Index, Index]:
     )
 
 
+def news_of(data: Data, box: Index) -> Index:
+    return integer(load_vector(data.boxes, rows.BOX_NEWS, box)[0])
+
+
 def swept(data: Data, node: Index) -> tuple[Vector, Vector, Scalar]:
     """Where a node's path starts and ends, and its squared length."""
     start = load_vector(data.motion, rows.MOTION_MARK, node)
@@ -93,16 +98,21 @@ def note_stretch(data: Data, primitive: Index, size: Scalar) -> None:
 
 
 @stage(
-    reads="facets motion nodes primitives settings",
+    reads="buckets facets motion nodes primitives settings",
     writes="boxes counters facets releases",
     fuses=False,
 )
 def bound_primitives(primitive: Index, data: Data) -> None:
     """Stage: the box that a primitive stays in until the next search."""
-    node = load_index(data.primitives, 0, primitive)
+    node, node1, node2 = corners_of(data, primitive)
     start0, end0, length0 = swept(data, node)
-    start1, end1, length1 = swept(data, load_index(data.primitives, 1, primitive))
-    start2, end2, length2 = swept(data, load_index(data.primitives, 2, primitive))
+    start1, end1, length1 = swept(data, node1)
+    start2, end2, length2 = swept(data, node2)
+    news = load_index(data.buckets, rows.IS_NEW, node) + 2 * load_index(
+        data.buckets, rows.IS_NEW, node1
+    )
+    news = news + 4 * load_index(data.buckets, rows.IS_NEW, node2)
+    store_vector(data.boxes, rows.BOX_NEWS, primitive, vector(real(news), 0.0, 0.0))
     # Two margins together cover `search_distance`.
     slack = slack_for(data, maximum(length0, maximum(length1, length2)))
     margin = maximum(
@@ -129,12 +139,15 @@ def bound_branches(box: Index, data: Data) -> None:
     last = load_index(data.box_children, 1, box)
     low = load_vector(data.boxes, rows.BOX_LOW, first)
     high = load_vector(data.boxes, rows.BOX_HIGH, first)
+    news = load_vector(data.boxes, rows.BOX_NEWS, first)
     for branch in range(1, rows.BRANCHES):
         child = where(first + branch < last, first + branch, last)
         low = lowest(low, load_vector(data.boxes, rows.BOX_LOW, child))
         high = highest(high, load_vector(data.boxes, rows.BOX_HIGH, child))
+        news = highest(news, load_vector(data.boxes, rows.BOX_NEWS, child))
     store_vector(data.boxes, rows.BOX_LOW, box, low)
     store_vector(data.boxes, rows.BOX_HIGH, box, high)
+    store_vector(data.boxes, rows.BOX_NEWS, box, news)
 
 
 def squared_span(data: Data, row: Index, start: Vector, other: Index) -> Scalar:
@@ -183,13 +196,14 @@ def children_of(data: Data, item: Index) -> tuple[Index, Index, Index]:
 
 
 def overlapping(data: Data, own: Index, others: Index, level: Index) -> Index:
-    """A bit for each of the other boxes that overlaps its own, and holds partners for it."""
+    """A bit for each of the other boxes that overlaps its own, and holds new partners for it."""
     start = most(load_index(data.level_starts, 0, level))
     shift = rows.BRANCH_BITS * level
     last = (data.primitive_count - 1) >> shift
     searches = (own << shift) < data.searcher_count
     low = load_vector(data.boxes, rows.BOX_LOW, start + where(searches, own, 0))
     high = load_vector(data.boxes, rows.BOX_HIGH, start + where(searches, own, 0))
+    news = load_vector(data.boxes, rows.BOX_NEWS, start + where(searches, own, 0))[0]
     earliest = own + where(level > 0, 0, 1)  # A branch holds partners for itself.
     hits = 0 * own
     for branch in range(rows.BRANCHES):
@@ -201,6 +215,7 @@ def overlapping(data: Data, own: Index, others: Index, level: Index) -> Index:
         )
         is_partner = both(other >= earliest, other >= (data.first_partner >> shift))
         is_hit = both(minimum(depth[0], minimum(depth[1], depth[2])) >= 0.0, other <= last)
+        is_partner = both(is_partner, news + load_vector(data.boxes, rows.BOX_NEWS, box)[0] > 0.0)
         hits = hits | where(both(is_hit, is_partner), 1 << branch, 0)
     return where(searches, hits, 0)
 

@@ -146,7 +146,7 @@ class Contact:
             "releases": np.zeros((rows.RELEASE_ROWS, nodes), np.int32),
             "pull_nodes": np.zeros((5, rows.MOST_PULLS), np.int32),
             "pulls": np.zeros((rows.PULL_ROWS, rows.MOST_PULLS), np.float32),
-            "buckets": np.zeros((2, nodes), np.int32),
+            "buckets": np.zeros((rows.BUCKET_ROWS, nodes), np.int32),
             "start_state": np.zeros((rows.START_ROWS, nodes), np.float32),
         }
         if self.contents.balls:

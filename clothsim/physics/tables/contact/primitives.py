@@ -77,7 +77,7 @@ def tree_tables(sizes: tuple[int, ...]) -> dict[str, NDArray[np.generic]]:
         last = np.minimum(first + rows.BRANCHES, starts[level]) - 1
         children[:, starts[level] : starts[level + 1]] = first, last
     return {
-        "boxes": np.zeros((6, starts[-1]), np.float32),
+        "boxes": np.zeros((rows.BOX_ROWS, starts[-1]), np.float32),
         "box_children": children,
         "level_starts": starts[None],
     }
