@@ -243,7 +243,8 @@ class System:
         mobility = self._mobility(scene)
         tables = moment.threads.tables(mobility, np.concatenate(stiffnesses), moment.elapsed)
         if len({cloth.layer for cloth in self._cloths}) > 1:
-            mobility[: len(moment.waiting)][moment.waiting] = 0
+            is_still = moment.waiting if moment.held is None else moment.waiting | moment.held
+            mobility[: len(is_still)][is_still] = 0
             tables["inverse_mass"] = mobility[None]
         return tables
 

@@ -333,9 +333,9 @@ class Driver:
             self._retime()
         elif is_new_round:
             self._replan()
-        if moment.steering and self.system.sewing:
+        if (moment.steering or moment.held is not None) and self.system.sewing:
             nodes = self.stepper.engine.read("current")
-            self.stepper.upload({"current": self.system.sewing.steered(nodes, moment.steering)})
+            self.stepper.upload({"current": self.system.sewing.steered(nodes, moment)})
         if is_new_round or moment.is_overdue or (last and last.is_overdue):
             self._drags.ajar = self._ajar(moment) if moment.is_overdue else None
             self._label_loose()

@@ -284,3 +284,19 @@ def test_panels_that_are_placed_on_each_other_keep_their_whole_thickness(fastest
     scene = load_scene({"world": WEIGHTLESS | {"drag": 30}, "cloth": [cloth]})
     lower, upper = run(scene, fastest, 15)[-1, :, 2].reshape(2, -1)
     assert (upper - lower).min() > 0.0035
+
+
+def test_a_lower_layer_stays_still_while_the_tubes_over_it_are_joined(fastest):
+    parts = tube(0.3, 0.12), tube(0.33, 0.14, 2, 0.08, layer=1), tube(0.33, 0.14, 4, -0.08, layer=1)
+    cloths, seams = ([*itertools.chain(*each)] for each in zip(*parts, strict=True))
+    seams += [{"cloths": (k, k + 2), "sides": ("bottom", "top")} for k in (2, 3)]
+    scene = load_scene({"cloth": cloths, "seam": seams, "collider": [TRUNK]})
+    with Simulation(scene, *fastest) as simulation:
+        lower, gaps = [], []
+        while simulation.is_dressing:
+            lower.append(simulation.step_and_read()[:88].copy())
+            gaps.append(widest_gap(simulation))
+        assert gaps[-1] < 0.002 and simulation.crossing_count == 0
+    joining = np.flatnonzero((np.array(gaps) < 0.05) & (np.array(gaps) > 0.005))
+    assert len(joining) > 2 and not np.ptp(np.array(lower)[joining], axis=0).any()
+    assert (lower[-1] != lower[joining[-1]]).any()

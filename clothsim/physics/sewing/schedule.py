@@ -45,6 +45,7 @@ class Moment(NamedTuple):
     is_overdue: bool = False  # whether stitches that are still open pass through cloth
     steering: Steering | None = None
     starches: tuple[float, ...] = ()  # for each cloth, if any has some
+    held: NDArray[np.bool_] | None = None  # (vertices,): those of lower layers that stay still
     is_lowest: bool = True  # whether no layer lies beneath this one
 
     def looseness(self, ajar: NDArray[np.intp] | None) -> NDArray[np.int64]:
@@ -59,6 +60,7 @@ class _Round(NamedTuple):
     threads: Threads
     seconds: float
     arranged: NDArray[np.bool_] | None = None  # (vertices,): those of the panels that it moves
+    held: NDArray[np.bool_] | None = None
 
 
 class _Layer(NamedTuple):
@@ -98,12 +100,13 @@ class Sewing:
             tubes = own & (wraps | lie_flat) if (own & wraps).any() else own
             for batch in [each for each in (tubes, own & ~tubes) if each.any()] or [own]:
                 done = done | batch
-                threads = Threads(
-                    positions, stitches[done], stitches[batch], is_join=batch is not tubes
-                )
+                is_join = batch is not tubes
+                threads = Threads(positions, stitches[done], stitches[batch], is_join=is_join)
                 if len(wrapping := stitches[batch & wraps]):
                     threads.lead(positions, wrapping, placing.routes(wrapping))
-                rounds.append(_Round(threads, threads.seconds))
+                # Two tubes that slid together would rake a loose layer up into their seam.
+                held = layers < layer if is_join and self._layers else None
+                rounds.append(_Round(threads, threads.seconds, held=held))
             is_sewn = np.isin(range(len(scene.cloth)), assembly.vertex_cloth[stitches[own]])
             starches = tuple((_STARCH * is_sewn).tolist()) if bodies else ()
             self._layers.append(_Layer(rounds, layers > layer, starches))
@@ -133,7 +136,7 @@ class Sewing:
                     steering = Steering(now.arranged, share**2 * (3 - 2 * share))
                     return moment._replace(steering=steering)
                 grip = _WRAPPING_GRIP if now.threads.is_led else 1.0
-                return moment._replace(elapsed=time, grip=grip)
+                return moment._replace(elapsed=time, grip=grip, held=now.held)
             time -= seconds
             if layer is self._layers[-1] or time < _SETTLING_SECONDS * (seconds > 0):
                 break
@@ -144,12 +147,17 @@ class Sewing:
         moment = Moment(layer.rounds[-1].threads, None, layer.waiting, weight)
         return moment._replace(is_overdue=is_overdue, is_lowest=layer is self._layers[0])
 
-    def steered(self, nodes: NDArray[np.float32], steering: Steering) -> NDArray[np.float32]:
-        """The table `current`, with the velocities that take the panels to their next places."""
-        vertices, nodes = np.flatnonzero(steering.vertices), nodes.copy()
-        misses = self._places(steering.share)[vertices] - nodes[POSITION : POSITION + 3, vertices].T
-        seconds = np.maximum(length(misses) / _TOP_SPEED, FRAME_SECONDS)
-        nodes[VELOCITY : VELOCITY + 3, vertices] = misses.T / seconds
+    def steered(self, nodes: NDArray[np.float32], moment: Moment) -> NDArray[np.float32]:
+        """The table `current`, with the velocities of the vertices that are held or arranged."""
+        nodes = nodes.copy()
+        places, velocities = (nodes[row : row + 3].T for row in (POSITION, VELOCITY))
+        if moment.held is not None:
+            velocities[np.flatnonzero(moment.held)] = 0
+        if moment.steering:
+            vertices = np.flatnonzero(moment.steering.vertices)
+            misses = self._places(moment.steering.share)[vertices] - places[vertices]
+            seconds = np.maximum(length(misses) / _TOP_SPEED, FRAME_SECONDS)
+            velocities[vertices] = misses / seconds[:, None]
         return nodes
 
     def _places(self, share: float) -> Floats:
