@@ -55,7 +55,7 @@ def save_and_reopen(app, name):
     app.until("session.frame.number == 0")
     app.press("ctrl+s")
     name_file(app, path := app.folder / f"{name}.toml")
-    app.until(f"window.caption == '{name} – clothsim'")
+    app.until(f"window.caption == '{name} – clothsim' and session.caught_up")
     state = "session.shown_scene, session.frame.positions, session.frame.poses, view.camera.eye"
     scene, *arrays = app.ask(state)
     assert load_scene(path) == scene
