@@ -60,7 +60,7 @@ class Editor:
         """Make an edit to how the scene starts, and wait there for more."""
         self._session.set_paused(True)
         self._session.edit(scene)
-        self._session.reset()
+        self._session.reset(quietly=True)
 
     def place(self, scene: Scene) -> None:
         """The same for an edit that may have taken the selection out of sight."""

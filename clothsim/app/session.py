@@ -162,9 +162,10 @@ class Session:
             self.held, self.profile = messages.Hold(), {}
             self._opening, self.replays = True, False
 
-    def reset(self) -> None:
+    def reset(self, *, quietly: bool = False) -> None:
+        """`quietly` is for edits, which would each bring a notice of the same crossings."""
         self.held, self.replays = messages.Hold(), False
-        self._start_afresh, self._start = not self.send(messages.Reset()), None
+        self._start_afresh, self._start = not self.send(messages.Reset(quietly)), None
 
     def set_pace(self, **changes: Any) -> None:
         """Change some of the fields of `pace`."""

@@ -60,5 +60,5 @@ class Placer:
             return
         if self._view.preview is None and self._key is None:  # It is the start that is moved.
             self._session.set_paused(True)
-            self._session.reset()
+            self._session.reset(quietly=True)
         self._by, self._view.preview = by, (self._item, motion_about(self._centre, by))

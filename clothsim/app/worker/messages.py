@@ -73,7 +73,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Reset:
-    pass
+    quietly: bool = False
+    """Whether to leave out `StartsCrossed`."""
 
 
 @dataclass(frozen=True)

@@ -137,8 +137,8 @@ class _Server:
                 self._pace = command
             case messages.Step():
                 self._single_steps = min(self._single_steps + 1, _MOST_QUEUED_STEPS)
-            case messages.Reset():
-                self._restart(None)
+            case messages.Reset(quietly):
+                self._restart(None, afresh=not quietly)
             case messages.Edit():
                 self._edit(command)
             case messages.Hold():

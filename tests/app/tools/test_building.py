@@ -51,6 +51,9 @@ def test_cloth_is_chosen_turned_hidden_copied_and_undone(launch, sheet):
     enter(app, "position y", "0,25")
     assert app.ask("session.shown_scene.cloth[0].position[1]") == 0.25
     np.testing.assert_array_equal(app.ask("view.camera.eye"), eye)
+    enter(app, "position z", -0.4)  # The box is in the way, which the dots show with no notice.
+    app.until("session.frame.crossing_count")
+    assert "starts with" not in app.log
     app.click("hide cloth.0")
     app.until("view.scenery.looks[0].hidden")
     app.click("duplicate")
@@ -67,7 +70,7 @@ def test_cloth_is_chosen_turned_hidden_copied_and_undone(launch, sheet):
     saved = load_scene(app.folder / "new.toml")
     assert (saved.name, saved.description) == ("new", "")
     assert saved.camera.elevation == pytest.approx(app.ask("view.camera.elevation"), abs=0.01)
-    for _ in range(5):
+    for _ in range(6):
         assert app.ask("history.can_undo")
         app.click("undo")
     assert app.ask("session.scene.cloth, session.scene.name") == (first.cloth, "new")
