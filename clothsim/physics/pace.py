@@ -19,7 +19,7 @@ _MOST_STEPS = 2048
 FEW_STEPS = 32  # a frame may always rise to these
 _RESCUE_STEPS = 256  # and to these once cloth crosses, since a tangle would cost more than they do
 _PATIENCE = 6  # frames
-_LOAD_PATIENCE = 2  # up to the elastic rate, where a wrong guess seldom costs a second try
+_LOAD_PATIENCE = 1  # up to the elastic rate, where a wrong guess seldom costs a second try
 _THOROUGH_FRAMES = 10
 
 
