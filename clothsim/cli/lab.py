@@ -84,7 +84,7 @@ def _rows(lab: Lab, points: dict[float, float]) -> Iterator[tuple[str, ...]]:
         yield compared(f"Tension, {direction}", lab.tension(angle), expected, "N/m")
     for load in _LOADS:
         points[load] = lab.cantilever(load)
-        test = f"Cantilever, Γ = {load}"
+        test = f"Cantilever, gamma = {load}"  # A pipe on Windows has no Greek letters.
         unit = f"drop / reach, {lab.overhang(load) * 1e3:.0f} mm overhang"
         yield compared(test, points[load], theory.elastica_slope(load), unit)
     coefficient, band = lab.drape(), theory.CUSICK_BANDS.get(lab.fabric.preset or "")
