@@ -4,6 +4,7 @@ from statistics import median, median_low
 
 from clothsim.model.scene import FRAME_SECONDS
 from clothsim.physics.pace import FEW_STEPS
+from clothsim.simulation import Simulation
 
 FLOOR = 8
 """Below this, cloth is too limp to be worth watching: slow motion is the lesser evil."""
@@ -26,6 +27,16 @@ _SOUGHT = (0.6 * FRAME_SECONDS, 0.84 * FRAME_SECONDS)
 _MOST_GROWTH = 4.0
 _FIRST_PATIENCE = 3
 _MOST_PATIENCE = 60
+
+
+def floor_for(simulation: Simulation) -> int:
+    """The fewest substeps to which its cloth may be softened."""
+    colliders = simulation.scene.collider
+    floor = STRUCK_FLOOR if any(each.moves or each.deforms for each in colliders) else FLOOR
+    if len(simulation.assembly.seams) and any(each.shape != "plane" for each in colliders):
+        # With under about a tenth of its stiffness, a waistband slips over the hips.
+        return max(floor, min(simulation.delivery.needed_substeps, _CROWDED_SUBSTEPS) // 3)
+    return floor
 
 
 class Governor:

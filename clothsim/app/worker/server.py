@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from clothsim.app.platform.garbage import Sweeper, resume_collection
 from clothsim.app.worker import messages
 from clothsim.app.worker.fitting import fitted_scene, needs_fitting
-from clothsim.app.worker.governor import FLOOR, STRUCK_FLOOR, Governor
+from clothsim.app.worker.governor import Governor, floor_for
 from clothsim.app.worker.ring import SLOTS, FrameRing
 from clothsim.app.worker.timeline import Timeline
 from clothsim.backends.hardware import leave_a_core_for_drawing
@@ -240,8 +240,7 @@ class _Server:
         simulation.step()
         seconds = time.perf_counter() - started
         if self._governed and limit == self._governor.limit:
-            is_struck = any(each.moves or each.deforms for each in simulation.scene.collider)
-            self._governor.floor = STRUCK_FLOOR if is_struck else FLOOR
+            self._governor.floor = floor_for(simulation)
             crowding = simulation.pair_count / len(simulation.assembly.positions)
             if simulation.crossing_count:  # Fewer substeps would only make it cross again.
                 crowding = math.inf

@@ -4,11 +4,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clothsim import Simulation
 from clothsim.app.timings import Timings
 from clothsim.app.worker.fitting import fitted_scene
-from clothsim.app.worker.governor import FLOOR, Governor
+from clothsim.app.worker.governor import FLOOR, Governor, floor_for
 from clothsim.model.editing import with_values
 from clothsim.model.scene_files.loading import builtin_scenes, load_scene
+from clothsim.resources import ASSETS
 
 BUDGET = 1 / 60
 
@@ -109,3 +111,13 @@ def test_a_garment_on_a_moving_body_gets_fewer_vertices_than_on_a_still_one():
     still = with_values(walking, {"collider.0.animation": None})
     counts = [fitted_scene(one, 18).cloth[0].vertex_count for one in (walking, still)]
     assert counts[0] < 0.85 * counts[1]
+
+
+def test_a_skirt_stays_on_at_the_floor(fastest):
+    scene = with_values(load_scene(ASSETS / "patterns" / "skirt.toml"), {"cloth.spacing": 0.025})
+    with Simulation(scene, *fastest) as simulation:
+        for _ in range(130):
+            if not simulation.is_dressing:
+                simulation.substep_limit = floor_for(simulation)
+            simulation.step()
+        assert simulation.delivery.softened and simulation.positions[:, 1].max() > 0.9
