@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import pytest
 from app.desktop import stalled, wait_for
-from PIL import ImageGrab
 
 _NEVER = "av matplotlib rich taichi torch trimesh"
 _STAGES = {
@@ -39,13 +38,13 @@ def test_the_default_scene_starts_without_slow_imports(stage):
     assert not imported & set(unwanted.split())
 
 
-def test_the_scene_is_on_show_while_its_kernels_compile(launch, display, tmp_path, monkeypatch):
+def test_the_scene_is_on_show_while_its_kernels_compile(launch, tmp_path, monkeypatch):
     pytest.importorskip("warp")
     monkeypatch.setenv("WARP_CACHE_PATH", str(tmp_path / "kernels"))
     app = launch("drape", "--backend", "warp", "--set", "cloth.color=#ff0000", backends=["warp"])
 
     def red_pixels():
-        red, green, _ = np.array(ImageGrab.grab(xdisplay=display), int).T
+        red, green, _ = np.array(app.picture(), int).T
         return np.count_nonzero(red > green + 80) > 5000
 
     with stalled(app.ask("session.incoming.pid")):
