@@ -95,7 +95,7 @@ class CudaEngine:
     def _load(self, plan: Plan) -> None:
         """Compile all that `plan` may come to need, side by side."""
         fused = self._fused if fused_shell.serves(plan) else None
-        needed = [kernel for _, kernel in fused.kernels] if fused else []
+        needed = [fused.kernel] if fused else []
         for launch in _with_chains(plan).kinds:
             if isinstance(launch, chains.Chain):
                 needed.append(chains.kernel(launch.stage))

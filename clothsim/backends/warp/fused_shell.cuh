@@ -36,17 +36,16 @@ const bool has_gas = data.pressures.width == data.triangle_count;
 const auto node_at = [&](int place) { return place < reach ? max(own_vertices[place], 0) : data.mobile_count + place - reach; };
 const int first_node = threadIdx.x < width ? node_at(threadIdx.x) : 0;
 if (threadIdx.x < FIRST_FORCE) forces[threadIdx.x] = 0.0f;
-const auto bends = [&](int step) { return BENDS && ((phase + step) & (held - 1)) == 0; };
+const auto bends = [&](int step) { return ((phase + step) & (held - 1)) == 0; };
 const auto prefetch = [](const void* address) { asm volatile("prefetch.global.L1 [%0];" :: "l"(address)); };
 for (int place = threadIdx.x; place < (bends(0) ? listed : patch.stretched); place += THREADS) {
     prefetch(own_triangles + place);
     #pragma unroll
     for (int quad = 0; quad < CONSTANT_QUADS; ++quad) {
-        if ((IS_RESIDENT || STREAMS != 1) && (quad < 2 || bends(0))) prefetch(own_constants + quad * listed + place);
+        if (IS_RESIDENT && (quad < 2 || bends(0))) prefetch(own_constants + quad * listed + place);
     }
 }
 
-WARM_UP(data);
 AWAIT_PREVIOUS();
 // A vertex's `motion` stays in registers. Only `advance_expecting` writes past the first rows.
 float4* const own_motion = (float4*)words_of(data.motion) + max(vertex, 0);
@@ -110,7 +109,7 @@ const auto with_triangle = [&](int place, auto work) {
     for (int quad = 0; quad < CONSTANT_QUADS; ++quad) {
         // Those of a large cloth would only push its state out of the cache.
         const float4* const from = own_constants + quad * listed + place;
-        const float4 found = IS_RESIDENT || !STREAMS ? __ldg(from) : streamed(from);
+        const float4 found = IS_RESIDENT ? __ldg(from) : streamed(from);
         words[4 * quad] = found.x, words[4 * quad + 1] = found.y, words[4 * quad + 2] = found.z, words[4 * quad + 3] = found.w;
     }
     #pragma unroll
@@ -202,5 +201,5 @@ for (int step = 0; step < steps; ++step) {
     if (patch.inner == 0 || bends(step + 1)) receive(step + 1);
     __syncthreads();
 }
-if (BENDS && vertex >= 0) kept[0] = held_force[0], kept[data.vertex_count] = held_force[1], kept[2 * data.vertex_count] = held_force[2];
+if (vertex >= 0) kept[0] = held_force[0], kept[data.vertex_count] = held_force[1], kept[2 * data.vertex_count] = held_force[2];
 if (steps > 1 && threadIdx.x == 0) patch.stamps.data[own_patch] = first_stamp + steps;

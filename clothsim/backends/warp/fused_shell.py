@@ -24,7 +24,6 @@ from clothsim.backends.warp.kernels import (
     never,
     own_module,
     translate,
-    warm_up,
 )
 from clothsim.backends.warp.patches import Divider, Patches
 from clothsim.physics.plan import Launch, Plan
@@ -71,7 +70,6 @@ _INTERNAL = {"triangle_forces", "base_forces"}
 _CONSTANT = {"inverse_mass", "corners", "force_slots", "crowded", *PACKED}
 
 CONSTANT_QUADS = 6  # for a triangle: four rows of each of PACKED in turn
-STREAMS = 1
 _WORDS_A_STEP = 4096
 _RESERVED_WORDS = 1024  # of a block's shared memory, for Warp and the driver
 
@@ -88,13 +86,12 @@ class Substeps(NamedTuple):
 class Block(NamedTuple):
     threads: int
     occupancy: int  # blocks on a multiprocessor
-    bends: bool = True
 
     def words(self, device: Any) -> int:
         return int(device.max_shared_memory_per_block) // 4 // self.occupancy - _RESERVED_WORDS
 
 
-LARGE, SMALL, LIGHT = Block(640, 1), Block(320, 2), Block(320, 3, bends=False)
+LARGE, SMALL = Block(640, 1), Block(320, 2)
 
 
 @wp.struct
@@ -116,14 +113,10 @@ class FusedShell:
     def __init__(self, found: Patches, block: Block, markers: int, device: Any) -> None:
         count, listed = found.columns.shape
         self.is_resident = count <= device.sm_count
-        self._count, self._device = count, device
-        # Patches that must wait their turn take less room when they do not bend.
-        self.kernels: list[tuple[Block, Any]] = []
-        for each in [block] if self.is_resident else [block, LIGHT]:
-            # What a block leaves is its cache. Each size is another kernel, so they go in steps.
-            steps = math.ceil(found.words(6 if each.bends else 3, markers) / _WORDS_A_STEP)
-            words = min(steps * _WORDS_A_STEP, block.words(device))
-            self.kernels.append((each, kernel(each, words, self.is_resident)))
+        self._count, self._device, self._threads = count, device, block.threads
+        # What a block leaves is its cache. Each size is another kernel, so they go in steps.
+        words = _WORDS_A_STEP * math.ceil(found.words(markers) / _WORDS_A_STEP)
+        self.kernel = kernel(block, min(words, block.words(device)), self.is_resident)
         own: Any = DevicePatches()
         self._patches = own
         for name in ("vertices", "columns", "patterns", "triangles", "sums", "extra_slots"):
@@ -160,8 +153,8 @@ class FusedShell:
 
     def launch(self, substeps: Substeps, view: Any) -> tuple[Any, int, list[Any], int]:
         """The kernel, its threads, its arguments and the threads in a block."""
-        block, kernel = self.kernels[-1 if substeps.phase else 0]
-        return kernel, self._count * block.threads, [view, self._patches, *substeps], block.threads
+        arguments = [view, self._patches, *substeps]
+        return self.kernel, self._count * self._threads, arguments, self._threads
 
 
 def serves(plan: Plan) -> bool:
@@ -194,7 +187,7 @@ def fuse(tables: Arrays, sizes: dict[str, int], device: Any) -> FusedShell | Non
     divider = Divider(np.ascontiguousarray(rest[:3, :count].T), tables)
     for block, own in _choices(divider, count, device.sm_count):
         found = divider.divide(own)
-        if found.words(6, markers) <= block.words(device):
+        if found.words(markers) <= block.words(device):
             return FusedShell(found, block, markers, device)
     return None
 
@@ -230,13 +223,11 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
     )
     bend, stretch, blow, hold, advance, coast, expect = functions = list(map(translate, stages))
     source = Path(__file__).with_suffix(".cuh").read_text("utf-8")
-    own = {"THREADS": block.threads, "BENDS": int(block.bends), "FREE": 0, "COASTING": 1}
-    own["IS_RESIDENT"] = int(is_resident)
-    own["STREAMS"] = STREAMS
+    own = {"THREADS": block.threads, "IS_RESIDENT": int(is_resident), "FREE": 0, "COASTING": 1}
     source = (
         constants_for(source, vars(layout) | vars(rows) | vars(patches) | globals() | own) + source
     )
-    for function in (*functions, await_previous, warm_up):
+    for function in (*functions, await_previous):
         source = source.replace(f"{function.key.upper()}(", f"{function.native_func}(")
 
     @wp.func_native(f"#ifdef __CUDA_ARCH__\n{source}\n#endif\n")
@@ -256,9 +247,8 @@ def kernel(block: Block, words: int, is_resident: bool) -> Any:
             coast(0, data)
             expect(0, data)
             await_previous()
-            warm_up(data)
             # A tile is how a kernel asks Warp for more than 48 KiB of shared memory.
             wp.tile_empty(shape=words, dtype=wp.int32, storage="shared")
         advance_patch(data, patch, phase, held, steps, ending)
 
-    return own_module(advance_patches, "advance_patches", block.threads, launch_bounds=block[:2])
+    return own_module(advance_patches, "advance_patches", block.threads, launch_bounds=tuple(block))

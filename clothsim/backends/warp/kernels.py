@@ -5,7 +5,7 @@ from typing import Any
 
 import warp as wp
 
-from clothsim.backends.protocol import FIELDS, TABLE_TYPES
+from clothsim.backends.protocol import FIELDS
 from clothsim.backends.translation import Translator
 from clothsim.backends.warp import vocabulary
 from clothsim.physics.stages import dialect
@@ -50,28 +50,6 @@ def await_previous():
     """Every kernel of a frame must start with this; see `overlap.py`."""
 
 
-def constants_for(source: str, names: dict[str, Any]) -> str:
-    """C++ that defines those of the integers in `names` which `source` mentions."""
-    return "".join(
-        f"constexpr int {name} = {value};\n"
-        for name, value in names.items()
-        if name.isupper() and isinstance(value, int) and name in source
-    )
-
-
-_WIDTHS = " ^ ".join(f"data.{name}.width" for name in list(TABLE_TYPES)[::3])
-WARMS = int(__import__("os").environ.get("WARMS", 1))
-
-
-@wp.func_native(f"""
-#if __CUDA_ARCH__ >= 900 && {WARMS}
-    if (({_WIDTHS}) == -1) __nanosleep(0);
-#endif
-""")
-def warm_up(data: DeviceData):
-    """Before `await_previous`: fetch the arguments, which a stage would wait for line by line."""
-
-
 @wp.func_native("return false;")
 def never() -> bool:
     """Guards calls that are only there to make Warp emit the functions that native code needs."""
@@ -84,12 +62,10 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
     function = translate(stage)
 
     def direct(data: DeviceData, items: int, first: int, gate: int, threads: int):
-        warm_up(data)
         await_previous()
         function(first + wp.tid(), data)
 
     def strided(data: DeviceData, items: int, first: int, gate: int, threads: int):
-        warm_up(data)
         await_previous()
         count = wp.min(items, vocabulary.load_index(data.counters, gate, 0))
         for index in range(first + wp.tid(), first + count, threads):
@@ -97,6 +73,15 @@ def cuda_kernel(stage: Stage, gated: bool) -> Any:
 
     kernel = strided if gated else direct
     return own_module(kernel, stage.__name__, BLOCK)
+
+
+def constants_for(source: str, names: dict[str, Any]) -> str:
+    """C++ that defines those of the integers in `names` which `source` mentions."""
+    return "".join(
+        f"constexpr int {name} = {value};\n"
+        for name, value in names.items()
+        if name.isupper() and isinstance(value, int) and name in source
+    )
 
 
 def own_module(kernel: Any, name: str, block: int = 256, **attributes: Any) -> Any:

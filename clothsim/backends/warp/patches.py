@@ -18,7 +18,7 @@ FIRST_FORCE = 3  # the place after the zero vector
 class Patches:
     """A *place* counts vertices or words in a patch's shared memory. Two share an integer.
 
-    Its forces are the zero vector, then (6, listed, 3): the membrane needs only the first half.
+    Its forces are the zero vector, then (6, listed, 3).
     """
 
     vertices: Indices  # (patches, size + border): its own, padded with -1; then others' it reads
@@ -30,10 +30,10 @@ class Patches:
     inner: int  # The corners of every patch's first so many triangles are all its own.
     stretched: int  # After so many, they only bend it.
 
-    def words(self, roles: int, markers: int) -> int:
-        """The shared memory for so many forces of each triangle, and for the solids' markers."""
+    def words(self, markers: int) -> int:
+        """The shared memory of a patch, with so many of the solids' markers."""
         states = STATE_WORDS * (len(self.vertices[0]) + markers)
-        return states + FIRST_FORCE + 3 * roles * len(self.triangles[0])
+        return states + FIRST_FORCE + 18 * len(self.triangles[0])
 
 
 class Divider:
