@@ -22,8 +22,8 @@ class Placer:
         self._centre, self._by, self._scene = np.zeros(3), Displacement(), session.scene
 
     def take(self, item: Item, centre: Vector) -> bool:
-        """Take hold, unless the frame on show is behind the edits. It turns about (3,) `centre`."""
-        if not self._session.caught_up:
+        """Take hold, to turn about (3,) `centre`. Cloth has to wait until the last edit shows."""
+        if not self._session.caught_up and self._editor.present_key is None:
             return False
         self._item, self._key, self._scene = item, self._editor.present_key, self._session.scene
         self._centre, self._by, self._view.preview = centre, Displacement(), None

@@ -95,8 +95,8 @@ def test_pins_in_a_box_and_a_collider_get_keyframes(launch, sheet):
     for row in ("cloth.0.pins.1", "collider.0"):
         app.click(row)
         app.click("keyframe")
-        table = "view.selection.table(session.shown_scene)"
-        app.until(f"{table}.keyframes and session.caught_up")
+        table = "view.selection.table(session.scene)"
+        app.until(f"{table}.keyframes")
         frame = app.ask("session.frame.number")
         assert app.ask(f"{table}.keyframes[0].time") == pytest.approx(frame / 60, abs=1e-3)
         start, tip = app.until("handles()")["move", 0]
