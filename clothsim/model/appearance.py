@@ -33,6 +33,11 @@ class Appearance(Section):
         None  # whether hems have thickness, seams stitches and tears loose threads
     )
 
+    @property
+    def repeats_image(self) -> bool:
+        """Whether `repeats` counts copies of the picture, having no pattern to count."""
+        return bool(self.image) and self.pattern is None and self.image_size is None
+
     @field_validator("image")
     @classmethod
     def _find_image(cls, name: str | None, info: ValidationInfo) -> str | None:

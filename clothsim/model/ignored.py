@@ -83,8 +83,8 @@ def _in_cloth(place: str, cloth: Cloth) -> Findings:
     looks = f"{place}.appearance", cloth.appearance
     if not image:
         yield from _set(*looks, _OF_IMAGE, "there is no `image`")
-    elif cloth.appearance.pattern is None:
-        yield from _set(*looks, ["repeats"], "a picture takes `image_size` and `image_tiled`")
+    elif cloth.appearance.pattern is None and not cloth.appearance.repeats_image:
+        yield from _set(*looks, ["repeats"], "there is no `pattern`, and `image_size` is set")
     springs, fabric = (f"{place}.springs", cloth.springs), (f"{place}.fabric", cloth.fabric)
     if cloth.model == "shell":
         yield from _set(*springs, cloth.springs.defaults(), 'it needs model = "springs"')

@@ -25,3 +25,15 @@ def test_a_dyed_preset_is_dyed_on_both_sides():
 def test_a_presets_pattern_needs_a_mesh_with_uvs():
     assert look({"mesh": dome(), "fabric": "wool"}).pattern == "tartan"
     assert look({"mesh": fan(), "fabric": "wool"}).pattern == "plain"
+
+
+def test_repeats_tile_a_picture_where_there_is_no_pattern():
+    def tiling(**keys):
+        found = look_of(
+            scene_of(sheet(3, appearance={"image": "a.png", "repeats": 4} | keys)).cloth[0]
+        )
+        return found.image_tiled, found.image_size
+
+    assert tiling() == (True, 0.25)
+    assert tiling(pattern="stripes") == (False, None)
+    assert tiling(image_size=0.5) == (False, 0.5)

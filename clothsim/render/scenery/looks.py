@@ -56,5 +56,7 @@ def look_of(cloth: Cloth) -> Look:
         look = replace(look, pattern="plain")  # It would smear, or spoil the mesh's own texture.
     if cloth.appearance.image:
         look = replace(look, pattern="plain")
+    if cloth.appearance.repeats_image and cloth.appearance.repeats:
+        look = replace(look, image_size=1 / cloth.appearance.repeats, image_tiled=True)
     look = replace(look, hidden=cloth.hidden, thickness=cloth.fabric.thickness)
     return replace(look, **cloth.appearance.model_dump(exclude_none=True))
