@@ -20,7 +20,7 @@ from clothsim.physics.plan import UNGATED, Launch, Plan
 
 _ALIGNMENT = 32  # numbers: one cache line of a GPU
 # Of every loop on a GPU. Idle threads cost time, but each number has to be compiled.
-_THREADS, _MANY_THREADS = 2**16, 2**20
+_THREADS, _MANY_THREADS = 2**16, 2**18
 _IDLE = (0, 0, UNGATED, 0)  # a row of a program
 
 
