@@ -71,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     is_animation = Path(arguments.out).suffix.lower() != SNAPSHOT_SUFFIX
     if is_animation:
         path = check_export(arguments.out, opened.scene, timing, contents, opened.file)
+    elif contents.extras or contents.still:
+        raise ClothsimError("--out names a snapshot; leave out --include and --still")
     elif arguments.snapshot is None:
         path = snapshot_path(arguments.out)
     else:

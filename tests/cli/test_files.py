@@ -110,6 +110,8 @@ def test_running_out_of_memory_is_a_message_and_keeps_the_frames(monkeypatch, ca
         (["--collider", "gone.stl"], "cannot read gone.stl"),
         (["--snapshot", "end.txt"], "end the name in .snapshot"),
         (["--out", "a.snapshot", "--snapshot", "b.snapshot"], "leave out --snapshot"),
+        (["--out", "a.snapshot", "--still"], "leave out --include and --still"),
+        (["--out", "a.snapshot", "--include", "camera"], "leave out --include and --still"),
     ],
 )
 def test_bad_files_are_refused_before_any_work(tmp_path, capsys, words, cause):
