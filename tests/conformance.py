@@ -115,7 +115,7 @@ def choices(item: Index, data: Data) -> None:
     give(data, 1, item, vector(flag(a > b), flag(a >= b), flag(a != b)))
     give(data, 2, item, vector(flag(m < n), flag(m <= n), flag(m == n)))
     give(data, 3, item, vector(flag(m > n), flag(m >= 2), flag(m != n)))
-    give(data, 4, item, where(m < n, u, v))
+    give(data, 4, item, where(both(m < n, m > 1), u, v))
     give(data, 5, item, load_vector(data.springs, 0, where(a > 0.0, m, 7)))
 
 
@@ -123,7 +123,7 @@ def _choices(u, v, a, m, n, vectors, **_):
     b = a if m > 2 else v[0]
     floats = [(a < b, a <= b, a == b), (a > b, a >= b, a != b)]
     integers = [(m < n, m <= n, m == n), (m > n, m >= 2, m != n)]
-    return [*floats, *integers, u if m < n else v, vectors[m if a > 0 else 7]]
+    return [*floats, *integers, u if 1 < m < n else v, vectors[m if a > 0 else 7]]
 
 
 EXPECTED[choices] = _choices

@@ -26,14 +26,18 @@ class Autosave:
         self._drafted: Scene | None = None
         """What the thread was last given."""
         self._restored: tuple[Draft, Scene] | None = None
+        self._has_run = False
+        """Whether the restored scene has been on show, if only between two writes."""
         self._failing = False
 
     def restore(self, draft: Draft, scene: Scene) -> None:
         """Run the scene of an earlier window's draft, as edits that are still unsaved."""
         self._session.edit(scene, restart=True)
-        self._restored = draft, scene
+        self._restored, self._has_run = (draft, scene), False
 
     def poll(self) -> None:
+        if self._restored and not self._has_run:
+            self._has_run = self._restored[1] == self._session.shown_scene
         if self._job and self._job.done():
             self._finish_job()
         if self._job is None and time.monotonic() >= self._due:
@@ -56,7 +60,7 @@ class Autosave:
         session, replaced = self._session, None
         scene = session.scene if session.unsaved else None
         # The old draft stays until its scene has run, because the backend may yet refuse it.
-        if self._restored and self._restored[1] == session.shown_scene:
+        if self._restored and self._has_run:
             replaced, self._restored = self._restored[0], None
         if scene is not self._drafted or replaced or self._failing:
             self._drafted, self._due = scene, time.monotonic() + _INTERVAL_SECONDS

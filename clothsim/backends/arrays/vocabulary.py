@@ -122,6 +122,9 @@ class Vocabulary:
     def maximum(self, a: Scalar, b: Scalar) -> Scalar:
         return self._module.maximum(self._tensor(a), self._tensor(b))
 
+    def both(self, a: Mask, b: Mask) -> Mask:
+        return a & b
+
     def anywhere(self, mask: Mask) -> bool:
         """Doing the work is cheaper than waiting for the device to say that there is none."""
         return True
