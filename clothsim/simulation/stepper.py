@@ -148,7 +148,7 @@ class Stepper:
         pairs = max(self.pair_count, int(counters[rows.CROSSING_COUNT]))
         if lists.has_room(self.contact, near, pairs):
             self._is_surveyed = True
-            if isinstance(self.engine, Resizable):  # Growing early spares running a frame twice.
+            if self._resizable:  # Growing early spares running a frame twice.
                 self._make_room(*lists.with_margin(near, pairs))
             return True
         start = self.undo()  # First, so that a refusal to grow leaves the frame undone.
@@ -198,9 +198,9 @@ class Stepper:
         if self.contact and not lists.has_room(self.contact, near, pairs):
             self.contact = lists.with_room(self.contact, near, pairs)
             grown = lists.list_tables(self.contact)
-            if isinstance(self.engine, Resizable):
+            if self._resizable:
                 shapes = {name: table.shape for name, table in grown.items()}
-                self.engine.resize(shapes, lists.list_sizes(self.contact))
+                self._resizable.resize(shapes, lists.list_sizes(self.contact))
                 self._shapes |= shapes
                 self.upload({"box_pairs": grown["box_pairs"]})
             else:
@@ -219,6 +219,7 @@ class Stepper:
         }
         self._shapes = {name: table.shape for name, table in typed.items()}
         self.engine = self._backend.create_engine(self._device, typed, sizes)
+        self._resizable = self.engine if isinstance(self.engine, Resizable) else None
         self._positions = self.engine.positions.view()
         self._positions.flags.writeable = False
 

@@ -61,7 +61,6 @@ SOLID_ROWS = 10
 # edge belongs to one primitive, so that each pair is found once.
 PRIMITIVE_NODES = 0
 PRIMITIVE_OWNS = 3  # a bit for each corner, one for the edge that starts at each, and IS_FACE
-PRIMITIVE_ROWS = 4
 IS_FACE = 64
 
 # `boxes`: one for each primitive, then each level of the tree.
